@@ -1,0 +1,149 @@
+//! glTF's metallic-roughness material, and its textures.
+
+/// glTF's metallic-roughness material with `KHR_materials_specular`. A texture multiplies its factor.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Material {
+    /// For messages.
+    pub name: String,
+    /// Linear RGB and alpha.
+    pub base_color: [f32; 4],
+    /// sRGB colour, and alpha.
+    pub base_color_texture: Option<Texture>,
+    /// 0 is a dielectric and 1 a metal.
+    pub metallic: f32,
+    /// Perceptual roughness.
+    pub roughness: f32,
+    /// Roughness in green and metalness in blue.
+    pub metallic_roughness_texture: Option<Texture>,
+    /// Emitted radiance: the factor times the strength.
+    pub emission: [f32; 3],
+    /// sRGB colour.
+    pub emission_texture: Option<Texture>,
+    /// A tangent-space normal map.
+    pub normal_texture: Option<Texture>,
+    /// Multiplies the normal map's X and Y.
+    pub normal_scale: f32,
+    /// The strength of a dielectric's reflection. With 0 here and in `metallic`, it is Lambertian.
+    pub specular: f32,
+    /// Strength in alpha.
+    pub specular_texture: Option<Texture>,
+    /// Tints a dielectric's reflection at normal incidence.
+    pub specular_color: [f32; 3],
+    /// sRGB colour.
+    pub specular_color_texture: Option<Texture>,
+    /// The dielectric's index of refraction.
+    pub ior: f32,
+    /// What the base colour's alpha means.
+    pub alpha: Alpha,
+    /// If false, the back emits nothing and the camera sees through it.
+    pub double_sided: bool,
+}
+
+impl Default for Material {
+    /// glTF's default material: a rough white metal.
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            base_color: [1.0; 4],
+            base_color_texture: None,
+            metallic: 1.0,
+            roughness: 1.0,
+            metallic_roughness_texture: None,
+            emission: [0.0; 3],
+            emission_texture: None,
+            normal_texture: None,
+            normal_scale: 1.0,
+            specular: 1.0,
+            specular_texture: None,
+            specular_color: [1.0; 3],
+            specular_color_texture: None,
+            ior: 1.5,
+            alpha: Alpha::Opaque,
+            double_sided: false,
+        }
+    }
+}
+
+/// What a material's alpha means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Alpha {
+    /// Nothing.
+    Opaque,
+    /// The surface has holes.
+    Mask {
+        /// The surface is absent where alpha is less than this.
+        cutoff: f32,
+    },
+    /// The share of rays that the surface stops.
+    Blend,
+}
+
+/// An image and the way it lies on a surface.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Texture {
+    /// Index into [`Scene::images`](crate::Scene::images).
+    pub image: usize,
+    /// 0 or 1.
+    pub uv_set: usize,
+    /// Two rows that take `(u, v, 1)` to the image's unit square.
+    pub transform: [[f32; 3]; 2],
+    /// What lies beyond the unit square, along u and along v.
+    pub wrap: [Wrap; 2],
+    /// What lies between texel centres.
+    pub filter: Filter,
+}
+
+impl Texture {
+    /// A repeating, bilinear texture on UV set 0.
+    pub fn new(image: usize) -> Self {
+        let transform = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
+        Self { image, uv_set: 0, transform, wrap: [Wrap::Repeat; 2], filter: Filter::Linear }
+    }
+}
+
+/// How a texture continues past its edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Wrap {
+    /// It starts again.
+    Repeat,
+    /// The edge texel goes on.
+    Clamp,
+    /// It runs backwards.
+    Mirror,
+}
+
+/// How a texture is read between texel centres.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Filter {
+    /// Bilinear.
+    Linear,
+    /// The nearest texel.
+    Nearest,
+}
+
+/// A decoded picture. Its use decides whether its values are sRGB or linear.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Image {
+    /// Texels in a row.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+    /// Top row first.
+    pub pixels: Pixels,
+}
+
+/// RGBA texels as the file stores them.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Pixels {
+    /// 8 bits a channel.
+    Rgba8(Vec<[u8; 4]>),
+    /// 16 bits a channel.
+    Rgba16(Vec<[u16; 4]>),
+}

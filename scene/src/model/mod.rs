@@ -1,0 +1,31 @@
+//! A scene as plain host data, in glTF's units and axes.
+
+mod camera;
+mod geometry;
+mod light;
+mod material;
+
+pub use camera::{Camera, Projection};
+pub use geometry::{Instance, Mesh, Primitive};
+pub use light::{Environment, EnvironmentMap, Light, LightKind};
+pub use material::{Alpha, Filter, Image, Material, Pixels, Texture, Wrap};
+
+/// Everything that a picture is made from. Elements refer to each other by index.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Scene {
+    /// Geometry, each mesh in a space of its own.
+    pub meshes: Vec<Mesh>,
+    /// Where the meshes stand.
+    pub instances: Vec<Instance>,
+    /// What the primitives are made of.
+    pub materials: Vec<Material>,
+    /// What the materials' textures show.
+    pub images: Vec<Image>,
+    /// Lights that have no size.
+    pub lights: Vec<Light>,
+    /// Cameras, depth first in the file's node tree.
+    pub cameras: Vec<Camera>,
+    /// The sky.
+    pub environment: Environment,
+}
