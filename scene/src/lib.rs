@@ -1,7 +1,12 @@
 //! Scenes for Kiln's path tracer.
 #![forbid(unsafe_code)]
 
+mod error;
+mod import;
+pub mod limits;
 mod model;
 
+pub use error::{Error, Place, printable};
 pub use glam;
+pub use import::ImportOptions;
 pub use model::*;

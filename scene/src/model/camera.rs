@@ -1,6 +1,8 @@
 //! Cameras.
 
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
+
+use super::Bounds;
 
 /// A camera that looks along its own −Z with +Y up.
 #[derive(Clone, Debug)]
@@ -12,6 +14,26 @@ pub struct Camera {
     pub transform: DAffine3,
     /// How pixels become rays.
     pub projection: Projection,
+}
+
+impl Camera {
+    /// A camera placed by a transform from camera space to world space.
+    pub fn new(name: impl Into<String>, transform: DAffine3, projection: Projection) -> Self {
+        Self { name: name.into(), transform, projection }
+    }
+
+    /// A view of all of `bounds` from glTF's front, +Z. `aspect` is width over height.
+    pub fn framing(bounds: Bounds, aspect: f64) -> Self {
+        const TAN_HALF_YFOV: f64 = 0.36;
+        const MARGIN: f64 = 1.1;
+        let half = (bounds.max - bounds.min) / 2.0;
+        let half_height = MARGIN * half.y.max(half.x / aspect);
+        // A point, or a line along the view, has no extent to fit.
+        let clearance = if half_height > 0.0 { half_height / TAN_HALF_YFOV } else { 1.0 };
+        let eye = bounds.min + half + DVec3::Z * (half.z + clearance);
+        let projection = Projection::Perspective { yfov_radians: 2.0 * libm::atan(TAN_HALF_YFOV) };
+        Self::new("framing", DAffine3::from_translation(eye), projection)
+    }
 }
 
 /// The vertical extent of a view. The picture's aspect gives the horizontal one.

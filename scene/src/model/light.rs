@@ -14,6 +14,13 @@ pub struct Light {
     pub range: Option<f32>,
 }
 
+impl Light {
+    /// A light of unlimited range.
+    pub fn new(kind: LightKind, intensity: [f32; 3]) -> Self {
+        Self { kind, intensity, range: None }
+    }
+}
+
 /// Where a light is and where it shines.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -67,4 +74,11 @@ pub struct EnvironmentMap {
     pub height: u32,
     /// Finite and not negative, top row first.
     pub radiance: Vec<[f32; 3]>,
+}
+
+impl EnvironmentMap {
+    /// A sky of `width × height` texels, top row first.
+    pub fn new(width: u32, height: u32, radiance: impl Into<Vec<[f32; 3]>>) -> Self {
+        Self { width, height, radiance: radiance.into() }
+    }
 }

@@ -28,16 +28,37 @@ pub struct Material {
     pub specular: f32,
     /// Strength in alpha.
     pub specular_texture: Option<Texture>,
-    /// Tints a dielectric's reflection at normal incidence.
+    /// Tints a dielectric's reflection at normal incidence. It may exceed 1; the product is cut to 1.
     pub specular_color: [f32; 3],
     /// sRGB colour.
     pub specular_color_texture: Option<Texture>,
-    /// The dielectric's index of refraction.
+    /// The dielectric's index of refraction, at least 1.
     pub ior: f32,
     /// What the base colour's alpha means.
     pub alpha: Alpha,
     /// If false, the back emits nothing and the camera sees through it.
     pub double_sided: bool,
+}
+
+impl Material {
+    /// A Lambertian surface of a linear colour.
+    pub fn diffuse([r, g, b]: [f32; 3]) -> Self {
+        Self { base_color: [r, g, b, 1.0], metallic: 0.0, specular: 0.0, ..Self::default() }
+    }
+
+    /// Every texture that the material has.
+    pub fn textures(&self) -> impl Iterator<Item = &Texture> {
+        [
+            &self.base_color_texture,
+            &self.metallic_roughness_texture,
+            &self.emission_texture,
+            &self.normal_texture,
+            &self.specular_texture,
+            &self.specular_color_texture,
+        ]
+        .into_iter()
+        .flatten()
+    }
 }
 
 impl Default for Material {
@@ -136,6 +157,13 @@ pub struct Image {
     pub height: u32,
     /// Top row first.
     pub pixels: Pixels,
+}
+
+impl Image {
+    /// A picture of `width × height` texels, top row first.
+    pub fn new(width: u32, height: u32, pixels: Pixels) -> Self {
+        Self { width, height, pixels }
+    }
 }
 
 /// RGBA texels as the file stores them.

@@ -1,14 +1,21 @@
 //! A scene as plain host data, in glTF's units and axes.
 
+mod bounds;
 mod camera;
 mod geometry;
 mod light;
 mod material;
+mod query;
+mod tangents;
+mod validate;
 
+pub use bounds::Bounds;
 pub use camera::{Camera, Projection};
+pub(crate) use geometry::widen;
 pub use geometry::{Instance, Mesh, Primitive};
 pub use light::{Environment, EnvironmentMap, Light, LightKind};
 pub use material::{Alpha, Filter, Image, Material, Pixels, Texture, Wrap};
+pub(crate) use validate::validate_indices;
 
 /// Everything that a picture is made from. Elements refer to each other by index.
 #[derive(Clone, Debug, Default)]
@@ -28,4 +35,6 @@ pub struct Scene {
     pub cameras: Vec<Camera>,
     /// The sky.
     pub environment: Environment,
+    /// What the importer ignored or repaired, a printable line each.
+    pub warnings: Vec<String>,
 }

@@ -1,0 +1,72 @@
+//! The two containers, JSON text and GLB, told apart by content.
+
+use serde::Deserialize;
+
+use super::schema::{Asset, Document};
+use crate::error::{Error, Result, Within, ensure, quoted};
+
+/// The document, and a GLB's binary chunk.
+pub(super) fn parse(file: &[u8]) -> Result<(Document, Option<&[u8]>)> {
+    let (json, binary) = if file.starts_with(b"glTF") { split_glb(file)? } else { (file, None) };
+    // Old exporters write names in a local code page, start with a byte order mark, or pad with NUL.
+    let text = String::from_utf8_lossy(json);
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
+    ensure!(text.trim_start().starts_with('{'), "it is neither GLB nor glTF's JSON in UTF-8");
+    let document = serde_json::from_str::<Document>(text).or_else(|_| explain(text))?;
+    check_version(&document.asset)?;
+    Ok((document, binary))
+}
+
+/// Parses again, more slowly, to name the element at fault.
+fn explain(text: &str) -> Result<Document> {
+    #[derive(Deserialize)]
+    struct Outline {
+        asset: Asset,
+    }
+    let outline: Outline = serde_json::from_str(text).map_err(|cause| match cause.is_eof() {
+        true => Error::invalid(format_args!("the JSON is cut short at line {}", cause.line())),
+        false => Error::invalid(format_args!("it is not glTF's JSON: {cause}")),
+    })?;
+    check_version(&outline.asset)?;
+    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
+        .or_else(|error| Err(Error::invalid(error.inner())).within(|| error.path()))
+}
+
+fn check_version(asset: &Asset) -> Result<()> {
+    let needed = match &asset.min_version {
+        Some(minimum) if minimum != "2.0" => minimum,
+        _ if asset.version.split('.').next() != Some("2") => &asset.version,
+        _ => return Ok(()),
+    };
+    Err(Error::unsupported(format_args!("glTF version {}", quoted(needed)), "export glTF 2.0"))
+}
+
+fn split_glb(file: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
+    let word = |bytes: &[u8], index: usize| {
+        let word = bytes.as_chunks().0.get(index).map(|word| u32::from_le_bytes(*word) as usize);
+        word.ok_or_else(|| Error::invalid("the GLB is cut short in a header"))
+    };
+    let (version, length) = (word(file, 1)?, word(file, 2)?);
+    if version != 2 {
+        return Err(Error::unsupported(format_args!("GLB version {version}"), "export glTF 2.0"));
+    }
+    ensure!(length <= file.len(), "the GLB is cut short: it has {} of {length} bytes", file.len());
+
+    let (mut json, mut binary) = (None, None);
+    let mut rest = file.get(12..length).unwrap_or_default();
+    while let Some((header, body)) = rest.split_first_chunk::<8>() {
+        let size = word(header, 0)?;
+        ensure!(
+            size <= body.len(),
+            "a GLB chunk is cut short: it has {} of {size} bytes",
+            body.len()
+        );
+        match &header[4..] {
+            b"JSON" => json = json.or(Some(&body[..size])),
+            b"BIN\0" => binary = binary.or(Some(&body[..size])),
+            _ => {}
+        }
+        rest = &body[size..];
+    }
+    Ok((json.ok_or_else(|| Error::invalid("the GLB has no JSON chunk"))?, binary))
+}

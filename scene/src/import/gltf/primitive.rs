@@ -1,0 +1,213 @@
+//! A glTF primitive into indexed triangles.
+
+use std::ops::RangeInclusive;
+
+use super::accessor::Accessor;
+use super::materials::Materials;
+use super::pose::Pose;
+use super::schema::{self, Int};
+use super::{Source, draco, repair};
+use crate::Primitive;
+use crate::error::{Error, Result, Within, element};
+use crate::limits::{self, allocate};
+use crate::model::validate_indices;
+
+#[derive(Clone, Copy)]
+enum Topology {
+    List,
+    Strip,
+    Fan,
+}
+
+impl Topology {
+    /// Points and lines have none.
+    fn of(json: &schema::Primitive) -> Result<Option<Self>> {
+        match json.mode.map_or(4, |mode| mode.0) {
+            0..=3 => Ok(None),
+            4 => Ok(Some(Self::List)),
+            5 => Ok(Some(Self::Strip)),
+            6 => Ok(Some(Self::Fan)),
+            mode => Err(Error::invalid(format_args!("{mode} is not a primitive mode"))),
+        }
+    }
+
+    fn triangle_count(self, indices: usize) -> usize {
+        match self {
+            Self::List => indices / 3,
+            Self::Strip | Self::Fan => indices.saturating_sub(2),
+        }
+    }
+
+    /// Where a triangle's corners are among the indices.
+    fn corners(self, i: usize) -> [usize; 3] {
+        match self {
+            Self::List => [3 * i, 3 * i + 1, 3 * i + 2],
+            Self::Strip => [i, i + 1 + i % 2, i + 2 - i % 2],
+            Self::Fan => [i + 1, i + 2, 0],
+        }
+    }
+}
+
+/// The counts of vertices and of triangles, as the JSON has them.
+fn declared_size(source: &Source, json: &schema::Primitive) -> Result<(usize, usize)> {
+    let (Some(topology), Some(&positions)) = (Topology::of(json)?, json.attributes.get("POSITION"))
+    else {
+        return Ok((0, 0));
+    };
+    let count =
+        |Int(index)| element(&source.document.accessors, index, "accessor").map(|a| a.count.0);
+    Ok((count(positions)?, topology.triangle_count(count(json.indices.unwrap_or(positions))?)))
+}
+
+/// Applies the limits to a primitive before it is read, and returns its count of triangles.
+pub(super) fn admit(source: &Source, json: &schema::Primitive, weights: &[f32]) -> Result<usize> {
+    let (vertices, triangles) = declared_size(source, json)?;
+    limits::check(triangles as u64, limits::TRIANGLES, "triangles")?;
+    limits::check(vertices as u64, 3 * limits::TRIANGLES, "vertices")?;
+    // Morph targets take time in place of memory, and that needs a bound as well.
+    let applied = json.targets.iter().zip(weights).filter(|(_, weight)| **weight != 0.0);
+    let attributes = json.attributes.len() + applied.count();
+    source.budget.charge(vertices.min(3 * triangles), attributes * size_of::<[f32; 3]>())?;
+    source.budget.charge(triangles, size_of::<[u32; 3]>())?;
+    source.budget.charge(1 + json.targets.len(), size_of::<Primitive>())?;
+    Ok(triangles)
+}
+
+/// Reads a primitive that [`admit`] has passed, unless it has no triangles.
+pub(super) fn read(
+    source: &Source,
+    json: &schema::Primitive,
+    pose: &Pose,
+    materials: &Materials,
+    warn: &(dyn Fn(&'static str) + Sync),
+) -> Result<Option<Primitive>> {
+    let Some(topology) = Topology::of(json)? else {
+        warn("points and lines are skipped");
+        return Ok(None);
+    };
+    let (count, declared) = declared_size(source, json)?;
+    if declared == 0 {
+        warn("primitives with no positions or no whole triangle are skipped");
+        return Ok(None);
+    }
+    let draco = json.extensions.draco.as_ref();
+    let draco = draco.map(|packed| draco::Decoded::new(source, packed, declared)).transpose()?;
+    let (count, mut triangles) = match &draco {
+        Some(decoded) => (decoded.vertex_count(), decoded.triangles()),
+        None => (count, assemble(source, json, topology, count, warn).within(|| "indices")?),
+    };
+    validate_indices(&triangles, count)?;
+    let kept = select_vertices(&mut triangles, count);
+    let vertices = Vertices { source, json, draco, count, kept, weights: pose.weights };
+
+    let binding = materials.binding(json.material);
+    let [first_uvs, second_uvs] = binding.uv_sets.map(|set| format!("TEXCOORD_{set}"));
+    let mut primitive = Primitive {
+        positions: vertices.read("POSITION", 3..=3)?,
+        normals: vertices.read("NORMAL", 3..=3)?,
+        tangents: vertices.read("TANGENT", 4..=4)?,
+        uvs: [vertices.read(&first_uvs, 2..=2)?, vertices.read(&second_uvs, 2..=2)?],
+        colors: vertices.read("COLOR_0", 3..=4)?,
+        triangles,
+        material: binding.index,
+    };
+    pose.skin(&vertices, &mut primitive)?;
+    repair::attributes(&mut primitive, warn);
+    primitive.validate()?;
+
+    let material = materials.get(binding);
+    if material.textures().any(|texture| primitive.uvs[texture.uv_set].is_empty()) {
+        warn("textures are read at (0, 0) where their UV set is missing");
+    }
+    if let Some(map) = material.normal_texture
+        && primitive.tangents.is_empty()
+        && !primitive.uvs[map.uv_set].is_empty()
+    {
+        primitive.generate_tangents(map.uv_set)?;
+    }
+    Ok(Some(primitive))
+}
+
+fn assemble(
+    source: &Source,
+    json: &schema::Primitive,
+    topology: Topology,
+    vertex_count: usize,
+    warn: &dyn Fn(&'static str),
+) -> Result<Vec<[u32; 3]>> {
+    let indices = json.indices.map(|index| Accessor::open(source, index)).transpose()?;
+    let count = indices.as_ref().map_or(vertex_count, |indices| indices.count);
+    let indices = indices.map(|indices| indices.shaped(count, 1..=1)?.unsigned()).transpose()?;
+    if matches!(topology, Topology::List) && !count.is_multiple_of(3) {
+        warn("vertices after the last whole triangle are skipped");
+    }
+    let vertex = |at: usize| indices.as_ref().map_or(at as u32, |indices| indices.integer(at, 0));
+    let mut triangles = allocate(topology.triangle_count(count))?;
+    for (index, triangle) in triangles.iter_mut().enumerate() {
+        *triangle = topology.corners(index).map(vertex);
+    }
+    Ok(triangles)
+}
+
+/// The vertices to keep, in order. The triangles are renumbered to match.
+///
+/// Some exporters give all primitives one vertex array, which must not be copied for each.
+fn select_vertices(triangles: &mut [[u32; 3]], count: usize) -> Vec<u32> {
+    let corners = triangles.as_flattened_mut();
+    if count <= corners.len() {
+        return (0..count as u32).collect();
+    }
+    let mut kept = corners.to_vec();
+    kept.sort_unstable();
+    kept.dedup();
+    for corner in corners {
+        *corner = kept.partition_point(|vertex| vertex < corner) as u32;
+    }
+    kept
+}
+
+/// The attributes of one primitive, wherever they are stored.
+pub(super) struct Vertices<'a> {
+    source: &'a Source<'a>,
+    json: &'a schema::Primitive,
+    draco: Option<draco::Decoded<'a>>,
+    count: usize,
+    weights: &'a [f32],
+    /// For each vertex of the result, its index in the accessors.
+    pub kept: Vec<u32>,
+}
+
+impl Vertices<'_> {
+    pub fn open(&self, name: &str, widths: RangeInclusive<usize>) -> Result<Option<Accessor<'_>>> {
+        let Some(&index) = self.json.attributes.get(name) else { return Ok(None) };
+        let open = || {
+            let normalized =
+                element(&self.source.document.accessors, index.0, "accessor")?.normalized;
+            let packed = self.draco.as_ref().map_or(Ok(None), |d| d.attribute(name, normalized))?;
+            let accessor = packed.map_or_else(|| Accessor::open(self.source, index), Ok)?;
+            accessor.shaped(self.count, widths).map(Some)
+        };
+        open().within(|| name)
+    }
+
+    /// An attribute with its morph targets applied, or nothing if the primitive lacks it.
+    fn read<const N: usize>(
+        &self,
+        name: &str,
+        widths: RangeInclusive<usize>,
+    ) -> Result<Vec<[f32; N]>> {
+        let Some(base) = self.open(name, widths)? else { return Ok(Vec::new()) };
+        let mut values = base.gather::<N>(&self.kept, 1.0)?;
+        for (number, (target, &weight)) in self.json.targets.iter().zip(self.weights).enumerate() {
+            let Some(&index) = target.get(name).filter(|_| weight != 0.0) else { continue };
+            let offsets = Accessor::open(self.source, index)
+                .and_then(|offsets| offsets.shaped(self.count, N.min(3)..=N))
+                .within(|| format!("{name} of morph target {number}"))?;
+            for (value, &vertex) in values.iter_mut().zip(&self.kept) {
+                let offset = offsets.floats::<N>(vertex as usize, 0.0);
+                *value = std::array::from_fn(|i| value[i] + weight * offset[i]);
+            }
+        }
+        Ok(values)
+    }
+}

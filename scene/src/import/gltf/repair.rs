@@ -1,0 +1,68 @@
+//! Shading attributes as exporters leave them, brought to what the model promises.
+
+use glam::DVec3;
+
+use crate::Primitive;
+use crate::limits::COORDINATE;
+use crate::model::widen;
+
+/// Positions are never guessed at: a bad one is for validation to refuse.
+pub(super) fn attributes(primitive: &mut Primitive, warn: &dyn Fn(&'static str)) {
+    if !normalize_normals(primitive) {
+        warn("normals that are zero or not finite are replaced by their triangle's");
+    }
+    // glTF says that tangents without normals do not count.
+    if primitive.normals.is_empty() {
+        primitive.tangents = Vec::new();
+    }
+    if !primitive.tangents.iter_mut().all(normalize_tangent) {
+        warn("tangents are ignored where some are zero or not finite");
+        primitive.tangents = Vec::new();
+    }
+
+    let mut replaced = false;
+    let uvs = primitive.uvs.iter_mut().flat_map(|uvs| uvs.as_flattened_mut());
+    for value in uvs.chain(primitive.colors.as_flattened_mut()) {
+        if value.is_nan() || f64::from(value.abs()) > COORDINATE {
+            (*value, replaced) = (0.0, true);
+        }
+    }
+    if replaced {
+        warn("UVs and colours that are not finite are set to 0");
+    }
+    for value in primitive.colors.as_flattened_mut() {
+        *value = value.clamp(0.0, 1.0);
+    }
+}
+
+/// Returns whether every normal had a direction.
+fn normalize_normals(primitive: &mut Primitive) -> bool {
+    const NONE: [f32; 3] = [0.0; 3];
+    for normal in &mut primitive.normals {
+        *normal = widen(*normal).normalize_or(DVec3::ZERO).as_vec3().to_array();
+    }
+    if !primitive.normals.contains(&NONE) {
+        return true;
+    }
+    for &triangle in &primitive.triangles {
+        let Some(face) = primitive.face_normal(triangle) else { continue };
+        for vertex in triangle {
+            if primitive.normals[vertex as usize] == NONE {
+                primitive.normals[vertex as usize] = face.as_vec3().to_array();
+            }
+        }
+    }
+    // What is left belongs to no triangle that a ray can hit.
+    for normal in primitive.normals.iter_mut().filter(|normal| **normal == NONE) {
+        *normal = [0.0, 0.0, 1.0];
+    }
+    false
+}
+
+/// Returns whether the tangent had a direction.
+fn normalize_tangent(tangent: &mut [f32; 4]) -> bool {
+    let [x, y, z, sign] = *tangent;
+    let Some(direction) = widen([x, y, z]).try_normalize() else { return false };
+    *tangent = direction.as_vec3().extend(if sign < 0.0 { -1.0 } else { 1.0 }).to_array();
+    true
+}

@@ -1,0 +1,227 @@
+//! The rules that make a scene safe to pack, wherever it came from.
+
+use glam::{DAffine3, DVec3};
+use rayon::prelude::*;
+
+use super::{
+    Alpha, Bounds, Camera, Environment, Image, Instance, Light, LightKind, Material, Mesh, Pixels,
+    Primitive, Projection, Scene,
+};
+use crate::error::{Result, Within, element, ensure, label};
+use crate::limits::{self, COORDINATE};
+
+impl Scene {
+    /// Checks every index, length and number, and the [`limits`]. A loaded scene has passed.
+    ///
+    /// Degenerate triangles, empty meshes and instances of zero scale are allowed.
+    pub fn validate(&self) -> Result<()> {
+        let triangles = self.meshes.iter().map(Mesh::triangle_count).sum();
+        limits::check(triangles, limits::TRIANGLES, "triangles")?;
+        limits::check(self.instances.len() as u64, limits::INSTANCES, "instances")?;
+        each(&self.meshes, "mesh", |mesh| &mesh.name, |mesh| self.validate_mesh(mesh))?;
+        let boxes: Vec<_> =
+            self.meshes.par_iter().map(|mesh| mesh.bounds_under(&DAffine3::IDENTITY)).collect();
+        each(&self.instances, "instance", |i| &i.name, |instance| instance.validate(&boxes))?;
+        each(&self.materials, "material", |m| &m.name, |m| m.validate(&self.images))?;
+        each(&self.images, "image", |_| "", Image::validate)?;
+        each(&self.lights, "light", |_| "", Light::validate)?;
+        each(&self.cameras, "camera", |camera| &camera.name, Camera::validate)?;
+        self.environment.validate().within(|| "environment")
+    }
+
+    fn validate_mesh(&self, mesh: &Mesh) -> Result<()> {
+        let validate = |primitive: &Primitive| {
+            element(&self.materials, primitive.material, "material")?;
+            primitive.validate()
+        };
+        each(&mesh.primitives, "primitive", |_| "", validate)
+    }
+}
+
+/// Checks a list in parallel, and reports its first fault.
+fn each<T: Sync>(
+    list: &[T],
+    kind: &str,
+    name: fn(&T) -> &str,
+    check: impl Fn(&T) -> Result<()> + Sync,
+) -> Result<()> {
+    let results = list.par_iter().enumerate();
+    let results =
+        results.map(|(index, item)| check(item).within(|| label(kind, index, name(item))));
+    results.find_first(Result::is_err).unwrap_or(Ok(()))
+}
+
+fn in_range(name: &str, values: &[f32], min: f32, max: f32) -> Result<()> {
+    for value in values {
+        ensure!(value.is_finite(), "{name} is {value}, which is not finite");
+        ensure!(*value >= min, "{name} is {value}, which is less than {min}");
+        ensure!(*value <= max, "{name} is {value}, which is more than {max}");
+    }
+    Ok(())
+}
+
+fn within_reach(point: DVec3) -> bool {
+    point.abs().cmple(DVec3::splat(COORDINATE)).all()
+}
+
+fn validate_transform(transform: &DAffine3) -> Result<()> {
+    ensure!(
+        transform.to_cols_array().iter().all(|entry| entry.abs() <= COORDINATE),
+        "the transform is not finite, or is beyond {COORDINATE:e}"
+    );
+    Ok(())
+}
+
+impl Primitive {
+    pub(crate) fn validate(&self) -> Result<()> {
+        let count = self.positions.len();
+        limits::check(self.triangles.len() as u64, limits::TRIANGLES, "triangles")?;
+        limits::check(count as u64, 3 * limits::TRIANGLES, "vertices")?;
+        validate_attribute("position", &self.positions, count)?;
+        validate_attribute("normal", &self.normals, count)?;
+        validate_attribute("tangent", &self.tangents, count)?;
+        validate_attribute("colour", &self.colors, count)?;
+        validate_attribute("first UV", &self.uvs[0], count)?;
+        validate_attribute("second UV", &self.uvs[1], count)?;
+        validate_indices(&self.triangles, count)
+    }
+}
+
+pub(crate) fn validate_indices(triangles: &[[u32; 3]], vertex_count: usize) -> Result<()> {
+    for (corner, &vertex) in triangles.as_flattened().iter().enumerate() {
+        ensure!(
+            (vertex as usize) < vertex_count,
+            "triangle {} has index {vertex}, but there are only {vertex_count} vertices",
+            corner / 3
+        );
+    }
+    Ok(())
+}
+
+fn validate_attribute<const N: usize>(name: &str, values: &[[f32; N]], count: usize) -> Result<()> {
+    let length = values.len();
+    ensure!(length == 0 || length == count, "there are {length} {name}s for {count} vertices");
+    for (index, value) in values.as_flattened().iter().enumerate() {
+        ensure!(value.is_finite(), "the {name} of vertex {} is not finite", index / N);
+        ensure!(
+            f64::from(value.abs()) <= COORDINATE,
+            "the {name} of vertex {} is beyond {COORDINATE:e}",
+            index / N
+        );
+    }
+    Ok(())
+}
+
+impl Instance {
+    fn validate(&self, mesh_boxes: &[Option<Bounds>]) -> Result<()> {
+        validate_transform(&self.transform)?;
+        if let Some(bounds) = element(mesh_boxes, self.mesh, "mesh")? {
+            let Bounds { min, max } = bounds.transformed(&self.transform);
+            ensure!(within_reach(min) && within_reach(max), "it reaches beyond {COORDINATE:e}");
+        }
+        Ok(())
+    }
+}
+
+impl Material {
+    fn validate(&self, images: &[Image]) -> Result<()> {
+        in_range("the base colour", &self.base_color, 0.0, 1.0)?;
+        in_range("metallic", &[self.metallic], 0.0, 1.0)?;
+        in_range("roughness", &[self.roughness], 0.0, 1.0)?;
+        in_range("specular", &[self.specular], 0.0, 1.0)?;
+        in_range("the specular colour", &self.specular_color, 0.0, f32::MAX)?;
+        in_range("emission", &self.emission, 0.0, f32::MAX)?;
+        in_range("the normal scale", &[self.normal_scale], f32::MIN, f32::MAX)?;
+        in_range("the index of refraction", &[self.ior], 1.0, f32::MAX)?;
+        if let Alpha::Mask { cutoff } = self.alpha {
+            in_range("the alpha cutoff", &[cutoff], 0.0, f32::MAX)?;
+        }
+        for texture in self.textures() {
+            element(images, texture.image, "image")?;
+            ensure!(texture.uv_set < 2, "a texture has UV set {}, not 0 or 1", texture.uv_set);
+            in_range("a texture transform", texture.transform.as_flattened(), f32::MIN, f32::MAX)?;
+        }
+        Ok(())
+    }
+}
+
+fn validate_size(width: u32, height: u32, texels: usize, limit: u64) -> Result<()> {
+    limits::check_image(width.into(), height.into(), limit)?;
+    let expected = u64::from(width) * u64::from(height);
+    ensure!(texels as u64 == expected, "there are {texels} texels for a size of {width}×{height}");
+    Ok(())
+}
+
+impl Image {
+    fn validate(&self) -> Result<()> {
+        let texels = match &self.pixels {
+            Pixels::Rgba8(texels) => texels.len(),
+            Pixels::Rgba16(texels) => texels.len(),
+        };
+        validate_size(self.width, self.height, texels, limits::TEXTURE_TEXELS)
+    }
+}
+
+impl Light {
+    pub(crate) fn validate(&self) -> Result<()> {
+        in_range("the intensity", &self.intensity, 0.0, f32::MAX)?;
+        if let Some(range) = self.range {
+            ensure!(
+                range > 0.0 && range.is_finite(),
+                "the range is {range}, not above 0 and finite"
+            );
+        }
+        if let LightKind::Point { position } | LightKind::Spot { position, .. } = self.kind {
+            ensure!(
+                within_reach(position),
+                "the position is not finite, or is beyond {COORDINATE:e}"
+            );
+        }
+        if let LightKind::Directional { direction } | LightKind::Spot { direction, .. } = self.kind
+        {
+            ensure!(direction.is_normalized(), "the direction is not a unit vector");
+        }
+        if let LightKind::Spot { inner_radians: inner, outer_radians: outer, .. } = self.kind {
+            ensure!(
+                0.0 <= inner && inner <= outer && outer <= std::f64::consts::PI,
+                "the cone's angles are {inner} and {outer}, not in order between 0 and π"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Camera {
+    pub(crate) fn validate(&self) -> Result<()> {
+        validate_transform(&self.transform)?;
+        ensure!(self.transform.matrix3.determinant() != 0.0, "the transform has a scale of zero");
+        match self.projection {
+            Projection::Perspective { yfov_radians: yfov } => ensure!(
+                yfov > 0.0 && yfov < std::f64::consts::PI,
+                "the field of view is {yfov}, not between 0 and π radians"
+            ),
+            Projection::Orthographic { half_height } => ensure!(
+                half_height > 0.0 && half_height <= COORDINATE,
+                "the view's half height is {half_height}, not between 0 and {COORDINATE:e}"
+            ),
+        }
+        Ok(())
+    }
+}
+
+impl Environment {
+    fn validate(&self) -> Result<()> {
+        match self {
+            Self::Color(color) => in_range("the colour", color, 0.0, f32::MAX),
+            Self::Map(map) => {
+                validate_size(
+                    map.width,
+                    map.height,
+                    map.radiance.len(),
+                    limits::ENVIRONMENT_TEXELS,
+                )?;
+                in_range("a texel", map.radiance.as_flattened(), 0.0, f32::MAX)
+            }
+        }
+    }
+}
