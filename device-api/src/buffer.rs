@@ -1,0 +1,185 @@
+//! Device memory, raw and typed.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use kernel_std::abi::Span;
+use kernel_std::{Input, Output};
+
+use crate::ledger::Allocation;
+use crate::{Device, Error, Queue, Result};
+
+/// A request for memory.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemDesc {
+    /// What it is for, as statistics and errors will say.
+    pub name: String,
+    /// Its size, which may be 0.
+    pub bytes: u64,
+}
+
+impl MemDesc {
+    /// The alignment of every allocation.
+    pub const ALIGNMENT: usize = 256;
+
+    /// A request for `bytes` bytes.
+    pub fn new(name: impl Into<String>, bytes: u64) -> Self {
+        Self { name: name.into(), bytes }
+    }
+
+    /// The error for a request that did not fit.
+    pub fn out_of_memory(&self) -> Error {
+        Error::OutOfMemory { name: self.name.clone(), bytes: self.bytes }
+    }
+}
+
+/// Bytes on a device. Clones share them, and the last to go frees them.
+#[derive(Clone)]
+pub struct RawBuffer(pub(crate) Arc<Allocation>);
+
+impl RawBuffer {
+    /// Its name and size.
+    pub fn desc(&self) -> &MemDesc {
+        &self.0.desc
+    }
+
+    /// The device address of its first byte.
+    pub fn address(&self) -> u64 {
+        self.0.address
+    }
+
+    /// Some of its bytes.
+    pub fn region(&self, bytes: Range<u64>) -> Result<Region<'_>> {
+        if bytes.start > bytes.end || bytes.end > self.desc().bytes {
+            return Err(self.out_of_range(bytes));
+        }
+        Ok(Region { buffer: self, start: bytes.start, len: bytes.end - bytes.start })
+    }
+
+    pub(crate) fn out_of_range(&self, Range { start, end }: Range<u64>) -> Error {
+        Error::OutOfRange { name: self.desc().name.clone(), start, end, len: self.desc().bytes }
+    }
+}
+
+impl fmt::Debug for RawBuffer {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("RawBuffer").field(self.desc()).finish()
+    }
+}
+
+/// Bytes that are known to lie inside a buffer.
+#[derive(Clone, Copy, Debug)]
+pub struct Region<'a> {
+    pub(crate) buffer: &'a RawBuffer,
+    pub(crate) start: u64,
+    len: u64,
+}
+
+impl<'a> Region<'a> {
+    /// The buffer that they lie in.
+    pub fn buffer(&self) -> &'a RawBuffer {
+        self.buffer
+    }
+
+    /// Their number.
+    pub fn bytes(&self) -> u64 {
+        self.len
+    }
+}
+
+/// Fewer than 2³² elements on a device. Clones share them, and the last to go frees them.
+#[derive(Clone, Debug)]
+pub struct Buffer<T> {
+    raw: RawBuffer,
+    len: u32,
+    element: PhantomData<T>,
+}
+
+impl<T: Pod> Buffer<T> {
+    /// Allocates elements whose bytes are all zero.
+    pub fn zeroed(device: &dyn Device, name: &str, len: usize) -> Result<Self> {
+        const { assert!(align_of::<T>() <= MemDesc::ALIGNMENT) };
+        let len = u32::try_from(len).map_err(|_| {
+            Error::Invalid(format!(
+                "buffer `{name}` would have {len} elements; the limit is {}",
+                u32::MAX
+            ))
+        })?;
+        let raw = device.mem_alloc(&MemDesc::new(name, Self::bytes_of(len)))?;
+        Ok(Self { raw, len, element: PhantomData })
+    }
+
+    /// Allocates a copy of some elements, and waits until any queue can use it.
+    pub fn upload(device: &dyn Device, name: &str, elements: &[T]) -> Result<Self> {
+        let buffer = Self::zeroed(device, name, elements.len())?;
+        let mut queue = device.queue()?;
+        buffer.write(&mut *queue, 0, elements)?;
+        queue.fence()?;
+        Ok(buffer)
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> u32 {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// The same memory without its type.
+    pub fn raw(&self) -> &RawBuffer {
+        &self.raw
+    }
+
+    /// The buffer as an argument that a kernel reads. It does not keep the buffer alive.
+    pub fn input(&self) -> Input<T> {
+        self.span().into()
+    }
+
+    /// The buffer as an argument that a kernel writes. It does not keep the buffer alive.
+    pub fn output(&self) -> Output<T> {
+        self.span().into()
+    }
+
+    /// Overwrites the elements from `first` on.
+    pub fn write(&self, queue: &mut dyn Queue, first: u32, elements: &[T]) -> Result<()> {
+        queue.write(self.region(first, elements.len())?, bytemuck::cast_slice(elements))
+    }
+
+    /// Waits for the queue, and reads the elements from `first` on.
+    pub fn read(&self, queue: &mut dyn Queue, first: u32, elements: &mut [T]) -> Result<()> {
+        queue.read(self.region(first, elements.len())?, bytemuck::cast_slice_mut(elements))
+    }
+
+    /// Waits for the queue, and reads all the elements.
+    pub fn to_vec(&self, queue: &mut dyn Queue) -> Result<Vec<T>> {
+        let mut elements = bytemuck::zeroed_vec(self.len as usize);
+        self.read(queue, 0, &mut elements)?;
+        Ok(elements)
+    }
+
+    /// Sets every byte to zero.
+    pub fn zero(&self, queue: &mut dyn Queue) -> Result<()> {
+        queue.zero(self.region(0, self.len as usize)?)
+    }
+
+    /// The bytes of `len` elements from `first` on.
+    pub fn region(&self, first: u32, len: usize) -> Result<Region<'_>> {
+        let start = Self::bytes_of(first);
+        self.raw.region(start..start.saturating_add((len as u64).saturating_mul(Self::bytes_of(1))))
+    }
+
+    fn bytes_of(elements: u32) -> u64 {
+        u64::from(elements).saturating_mul(size_of::<T>() as u64)
+    }
+
+    fn span(&self) -> Span {
+        Span { address: self.raw.address(), len: self.len, allocation: self.raw.0.number }
+    }
+}

@@ -1,0 +1,113 @@
+//! The two traits that a backend implements.
+
+use crate::{
+    KernelSet, Launch, MemDesc, Module, Outcome, RawBuffer, Region, Result, ShaderEval, Task, Watch,
+};
+
+/// Something that holds buffers and runs kernels.
+pub trait Device: Send + Sync {
+    /// What it is.
+    fn info(&self) -> &DeviceInfo;
+
+    /// What has been allocated through [`mem_alloc`](Device::mem_alloc).
+    fn mem_stats(&self) -> MemStats;
+
+    /// Allocates zeroed memory, aligned to [`MemDesc::ALIGNMENT`] and freed on drop.
+    /// [`Buffer`](crate::Buffer) is the typed way to call this.
+    fn mem_alloc(&self, desc: &MemDesc) -> Result<RawBuffer>;
+
+    /// Makes kernels ready to launch.
+    fn load(&self, kernels: &KernelSet) -> Result<Module>;
+
+    /// A new queue. This is cheap.
+    fn queue(&self) -> Result<Box<dyn Queue>>;
+
+    /// Renders a tile, or converts one to pixels, and waits for it. Work on other queues that the
+    /// task depends on must have been fenced.
+    fn task(&self, task: Task<'_>, watch: &mut dyn Watch) -> Result<Outcome> {
+        task.run(self.info(), &mut *self.queue()?, watch)
+    }
+
+    /// Evaluates a shader on a range of records, in chunks, on the terms of [`task`](Device::task).
+    fn shader_eval(&self, job: ShaderEval<'_>, watch: &mut dyn Watch) -> Result<Outcome> {
+        job.run(self.info(), &mut *self.queue()?, watch)
+    }
+}
+
+/// Work that a device does in the order given. Different queues are not ordered.
+///
+/// A call may return before its work is done, so it may report the failure of an earlier one. A
+/// queue keeps what it works on alive, and dropping it waits for the work.
+pub trait Queue: Send {
+    /// Copies bytes to a region of the same size. They are free again when this returns.
+    fn write(&mut self, to: Region<'_>, bytes: &[u8]) -> Result<()>;
+
+    /// Waits for the queue, and copies a region to bytes of the same size.
+    fn read(&mut self, from: Region<'_>, bytes: &mut [u8]) -> Result<()>;
+
+    /// Fills a region with zeros.
+    fn zero(&mut self, region: Region<'_>) -> Result<()>;
+
+    /// Runs a kernel. [`Function::launch`](crate::Function::launch) is the way to call this.
+    fn launch(&mut self, launch: &Launch<'_>) -> Result<()>;
+
+    /// Waits for everything in the queue.
+    fn fence(&mut self) -> Result<()>;
+}
+
+/// How a device runs its threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeviceKind {
+    /// A few, each at its own pace.
+    Cpu,
+    /// Very many, in warps.
+    Gpu,
+}
+
+/// The properties of a device.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeviceInfo {
+    /// What selects it, such as `cpu` or `cuda:0`.
+    pub id: String,
+    /// What its maker calls it.
+    pub name: String,
+    /// How it runs its threads.
+    pub kind: DeviceKind,
+    /// The threads that it holds at once.
+    pub threads: u32,
+    /// All of its memory, if that is known.
+    pub memory_bytes: Option<u64>,
+    /// Its last-level cache, if that is known.
+    pub cache_bytes: Option<u64>,
+    /// Whether the system ends launches that run too long, as it does on a GPU with a display.
+    pub has_watchdog: bool,
+}
+
+impl DeviceInfo {
+    /// A device of which nothing more is known.
+    pub fn new(
+        id: impl Into<String>,
+        name: impl Into<String>,
+        kind: DeviceKind,
+        threads: u32,
+    ) -> Self {
+        let (id, name) = (id.into(), name.into());
+        Self { id, name, kind, threads, memory_bytes: None, cache_bytes: None, has_watchdog: false }
+    }
+}
+
+/// The use of a device's memory.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemStats {
+    /// In live buffers.
+    pub bytes: u64,
+    /// The most that `bytes` has been.
+    pub peak_bytes: u64,
+    /// What is left for anyone to take, if that is known.
+    pub free_bytes: Option<u64>,
+    /// The live buffers, the largest first.
+    pub buffers: Vec<MemDesc>,
+}

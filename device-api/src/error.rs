@@ -1,0 +1,116 @@
+//! What can go wrong on a device.
+
+/// The result of a device call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure of a device, or a request that one refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The driver's library is absent or cannot be used.
+    #[error("no CUDA driver: {cause}")]
+    NoDriver {
+        /// What was found in its place, and what to do.
+        cause: String,
+    },
+    /// The driver works and has no device to offer.
+    #[error("the CUDA driver found no device; check nvidia-smi and CUDA_VISIBLE_DEVICES")]
+    NoDevice,
+    /// There are devices, but not this one.
+    #[error("there is no CUDA device {index}: the driver lists {count}, numbered from 0")]
+    BadIndex {
+        /// The index asked for.
+        index: u32,
+        /// The number of devices.
+        count: u32,
+    },
+    /// The driver cannot run the kernels.
+    #[error("the CUDA driver is too old: it offers CUDA {found} and {needed} is needed; update it")]
+    DriverTooOld {
+        /// The driver's CUDA version.
+        found: String,
+        /// The oldest that will do.
+        needed: String,
+    },
+    /// The device cannot run the kernels.
+    #[error("{device} cannot be used: {cause}")]
+    Unsupported {
+        /// Its name.
+        device: String,
+        /// What it lacks.
+        cause: String,
+    },
+    /// A call to the driver or the system failed.
+    #[error("{call} failed: {cause}")]
+    Driver {
+        /// What was called.
+        call: &'static str,
+        /// The driver's or the system's number for the error.
+        code: i32,
+        /// What that means.
+        cause: String,
+    },
+    /// A kernel panicked or faulted.
+    #[error("kernel {kernel} failed: {cause}")]
+    KernelFault {
+        /// Its name.
+        kernel: &'static str,
+        /// The panic's message, or the driver's.
+        cause: String,
+    },
+    /// An allocation did not fit.
+    #[error("out of device memory for `{name}`, which needs {bytes} bytes")]
+    OutOfMemory {
+        /// What it was for.
+        name: String,
+        /// Its size.
+        bytes: u64,
+    },
+    /// A buffer or a kernel was given to a device that does not have it.
+    #[error("{what} belongs to another device, or has been freed")]
+    Foreign {
+        /// The buffer or the kernel.
+        what: String,
+    },
+    /// A range does not lie inside its buffer, or is not aligned there.
+    #[error("buffer `{name}` has {len} bytes, and bytes {start} to {end} are not elements of it")]
+    OutOfRange {
+        /// The buffer's name.
+        name: String,
+        /// The first byte asked for.
+        start: u64,
+        /// One past the last.
+        end: u64,
+        /// The buffer's size.
+        len: u64,
+    },
+    /// One launch had the same memory as an input and as an output.
+    #[error(
+        "kernel {kernel} has buffer `{name}` as an input and as an output; pass it as an output alone"
+    )]
+    Aliased {
+        /// The kernel's name.
+        kernel: &'static str,
+        /// The buffer's name.
+        name: String,
+    },
+    /// A kernel is not in the module or the PTX, or the PTX does not match it.
+    #[error("kernel {kernel} cannot be loaded: {cause}")]
+    BadKernel {
+        /// Its name.
+        kernel: &'static str,
+        /// What is wrong, and what to do.
+        cause: String,
+    },
+    /// More items were appended to a queue than it holds.
+    #[error("queue {queue} overflowed: it holds {capacity} items")]
+    QueueOverflow {
+        /// Its number.
+        queue: u32,
+        /// The items that it holds.
+        capacity: u32,
+    },
+    /// A request contradicts itself or passes a limit.
+    #[error("{0}")]
+    Invalid(String),
+}

@@ -1,0 +1,59 @@
+//! The device layer: buffers, kernels and tasks, on any [`Device`].
+//!
+//! A backend knows memory and launches, and nothing else. Tiles, samples, the path pool and
+//! progress are written once, here, over [`Queue`], so every backend cuts and orders a job by the
+//! same code. This crate knows no renderer either: one describes its stages with a [`Pipeline`].
+//!
+//! ```
+//! use device_api::{Buffer, Device, KernelSet};
+//! use kernel_std::{Input, Output, Ptx, kernel};
+//!
+//! kernel! {
+//!     static SQUARE = |grid, values: Input<f32>, squares: Output<f32>| {
+//!         grid.for_each(|i| squares.set(i, values[i as usize] * values[i as usize]));
+//!     };
+//! }
+//!
+//! let device = device_cpu::CpuDevice::new(None)?;
+//! let square = device.load(&KernelSet::new(Ptx::NONE).with(&SQUARE))?.function(&SQUARE)?;
+//! let values = Buffer::upload(&device, "values", &[1.0, 2.0, 3.0])?;
+//! let squares = Buffer::zeroed(&device, "squares", 3)?;
+//! let mut queue = device.queue()?;
+//! square.launch(&mut *queue, 3, (values.input(), squares.output()))?;
+//! assert_eq!(squares.to_vec(&mut *queue)?, [1.0, 4.0, 9.0]);
+//! # Ok::<(), device_api::Error>(())
+//! ```
+//!
+//! # Safety
+//!
+//! An argument names a buffer by number and address, and proves nothing. At each launch the device
+//! looks every one up in its [`Ledger`](backend::Ledger): it must be a live buffer of that device,
+//! in range and aligned, and must not be both an input and an output. The queue then keeps the
+//! buffers and the code alive until the work is done. So this crate has no `unsafe`, and the only
+//! promise that a caller makes is that a [`Ptx`](kernel_std::Ptx) was built from its kernels.
+#![forbid(unsafe_code)]
+
+mod buffer;
+mod device;
+mod error;
+mod launch;
+mod ledger;
+mod module;
+mod queues;
+mod schedule;
+
+pub use buffer::{Buffer, MemDesc, RawBuffer, Region};
+pub use device::{Device, DeviceInfo, DeviceKind, MemStats, Queue};
+pub use error::{Error, Result};
+pub use launch::{Args, Bound, Function, HeadAndTail, Launch, Size};
+pub use module::{KernelSet, Module};
+pub use queues::RayQueues;
+pub use schedule::{
+    Choice, Convert, EvalArgs, Mode, Outcome, Pipeline, PoolShape, Progress, Render, Samples,
+    ShaderEval, Stage, Task, Watch, Workload, Workspace, WorkspaceDesc,
+};
+
+/// What an implementation of [`Device`] needs, and its users do not.
+pub mod backend {
+    pub use crate::ledger::{Checked, Ledger, Memory};
+}

@@ -1,0 +1,18 @@
+//! The schedulers. A job is items × samples; `sweep` cuts it into chunks and reports progress,
+//! `paths` traces one chunk in split or mega mode, and `task` and `eval` are the two ways in.
+
+mod eval;
+mod mode;
+mod paths;
+mod sweep;
+mod task;
+mod watch;
+mod workspace;
+
+pub use eval::{EvalArgs, ShaderEval};
+pub use mode::{Choice, Mode, Workload};
+pub use paths::{Pipeline, Stage};
+pub use sweep::Samples;
+pub use task::{Convert, Render, Task};
+pub use watch::{Outcome, Progress, Watch};
+pub use workspace::{PoolShape, Workspace, WorkspaceDesc};

@@ -1,0 +1,97 @@
+//! Split or mega, and how to choose.
+
+use std::fmt;
+
+use crate::{DeviceInfo, DeviceKind};
+
+/// How paths are traced. Both ways give the same bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// A kernel for each stage, with queues between them.
+    Split,
+    /// One kernel for whole paths.
+    Mega,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Split => "split",
+            Self::Mega => "mega",
+        })
+    }
+}
+
+/// What is known of a job before it starts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Workload {
+    /// The primitives that a ray could hit, instances counted.
+    pub primitives: Option<u64>,
+    /// The paths to trace.
+    pub paths: Option<u64>,
+}
+
+/// A mode, and why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Choice {
+    /// The mode.
+    pub mode: Mode,
+    /// The reason, for people.
+    pub reason: &'static str,
+}
+
+/// Below this, rays are so short that moving their state through memory costs more than it saves.
+const SPLIT_PRIMITIVES: u64 = 100_000;
+
+/// Below this, a pool spends its time filling and draining.
+const SPLIT_PATHS_PER_THREAD: u64 = 16;
+
+impl Choice {
+    /// The mode asked for, or else the faster one for this job on this device. It logs the choice.
+    pub fn new(asked: Option<Mode>, device: &DeviceInfo, job: Workload) -> Self {
+        let (mode, reason) = match (asked, device.kind, job.primitives.zip(job.paths)) {
+            (Some(mode), ..) => (mode, "it was asked for"),
+            (_, DeviceKind::Cpu, _) => (Mode::Mega, "a CPU has no warps to keep full"),
+            (.., None) => (Mode::Mega, "too little is known of the job"),
+            (.., Some((primitives, _))) if primitives < SPLIT_PRIMITIVES => {
+                (Mode::Mega, "rays are short in so small a scene")
+            }
+            (.., Some((_, paths)))
+                if paths < SPLIT_PATHS_PER_THREAD * u64::from(device.threads) =>
+            {
+                (Mode::Mega, "the job is too small to fill a pool")
+            }
+            _ => (Mode::Split, "rays differ much in length in so large a scene"),
+        };
+        tracing::info!(device = device.id, %mode, reason, "chose the kernel mode");
+        Self { mode, reason }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_large_job_on_a_gpu_is_split_unless_asked() {
+        let mode = |asked, kind, primitives, paths| {
+            Choice::new(
+                asked,
+                &DeviceInfo::new("d", "d", kind, 100_000),
+                Workload { primitives, paths },
+            )
+            .mode
+        };
+        let (large, many) = (Some(3_000_000), Some(1 << 30));
+        assert_eq!(mode(None, DeviceKind::Gpu, large, many), Mode::Split);
+        assert_eq!(mode(None, DeviceKind::Cpu, large, many), Mode::Mega);
+        assert_eq!(mode(None, DeviceKind::Gpu, Some(50), many), Mode::Mega);
+        assert_eq!(mode(None, DeviceKind::Gpu, large, Some(1000)), Mode::Mega);
+        assert_eq!(mode(None, DeviceKind::Gpu, None, many), Mode::Mega);
+        assert_eq!(mode(Some(Mode::Mega), DeviceKind::Gpu, large, many), Mode::Mega);
+        assert_eq!(mode(Some(Mode::Split), DeviceKind::Cpu, None, None), Mode::Split);
+    }
+}

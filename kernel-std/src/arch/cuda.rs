@@ -1,0 +1,292 @@
+//! Intrinsics of the GPU. `host.rs` has the same items.
+
+use core::arch::{asm, global_asm, nvptx};
+
+use bytemuck::Pod;
+
+use crate::abi::LaunchHeader;
+use crate::{Entry, Grid, QueueId, Queues, Warp, Worker};
+
+pub use core::f32::math::{floor, mul_add, sqrt};
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    // SAFETY: it ends the launch with an error.
+    unsafe { nvptx::trap() }
+}
+
+/// Reads one of PTX's special registers that never change during a launch.
+macro_rules! special {
+    ($name:literal) => {{
+        let value: u32;
+        // SAFETY: it reads a register.
+        unsafe { asm!(concat!("mov.u32 {}, %", $name, ";"), out(reg32) value, options(pure, nomem, nostack)) };
+        value
+    }};
+}
+
+/// Starts a kernel, and marks its PTX with the two numbers.
+///
+/// # Safety
+///
+/// The header's addresses must be as its documentation says.
+#[inline(always)]
+pub unsafe fn enter<const LAYOUT: u64, const REGISTERS: u32>(header: LaunchHeader) -> Grid {
+    let mut count = header.count;
+    // SAFETY: two comments, and the accesses that the caller vouches for.
+    unsafe {
+        asm!("// kiln layout {}", const LAYOUT, options(nomem, nostack));
+        asm!("// kiln registers {}", const REGISTERS, options(nomem, nostack));
+        if header.breadcrumb != 0 && special!("ctaid.x") == 0 && special!("tid.x") == 0 {
+            (header.breadcrumb as *mut u32).write_volatile(header.tag);
+        }
+        if header.counter != 0 {
+            count = count.min((header.counter as *const u32).read());
+        }
+    }
+    Grid(Indices { count, cursor: header.cursor })
+}
+
+#[derive(Debug)]
+pub struct Indices {
+    count: u32,
+    cursor: u64,
+}
+
+// For each queue, a word that counts a block's items; then, for each, the position of their first.
+global_asm!(".shared .align 4 .b32 kiln_gathered[64];");
+
+impl Indices {
+    /// All threads of a block make the same number of calls.
+    #[inline(always)]
+    pub fn for_each(self, mut work: impl FnMut(Option<u32>)) {
+        let mut first = special!("ctaid.x") * special!("ntid.x");
+        while first < self.count {
+            let index = first + special!("tid.x");
+            work((index < self.count).then_some(index));
+            first = first.saturating_add(special!("nctaid.x") * special!("ntid.x"));
+        }
+    }
+
+    #[inline(always)]
+    pub fn for_each_routed<const N: usize>(
+        self,
+        queues: Queues,
+        mut work: impl FnMut(u32) -> [Option<Entry>; N],
+    ) {
+        let thread = special!("tid.x");
+        if thread < Queues::MAX {
+            Gathered::count(thread).set(0);
+        }
+        barrier();
+        self.for_each(
+            #[inline(always)]
+            |index| {
+                let entries = match index {
+                    Some(index) => work(index),
+                    None => [None; N],
+                };
+                let mut ranks = [0; N];
+                for i in 0..N {
+                    ranks[i] = rank_in_block(entries[i].map(|entry| queues.checked(entry.queue)));
+                }
+                barrier();
+                if thread < Queues::MAX {
+                    let items = Gathered::count(thread).get();
+                    if items > 0 {
+                        Gathered::count(thread).set(0);
+                        Gathered::first(thread).set(queues.reserve(QueueId(thread), items));
+                    }
+                }
+                barrier();
+                for i in 0..N {
+                    if let Some(entry) = entries[i] {
+                        queues.place(entry, Gathered::first(entry.queue.0).get() + ranks[i]);
+                    }
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    pub fn drive(self, warp: Warp, refill_below: u32, worker: &mut impl Worker) {
+        // Long runs spare the cursor, and short ones spread a small launch over all the warps.
+        let threads = special!("nctaid.x") * special!("ntid.x");
+        let run = Warp::LANES * (self.count / threads / 16).clamp(1, 4);
+        let (mut next, mut end, mut holds_index) = (0, 0, false);
+        loop {
+            let busy = worker.is_busy();
+            if holds_index && !busy {
+                worker.end();
+                holds_index = false;
+            }
+            let idle = ballot(!busy);
+            if next == end && end < self.count {
+                next = self.draw(run).min(self.count);
+                end = (next + run).min(self.count);
+            }
+            if next == end && idle == u32::MAX {
+                return;
+            }
+            let index = next + (idle & special!("lanemask_lt")).count_ones();
+            if !busy && index < end {
+                worker.begin(index);
+                holds_index = true;
+            }
+            next = (next + idle.count_ones()).min(end);
+            let enough = if next == self.count { 1 } else { refill_below };
+            loop {
+                worker.step(warp);
+                if warp.count(worker.is_busy()) < enough {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Takes a run of indices for the whole warp, and returns the first.
+    #[inline(always)]
+    fn draw(&self, run: u32) -> u32 {
+        let mut first = 0;
+        if special!("laneid") == 0 {
+            // SAFETY: the cursor is a word of this launch's own.
+            unsafe {
+                asm!("atom.add.u32 {}, [{}], {};", out(reg32) first, in(reg64) self.cursor, in(reg32) run, options(nostack));
+            }
+        }
+        shuffle(first, 0)
+    }
+}
+
+/// Counts an item towards its block's share of a queue, and returns its place in that share.
+#[inline(always)]
+fn rank_in_block(queue: Option<u32>) -> u32 {
+    let peers: u32;
+    // SAFETY: it touches no memory, and all lanes of the warp call this.
+    unsafe {
+        asm!("match.any.sync.b32 {}, {}, 0xffffffff;", out(reg32) peers, in(reg32) queue.unwrap_or(u32::MAX), options(nostack));
+    }
+    let before = (peers & special!("lanemask_lt")).count_ones();
+    let mut first = 0;
+    if let (Some(queue), 0) = (queue, before) {
+        first = Gathered::count(queue).fetch_add(peers.count_ones());
+    }
+    shuffle(first, peers.trailing_zeros()) + before
+}
+
+/// The shared-memory address of a word of `kiln_gathered`.
+#[derive(Clone, Copy)]
+struct Gathered(u32);
+
+impl Gathered {
+    #[inline(always)]
+    fn count(queue: u32) -> Self {
+        let base: u32;
+        // SAFETY: it takes an address.
+        unsafe {
+            asm!("mov.u32 {}, kiln_gathered;", out(reg32) base, options(pure, nomem, nostack))
+        };
+        Self(base + 4 * (queue % Queues::MAX))
+    }
+
+    #[inline(always)]
+    fn first(queue: u32) -> Self {
+        Self(Self::count(queue).0 + 4 * Queues::MAX)
+    }
+
+    #[inline(always)]
+    fn get(self) -> u32 {
+        let value;
+        // SAFETY: the address is inside `kiln_gathered`.
+        unsafe {
+            asm!("ld.shared.u32 {}, [{}];", out(reg32) value, in(reg32) self.0, options(nostack))
+        };
+        value
+    }
+
+    #[inline(always)]
+    fn set(self, value: u32) {
+        // SAFETY: the address is inside `kiln_gathered`.
+        unsafe {
+            asm!("st.shared.u32 [{}], {};", in(reg32) self.0, in(reg32) value, options(nostack))
+        };
+    }
+
+    #[inline(always)]
+    fn fetch_add(self, amount: u32) -> u32 {
+        let before;
+        // SAFETY: the address is inside `kiln_gathered`.
+        unsafe {
+            asm!("atom.shared.add.u32 {}, [{}], {};", out(reg32) before, in(reg32) self.0, in(reg32) amount, options(nostack));
+        }
+        before
+    }
+}
+
+/// Unlike `bar.sync`, this form stays right if the compiler copies it into both arms of a branch.
+#[inline(always)]
+fn barrier() {
+    // SAFETY: all threads of the block call this equally often.
+    unsafe { asm!("barrier.sync 0;", options(nostack)) };
+}
+
+#[inline(always)]
+fn shuffle(value: u32, from_lane: u32) -> u32 {
+    let result;
+    // SAFETY: it touches no memory, and all lanes of the warp call this.
+    unsafe {
+        asm!("shfl.sync.idx.b32 {}, {}, {}, 31, 0xffffffff;", out(reg32) result, in(reg32) value, in(reg32) from_lane, options(nostack));
+    }
+    result
+}
+
+#[inline(always)]
+pub fn ballot(condition: bool) -> u32 {
+    let lanes;
+    // SAFETY: it touches no memory.
+    unsafe {
+        asm!(
+            "{{ .reg .pred p; setp.ne.u32 p, {1}, 0; vote.sync.ballot.b32 {0}, p, 0xffffffff; }}",
+            out(reg32) lanes, in(reg32) u32::from(condition), options(nomem, nostack),
+        );
+    }
+    lanes
+}
+
+/// # Safety
+///
+/// The element must be live and aligned. A race on it gives some mixture of the words written: PTX
+/// has no other outcome for a plain access, and its atomic ones would bypass the first cache.
+#[inline(always)]
+pub unsafe fn load<T: Pod>(element: *mut T) -> T {
+    // SAFETY: the caller vouches for the element, and any bytes are a valid `T`.
+    unsafe { element.read() }
+}
+
+/// # Safety
+///
+/// As for [`load`].
+#[inline(always)]
+pub unsafe fn store<T: Pod>(element: *mut T, value: T) {
+    // SAFETY: the caller vouches for the element.
+    unsafe { element.write(value) }
+}
+
+/// A byte is a subnormal half with the value wanted. Widening a half runs at the full rate, and
+/// converting an integer at an eighth of it.
+#[inline(always)]
+pub fn unpack_bytes(words: &[u32; 4], odd: bool) -> [f32; 8] {
+    let selector: u32 = if odd { 0x4341 } else { 0x4240 };
+    let mut values = [0.0; 8];
+    for i in 0..4 {
+        // SAFETY: it touches no memory.
+        unsafe {
+            asm!(
+                "{{ .reg .b32 t; .reg .b16 a, b; prmt.b32 t, {2}, 0, {3}; mov.b32 {{a, b}}, t; cvt.f32.f16 {0}, a; cvt.f32.f16 {1}, b; }}",
+                out(reg32) values[2 * i], out(reg32) values[2 * i + 1], in(reg32) words[i], in(reg32) selector,
+                options(pure, nomem, nostack),
+            );
+        }
+    }
+    values
+}

@@ -1,0 +1,161 @@
+//! Intrinsics of the CPU. `cuda.rs` has the same items.
+
+use core::ops::Range;
+use core::sync::atomic::{AtomicU32, Ordering};
+
+use bytemuck::Pod;
+
+use crate::{Entry, Grid, QueueId, Queues, Warp, Worker};
+
+/// Some of a launch's indices, for one host thread.
+#[derive(Clone, Debug)]
+pub struct CpuBlock<'a> {
+    /// The indices.
+    pub indices: Range<u32>,
+    /// The bytes of each argument.
+    pub arguments: &'a [&'a [u8]],
+    /// Whether to keep to the instructions that every processor of this architecture has.
+    pub baseline: bool,
+}
+
+/// Calls a kernel's body, compiled for the best instructions that this processor has.
+#[inline(always)]
+pub fn enter(block: &CpuBlock, body: impl FnOnce(Grid)) {
+    let grid = Grid(Indices(block.indices.clone()));
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::is_x86_feature_detected as has;
+
+        #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+        fn with_avx2(grid: Grid, body: impl FnOnce(Grid)) {
+            body(grid);
+        }
+
+        let bits = has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt");
+        if !block.baseline && has!("avx2") && has!("fma") && bits {
+            // SAFETY: the processor has every feature that the function was compiled for.
+            return unsafe { with_avx2(grid, body) };
+        }
+    }
+    body(grid);
+}
+
+#[derive(Debug)]
+pub struct Indices(Range<u32>);
+
+/// The items that a thread gathers before it takes room for them in their queues.
+const GATHERED: usize = 256;
+
+impl Indices {
+    #[inline(always)]
+    pub fn for_each(self, mut work: impl FnMut(Option<u32>)) {
+        for index in self.0 {
+            work(Some(index));
+        }
+    }
+
+    #[inline(always)]
+    pub fn for_each_routed<const N: usize>(
+        self,
+        queues: Queues,
+        mut work: impl FnMut(u32) -> [Option<Entry>; N],
+    ) {
+        let mut gathered = [QueueId(0).entry(0); GATHERED];
+        let mut len = 0;
+        for index in self.0 {
+            for entry in work(index).into_iter().flatten() {
+                if len == GATHERED {
+                    append(queues, &gathered);
+                    len = 0;
+                }
+                gathered[len] = entry;
+                len += 1;
+            }
+        }
+        append(queues, &gathered[..len]);
+    }
+
+    #[inline(always)]
+    pub fn drive(self, warp: Warp, _refill_below: u32, worker: &mut impl Worker) {
+        for index in self.0 {
+            worker.begin(index);
+            while worker.is_busy() {
+                worker.step(warp);
+            }
+            worker.end();
+        }
+    }
+}
+
+fn append(queues: Queues, entries: &[Entry]) {
+    let mut next = [0; Queues::MAX as usize];
+    for entry in entries {
+        next[queues.checked(entry.queue) as usize] += 1;
+    }
+    for (queue, items) in (0..).zip(&mut next).filter(|(_, items)| **items > 0) {
+        *items = queues.reserve(QueueId(queue), *items);
+    }
+    for &entry in entries {
+        let position = &mut next[entry.queue.0 as usize];
+        queues.place(entry, *position);
+        *position += 1;
+    }
+}
+
+#[inline(always)]
+pub fn ballot(condition: bool) -> u32 {
+    if condition { u32::MAX } else { 0 }
+}
+
+/// # Safety
+///
+/// The element must be live and aligned to a word, and other threads may reach it only atomically.
+#[inline(always)]
+pub unsafe fn load<T: Pod>(element: *mut T) -> T {
+    let mut value = T::zeroed();
+    for (i, word) in
+        bytemuck::cast_slice_mut(core::slice::from_mut(&mut value)).iter_mut().enumerate()
+    {
+        // SAFETY: the word is inside the element.
+        *word =
+            unsafe { AtomicU32::from_ptr(element.cast::<u32>().add(i)) }.load(Ordering::Relaxed);
+    }
+    value
+}
+
+/// # Safety
+///
+/// As for [`load`].
+#[inline(always)]
+pub unsafe fn store<T: Pod>(element: *mut T, value: T) {
+    for (i, &word) in bytemuck::cast_slice(core::slice::from_ref(&value)).iter().enumerate() {
+        // SAFETY: the word is inside the element.
+        unsafe { AtomicU32::from_ptr(element.cast::<u32>().add(i)) }.store(word, Ordering::Relaxed);
+    }
+}
+
+#[inline(always)]
+pub fn mul_add(a: f32, b: f32, c: f32) -> f32 {
+    a.mul_add(b, c)
+}
+
+#[inline(always)]
+pub fn sqrt(x: f32) -> f32 {
+    x.sqrt()
+}
+
+#[inline(always)]
+pub fn floor(x: f32) -> f32 {
+    x.floor()
+}
+
+#[inline(always)]
+pub fn unpack_bytes(words: &[u32; 4], odd: bool) -> [f32; 8] {
+    let pairs: &[u16; 8] = bytemuck::cast_ref(words);
+    let shift = 8 * u32::from(odd);
+    let mut values = [0.0; 8];
+    for i in 0..8 {
+        values[i] = ((u32::from(pairs[i]) >> shift) & 0xff) as f32 * crate::math::BYTE_UNIT;
+    }
+    values
+}

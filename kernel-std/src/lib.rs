@@ -1,0 +1,76 @@
+//! What a kernel needs, on the CPU and on CUDA alike.
+//!
+//! A kernel is ordinary `no_std` Rust inside [`kernel!`]. The host passes it [`Arg`] values, which
+//! are plain data that name buffers, and the kernel sees them as slices and [`Cells`]. It does its
+//! work through a [`Grid`], which hands out the launch's indices.
+//!
+//! ```
+//! use kernel_std::{Input, Output, kernel};
+//!
+//! kernel! {
+//!     /// Multiplies each value by a factor.
+//!     pub static SCALE = |grid, factor: f32, values: Input<f32>, scaled: Output<f32>| {
+//!         grid.for_each(|i| scaled.set(i, factor * values[i as usize]));
+//!     };
+//! }
+//! assert_eq!(SCALE.raw().name(), "SCALE");
+//! ```
+//!
+//! # Same bits
+//!
+//! `+`, `-`, `*`, `/`, casts and everything in [`math`] round the same way on every device. The
+//! float methods of `std` are not there on the GPU, and `f32::min` and `f32::max` are free to
+//! differ on zeros: use those of [`math`].
+//!
+//! # Safety
+//!
+//! Kernels need no `unsafe`. Indexing is checked, and memory that threads share is [`Cells`],
+//! where a race gives a mixture of the values written and nothing worse.
+//!
+//! # Speed
+//!
+//! The CPU entry of a kernel is compiled twice, once for processors with AVX2 and FMA. Only code
+//! inlined into the entry gains from that, so mark a kernel's functions `#[inline(always)]`.
+#![no_std]
+#![cfg_attr(
+    target_arch = "nvptx64",
+    feature(asm_experimental_arch, core_float_math, stdarch_nvptx)
+)]
+
+#[cfg(not(target_arch = "nvptx64"))]
+extern crate std;
+
+#[cfg_attr(target_arch = "nvptx64", path = "arch/cuda.rs")]
+#[cfg_attr(not(target_arch = "nvptx64"), path = "arch/host.rs")]
+mod arch;
+mod arg;
+mod cells;
+mod entry;
+mod grid;
+pub mod math;
+mod pixels;
+mod queue;
+mod state;
+mod work;
+
+pub use arg::{Arg, Input, Output, Plain};
+pub use bytemuck;
+pub use cells::Cells;
+#[cfg(not(target_arch = "nvptx64"))]
+pub use entry::{Kernel, Ptx, RawKernel};
+pub use grid::{Grid, Warp, Worker};
+pub use pixels::{Conversion, ConversionArg, PixelFormat};
+pub use queue::{Entry, QueueId, Queues, QueuesArg};
+pub use state::Columns;
+pub use work::{Batch, Chunk, Film, FilmArg, Refill, Slots, SlotsArg, Tile, Wave, WaveArg};
+
+/// What a backend and the macros need, and a kernel does not.
+pub mod abi {
+    pub use crate::arg::{Span, SpanUse, mix_layout};
+    pub use crate::entry::{LAYOUT_MARK, LaunchHeader, REGISTERS_MARK, layout_of};
+
+    #[cfg(target_arch = "nvptx64")]
+    pub use crate::arch::enter;
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub use crate::arch::{CpuBlock, enter};
+}

@@ -1,0 +1,131 @@
+//! Exactly rounded operations on floats.
+
+use crate::arch;
+
+/// `a × b + c`, rounded once.
+#[inline(always)]
+pub fn mul_add(a: f32, b: f32, c: f32) -> f32 {
+    arch::mul_add(a, b, c)
+}
+
+/// The square root.
+#[inline(always)]
+pub fn sqrt(x: f32) -> f32 {
+    arch::sqrt(x)
+}
+
+/// The square root, or 0 where rounding has made the argument negative.
+#[inline(always)]
+pub fn sqrt_or_zero(x: f32) -> f32 {
+    sqrt(max(x, 0.0))
+}
+
+/// The largest whole number that is not above `x`.
+#[inline(always)]
+pub fn floor(x: f32) -> f32 {
+    arch::floor(x)
+}
+
+/// `a` if it is less than `b`, and otherwise `b`: also for zeros and NaN.
+#[inline(always)]
+pub fn min(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+/// `a` if it is greater than `b`, and otherwise `b`: also for zeros and NaN.
+#[inline(always)]
+pub fn max(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+/// The nearest value from `low` to `high`. NaN gives `low`.
+#[inline(always)]
+pub fn clamp(x: f32, low: f32, high: f32) -> f32 {
+    min(max(x, low), high)
+}
+
+/// The nearest value from 0 to 1. NaN gives 0.
+#[inline(always)]
+pub fn saturate(x: f32) -> f32 {
+    clamp(x, 0.0, 1.0)
+}
+
+/// `a` at `t` = 0, and `b` at `t` = 1.
+#[inline(always)]
+pub fn lerp(a: f32, b: f32, t: f32) -> f32 {
+    mul_add(b - a, t, a)
+}
+
+/// `a × b − c × d` within 1.5 units in the last place, hence with the right sign (Kahan's method).
+#[inline(always)]
+pub fn difference_of_products(a: f32, b: f32, c: f32, d: f32) -> f32 {
+    let cd = c * d;
+    mul_add(a, b, -cd) + mul_add(-c, d, cd)
+}
+
+/// What [`unpack_bytes`] makes of a byte that holds 1: 2⁻²⁴.
+pub const BYTE_UNIT: f32 = 1.0 / (1 << 24) as f32;
+
+/// The even or the odd bytes of sixteen, each times [`BYTE_UNIT`]. It is the fastest way to widen
+/// quantised coordinates on both devices.
+#[inline(always)]
+pub fn unpack_bytes(words: &[u32; 4], odd: bool) -> [f32; 8] {
+    arch::unpack_bytes(words, odd)
+}
+
+/// The bits of the nearest IEEE half, ties to even. Every NaN gives the same one.
+#[inline(always)]
+pub fn to_half(x: f32) -> u16 {
+    const SMALLEST_NORMAL: f32 = 1.0 / (1 << 14) as f32;
+    let magnitude = x.abs();
+    let bits = if x.is_nan() {
+        return 0x7e00;
+    } else if magnitude >= 65520.0 {
+        0x7c00
+    } else if magnitude < SMALLEST_NORMAL {
+        // Floats just above ½ are spaced as the subnormal halves are, so the sum does the rounding.
+        (magnitude + 0.5).to_bits() - 0.5f32.to_bits()
+    } else {
+        let rebiased = magnitude.to_bits() - ((127 - 15) << 23);
+        (rebiased + 0xfff + ((rebiased >> 13) & 1)) >> 13
+    };
+    (bits | ((x.to_bits() >> 16) & 0x8000)) as u16
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn from_half(bits: u16) -> f32 {
+        let (exponent, fraction) = (i32::from(bits >> 10), f32::from(bits & 0x3ff) / 1024.0);
+        if exponent == 0 { fraction / 16384.0 } else { (1.0 + fraction) * 2f32.powi(exponent - 15) }
+    }
+
+    #[test]
+    fn halves_round_to_nearest_and_ties_to_even() {
+        for bits in 0..0x7c00 {
+            let tie = (from_half(bits) + from_half(bits + 1)) / 2.0;
+            assert_eq!(to_half(from_half(bits)), bits);
+            assert_eq!(to_half(-from_half(bits)), bits | 0x8000);
+            assert_eq!(to_half(tie.next_down()), bits);
+            assert_eq!(to_half(tie), bits + (bits & 1));
+            assert_eq!(to_half(tie.next_up()), bits + 1);
+        }
+        assert_eq!([f32::INFINITY, -f32::NAN].map(to_half), [0x7c00, 0x7e00]);
+    }
+
+    #[test]
+    fn a_difference_of_products_survives_cancellation() {
+        let (a, b) = (1.0 + f32::EPSILON, 1.0 - f32::EPSILON);
+        assert_eq!(a * b - 1.0, 0.0);
+        assert_eq!(difference_of_products(1.0, 1.0, a, b), f32::EPSILON * f32::EPSILON);
+    }
+
+    #[test]
+    fn bytes_unpack_in_order() {
+        let words = [0x0302_0100, 0x0706_0504, 0x0b0a_0908, 0xff0e_0d0c];
+        let bytes = |odd| unpack_bytes(&words, odd).map(|value| (value / BYTE_UNIT) as u8);
+        assert_eq!(bytes(false), [0, 2, 4, 6, 8, 10, 12, 14]);
+        assert_eq!(bytes(true), [1, 3, 5, 7, 9, 11, 13, 255]);
+    }
+}
