@@ -18,6 +18,8 @@ pub const IMAGE_SIDE: u64 = 1 << 15;
 pub const TEXTURE_TEXELS: u64 = 1 << 28;
 /// Texels of an environment.
 pub const ENVIRONMENT_TEXELS: u64 = 1 << 29;
+/// Bytes of one tile or band of rows of an OpenEXR file, once it is decompressed.
+pub const EXR_BLOCK_BYTES: u64 = 1 << 30;
 /// Bytes of one file.
 pub const FILE_BYTES: u64 = 1 << 32;
 /// Bytes of a scene once it is read and decompressed: buffers, geometry and textures together.

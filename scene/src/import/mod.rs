@@ -3,6 +3,7 @@
 mod environment;
 mod files;
 mod gltf;
+mod openexr;
 mod picture;
 
 use std::path::Path;

@@ -1,9 +1,11 @@
 //! The box around a scene.
 
+use std::collections::BTreeSet;
+
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
-use super::{Instance, Mesh, Scene, widen};
+use super::{Mesh, Scene, widen};
 
 /// A box along the axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -55,23 +57,24 @@ impl Scene {
         let local: Vec<_> =
             self.meshes.par_iter().map(|mesh| mesh.bounds_under(&DAffine3::IDENTITY)).collect();
         let loose = || {
-            self.instances.par_iter().filter_map(|instance| {
+            self.instances.par_iter().enumerate().filter_map(|(index, instance)| {
                 let bounds = (*local.get(instance.mesh)?)?;
-                Some((instance, bounds.transformed(&instance.transform)))
+                Some((index, bounds.transformed(&instance.transform)))
             })
         };
-        let exact =
-            |instance: &Instance| self.meshes[instance.mesh].bounds_under(&instance.transform);
+        let exact = |index: usize| {
+            let instance = &self.instances[index];
+            self.meshes[instance.mesh].bounds_under(&instance.transform)
+        };
 
         // The instances that reach furthest give a box that holds most others whole, so a forest
         // costs little more than its edge.
-        let seed = (0..6)
-            .filter_map(|side| {
-                let reach = |b: &Bounds| [-b.min, b.max][side / 3][side % 3];
-                exact(loose().max_by(|a, b| reach(&a.1).total_cmp(&reach(&b.1)))?.0)
-            })
-            .reduce(Bounds::union)?;
-        let outliers = loose().filter(|(_, bounds)| seed.union(*bounds) != seed);
-        Some(outliers.filter_map(|(instance, _)| exact(instance)).reduce(|| seed, Bounds::union))
+        let furthest = BTreeSet::from_iter((0..6).filter_map(|side| {
+            let reach = |b: &Bounds| [-b.min, b.max][side / 3][side % 3];
+            Some(loose().max_by(|a, b| reach(&a.1).total_cmp(&reach(&b.1)))?.0)
+        }));
+        let seed = furthest.iter().filter_map(|&index| exact(index)).reduce(Bounds::union)?;
+        let rest = loose().filter(|(index, b)| seed.union(*b) != seed && !furthest.contains(index));
+        Some(rest.filter_map(|(index, _)| exact(index)).reduce(|| seed, Bounds::union))
     }
 }

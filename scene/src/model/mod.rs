@@ -15,6 +15,7 @@ pub(crate) use geometry::widen;
 pub use geometry::{Instance, Mesh, Primitive};
 pub use light::{Environment, EnvironmentMap, Light, LightKind};
 pub use material::{Alpha, Filter, Image, Material, Pixels, Texture, Wrap};
+pub(crate) use tangents::unit_tangent;
 pub(crate) use validate::validate_indices;
 
 /// Everything that a picture is made from. Elements refer to each other by index.

@@ -1,13 +1,21 @@
 //! MikkTSpace tangents (Mikkelsen 2008, "Simulation of Wrinkled Surfaces Revisited").
 
 use std::collections::HashMap;
+use std::iter::once;
 
 use bevy_mikktspace::{Geometry, Ops, TangentSpace};
-use glam::DVec3;
+use glam::{DVec3, Vec2};
 
 use super::{Primitive, widen};
 use crate::error::{Error, Result, ensure};
 use crate::limits::allocate;
+
+/// The library recurses once for each face around a vertex, and compares them all in pairs. The
+/// faces around a vertex with more than this many are given to it this many at a time.
+const CROWD: usize = 1024;
+
+/// No tangent yet.
+const NONE: [f32; 4] = [0.0; 4];
 
 impl Primitive {
     /// Replaces the tangents with MikkTSpace's, for the UV set with index `uv_set`.
@@ -22,30 +30,61 @@ impl Primitive {
         }
         let uvs = self.uvs.get(uv_set).map_or(&[][..], Vec::as_slice);
         ensure!(!uvs.is_empty(), "tangents need UV set {uv_set}, which is missing");
-        let mut corners =
-            Corners { primitive: self, uvs, tangents: allocate(self.triangles.len())? };
-        bevy_mikktspace::generate_tangents(&mut corners).map_err(Error::invalid)?;
-        let Corners { tangents, .. } = corners;
+        let mut tangents = allocate(self.triangles.len())?;
+        let (ordinary, crowded) = self.sort_faces(uvs);
+        for faces in once(&ordinary[..]).chain(crowded.chunks(CROWD)) {
+            let mut batch = Batch { primitive: self, uvs, faces, tangents: &mut tangents };
+            bevy_mikktspace::generate_tangents(&mut batch).map_err(Error::invalid)?;
+        }
         self.share_tangents(tangents.as_flattened());
         Ok(())
     }
 
+    /// The faces with no crowded vertex, and those with one. Faces with two corners in one place
+    /// are in neither: they add nothing to a tangent, and the library is quadratic in them.
+    fn sort_faces(&self, uvs: &[[f32; 2]]) -> (Vec<u32>, Vec<u32>) {
+        // The library welds vertices by value.
+        let mut firsts = HashMap::with_capacity(self.positions.len());
+        let welded =
+            self.positions.iter().zip(uvs).enumerate().map(|(i, (&[x, y, z], &[u, v]))| {
+                *firsts
+                    .entry([x, y, z, u, v].map(|value| (value + 0.0).to_bits()))
+                    .or_insert(i as u32)
+            });
+        let welded: Vec<_> = welded.collect();
+        let corners =
+            |face: u32| self.triangles[face as usize].map(|v| welded[v as usize] as usize);
+        let faces = (0..self.triangles.len() as u32).filter(|&face| {
+            let [a, b, c] = corners(face).map(|vertex| self.positions[vertex]);
+            a != b && b != c && c != a
+        });
+        let mut valences = vec![0; welded.len()];
+        faces.clone().flat_map(corners).for_each(|vertex| valences[vertex] += 1);
+        faces.partition(|&face| corners(face).iter().all(|&vertex| valences[vertex] <= CROWD))
+    }
+
     /// Turns a tangent for each corner into one for each vertex.
     fn share_tangents(&mut self, of_corners: &[[f32; 4]]) {
-        let mut tangents = vec![None; self.positions.len()];
+        let mut tangents = vec![NONE; self.positions.len()];
         let mut copies = HashMap::new();
         let mut originals = Vec::new();
         for (vertex, &tangent) in self.triangles.as_flattened_mut().iter_mut().zip(of_corners) {
-            if *tangents[*vertex as usize].get_or_insert(tangent) != tangent {
+            let shared = &mut tangents[*vertex as usize];
+            if *shared == NONE {
+                *shared = tangent;
+            } else if tangent != NONE && tangent != *shared {
                 *vertex =
                     *copies.entry((*vertex, tangent.map(f32::to_bits))).or_insert_with(|| {
                         originals.push(*vertex as usize);
-                        tangents.push(Some(tangent));
+                        tangents.push(tangent);
                         (tangents.len() - 1) as u32
                     });
             }
         }
-        self.tangents = tangents.into_iter().map(|t| t.unwrap_or([1.0, 0.0, 0.0, 1.0])).collect();
+        for (vertex, tangent) in tangents.iter_mut().enumerate().filter(|(_, t)| **t == NONE) {
+            *tangent = any_tangent(self.normals.get(vertex).copied().unwrap_or_default());
+        }
+        self.tangents = tangents;
         append_copies(&mut self.positions, &originals);
         append_copies(&mut self.normals, &originals);
         append_copies(&mut self.colors, &originals);
@@ -73,15 +112,35 @@ impl Ops for Portable {
     }
 }
 
-struct Corners<'a> {
+/// Some faces of a primitive, as the library sees them.
+struct Batch<'a> {
     primitive: &'a Primitive,
     uvs: &'a [[f32; 2]],
-    tangents: Vec<[[f32; 4]; 3]>,
+    faces: &'a [u32],
+    /// For every face of the primitive.
+    tangents: &'a mut [[[f32; 4]; 3]],
 }
 
-impl Geometry<Portable> for Corners<'_> {
+impl Batch<'_> {
+    fn triangle(&self, face: usize) -> [u32; 3] {
+        self.primitive.triangles[self.faces[face] as usize]
+    }
+
+    /// The direction of u in one face. The library weighs faces by their angle, which leaves it
+    /// nothing at the tip of a sliver.
+    fn face_tangent(&self, face: usize, normal: DVec3) -> Option<[f32; 4]> {
+        let [a, b, c] = [0, 1, 2].map(|corner| widen(self.position(face, corner)));
+        let [p, q, r] = [0, 1, 2].map(|corner| Vec2::from(self.tex_coord(face, corner)).as_dvec2());
+        let along_u = ((b - a) * (r - p).y - (c - a) * (q - p).y).reject_from_normalized(normal);
+        let area = (q - p).perp_dot(r - p);
+        let direction = (along_u / area).try_normalize()?;
+        Some(direction.extend(area.signum()).as_vec4().to_array())
+    }
+}
+
+impl Geometry<Portable> for Batch<'_> {
     fn num_faces(&self) -> usize {
-        self.primitive.triangles.len()
+        self.faces.len()
     }
 
     fn num_vertices_of_face(&self, _face: usize) -> usize {
@@ -89,11 +148,11 @@ impl Geometry<Portable> for Corners<'_> {
     }
 
     fn position(&self, face: usize, corner: usize) -> [f32; 3] {
-        self.primitive.positions[self.primitive.triangles[face][corner] as usize]
+        self.primitive.positions[self.triangle(face)[corner] as usize]
     }
 
     fn normal(&self, face: usize, corner: usize) -> [f32; 3] {
-        let triangle = self.primitive.triangles[face];
+        let triangle = self.triangle(face);
         self.primitive.normals.get(triangle[corner] as usize).copied().unwrap_or_else(|| {
             self.primitive.face_normal(triangle).unwrap_or(DVec3::Z).as_vec3().to_array()
         })
@@ -101,18 +160,26 @@ impl Geometry<Portable> for Corners<'_> {
 
     fn tex_coord(&self, face: usize, corner: usize) -> [f32; 2] {
         // MikkTSpace's v points up.
-        let [u, v] = self.uvs[self.primitive.triangles[face][corner] as usize];
+        let [u, v] = self.uvs[self.triangle(face)[corner] as usize];
         [u, 1.0 - v]
     }
 
     fn set_tangent(&mut self, space: Option<TangentSpace>, face: usize, corner: usize) {
-        let usable = space
-            .map(|space| space.tangent_encoded())
-            .and_then(|[x, y, z, sign]| Some((widen([x, y, z]).try_normalize()?, sign)));
-        // Where the UVs have no area, any direction in the surface will do.
-        let (tangent, sign) = usable.unwrap_or_else(|| {
-            (widen(self.normal(face, corner)).normalize_or(DVec3::Z).any_orthonormal_vector(), 1.0)
-        });
-        self.tangents[face][corner] = tangent.as_vec3().extend(sign).to_array();
+        let normal = self.normal(face, corner);
+        self.tangents[self.faces[face] as usize][corner] = space
+            .and_then(|space| unit_tangent(space.tangent_encoded()))
+            .or_else(|| self.face_tangent(face, widen(normal)))
+            .unwrap_or_else(|| any_tangent(normal));
     }
+}
+
+/// The tangent at unit length and with a sign of ±1, if it has a direction.
+pub(crate) fn unit_tangent([x, y, z, sign]: [f32; 4]) -> Option<[f32; 4]> {
+    let direction = widen([x, y, z]).try_normalize()?.as_vec3();
+    Some(direction.extend(if sign < 0.0 { -1.0 } else { 1.0 }).to_array())
+}
+
+/// Where the UVs have no area, any direction in the surface will do.
+fn any_tangent(normal: [f32; 3]) -> [f32; 4] {
+    widen(normal).normalize_or(DVec3::Z).any_orthonormal_vector().as_vec3().extend(1.0).to_array()
 }

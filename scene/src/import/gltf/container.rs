@@ -1,9 +1,13 @@
 //! The two containers, JSON text and GLB, told apart by content.
 
-use serde::Deserialize;
+use std::collections::BTreeMap;
+
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 
 use super::schema::{Asset, Document};
 use crate::error::{Error, Result, Within, ensure, quoted};
+use crate::limits;
 
 /// The document, and a GLB's binary chunk.
 pub(super) fn parse(file: &[u8]) -> Result<(Document, Option<&[u8]>)> {
@@ -12,22 +16,29 @@ pub(super) fn parse(file: &[u8]) -> Result<(Document, Option<&[u8]>)> {
     let text = String::from_utf8_lossy(json);
     let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
     ensure!(text.trim_start().starts_with('{'), "it is neither GLB nor glTF's JSON in UTF-8");
-    let document = serde_json::from_str::<Document>(text).or_else(|_| explain(text))?;
-    check_version(&document.asset)?;
-    Ok((document, binary))
+    check_outline(text)?;
+    Ok((serde_json::from_str(text).or_else(|_| explain(text))?, binary))
+}
+
+/// Checks the syntax, the version and the lengths of the lists, without building any element.
+fn check_outline(text: &str) -> Result<()> {
+    let members: BTreeMap<String, &RawValue> =
+        serde_json::from_str(text).map_err(|cause| match cause.is_eof() {
+            true => Error::invalid(format_args!("the JSON is cut short at line {}", cause.line())),
+            false => Error::invalid(format_args!("the JSON is malformed: {cause}")),
+        })?;
+    let asset = members.get("asset").and_then(|asset| serde_json::from_str(asset.get()).ok());
+    check_version(&asset.ok_or_else(|| Error::invalid("it is JSON, but has no glTF version"))?)?;
+    for (name, value) in members.iter().filter(|(_, v)| v.get().len() as u64 > limits::ELEMENTS) {
+        if let Ok(entries) = serde_json::from_str::<Vec<IgnoredAny>>(value.get()) {
+            limits::check(entries.len() as u64, limits::ELEMENTS, "entries").within(|| name)?;
+        }
+    }
+    Ok(())
 }
 
 /// Parses again, more slowly, to name the element at fault.
 fn explain(text: &str) -> Result<Document> {
-    #[derive(Deserialize)]
-    struct Outline {
-        asset: Asset,
-    }
-    let outline: Outline = serde_json::from_str(text).map_err(|cause| match cause.is_eof() {
-        true => Error::invalid(format_args!("the JSON is cut short at line {}", cause.line())),
-        false => Error::invalid(format_args!("it is not glTF's JSON: {cause}")),
-    })?;
-    check_version(&outline.asset)?;
     serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(text))
         .or_else(|error| Err(Error::invalid(error.inner())).within(|| error.path()))
 }

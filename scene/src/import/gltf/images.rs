@@ -78,9 +78,7 @@ impl<'a> Encoded<'a> {
 }
 
 fn name(document: &Document, request: Request) -> String {
-    let json = &document.images[request.image];
-    let file = json.uri.as_deref().filter(|uri| json.name.is_empty() && !uri.starts_with("data:"));
-    label("image", request.image, file.unwrap_or(&json.name))
+    label("image", request.image, &document.images[request.image].name)
 }
 
 fn roughness_map(gloss: &Image, factor: f32) -> Result<Image> {

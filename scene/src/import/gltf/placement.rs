@@ -81,6 +81,9 @@ impl<'a> Placements<'a> {
         }
         if let Some(schema::NodeLight { light: Int(light) }) = node.extensions.punctual {
             let json = element(&document.extensions.punctual.lights, light, "light")?;
+            if json.color.iter().flatten().chain(&json.intensity).any(|value| *value < 0.0) {
+                source.warnings.add("negative light is set to 0", label("light", light, ""));
+            }
             let read = read_light(json, world).within(|| label("light", light, ""));
             read?.map_or_else(skip, |light| self.lights.push(light));
         }
@@ -192,7 +195,8 @@ fn read_light(json: &schema::Light, world: DAffine3) -> Result<Option<Light>> {
             LightKind::Spot { position, direction, inner_radians, outer_radians }
         }
     };
-    let intensity = json.color.unwrap_or([1.0; 3]).map(|c| c * json.intensity.unwrap_or(1.0));
+    let strength = json.intensity.unwrap_or(1.0).max(0.0);
+    let intensity = json.color.unwrap_or([1.0; 3]).map(|channel| channel.max(0.0) * strength);
     // Exporters write 0, or a number too large for `f32`, for a light with no range.
     let range = json.range.filter(|range| *range > 0.0 && range.is_finite());
     let light = Light { kind, intensity, range };

@@ -97,7 +97,7 @@ pub(super) fn read(
         None => (count, assemble(source, json, topology, count, warn).within(|| "indices")?),
     };
     validate_indices(&triangles, count)?;
-    let kept = select_vertices(&mut triangles, count);
+    let kept = select_vertices(&mut triangles, count)?;
     let vertices = Vertices { source, json, draco, count, kept, weights: pose.weights };
 
     let binding = materials.binding(json.material);
@@ -152,18 +152,20 @@ fn assemble(
 /// The vertices to keep, in order. The triangles are renumbered to match.
 ///
 /// Some exporters give all primitives one vertex array, which must not be copied for each.
-fn select_vertices(triangles: &mut [[u32; 3]], count: usize) -> Vec<u32> {
+fn select_vertices(triangles: &mut [[u32; 3]], count: usize) -> Result<Vec<u32>> {
     let corners = triangles.as_flattened_mut();
+    let mut kept = allocate(count.min(corners.len()))?;
     if count <= corners.len() {
-        return (0..count as u32).collect();
+        kept.iter_mut().zip(0..).for_each(|(slot, vertex)| *slot = vertex);
+        return Ok(kept);
     }
-    let mut kept = corners.to_vec();
+    kept.copy_from_slice(corners);
     kept.sort_unstable();
     kept.dedup();
     for corner in corners {
         *corner = kept.partition_point(|vertex| vertex < corner) as u32;
     }
-    kept
+    Ok(kept)
 }
 
 /// The attributes of one primitive, wherever they are stored.

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use crate::Primitive;
 use crate::limits::COORDINATE;
-use crate::model::widen;
+use crate::model::{unit_tangent, widen};
 
 /// Positions are never guessed at: a bad one is for validation to refuse.
 pub(super) fn attributes(primitive: &mut Primitive, warn: &dyn Fn(&'static str)) {
@@ -15,10 +15,11 @@ pub(super) fn attributes(primitive: &mut Primitive, warn: &dyn Fn(&'static str))
     if primitive.normals.is_empty() {
         primitive.tangents = Vec::new();
     }
-    if !primitive.tangents.iter_mut().all(normalize_tangent) {
+    let tangents: Option<_> = primitive.tangents.iter().copied().map(unit_tangent).collect();
+    primitive.tangents = tangents.unwrap_or_else(|| {
         warn("tangents are ignored where some are zero or not finite");
-        primitive.tangents = Vec::new();
-    }
+        Vec::new()
+    });
 
     let mut replaced = false;
     let uvs = primitive.uvs.iter_mut().flat_map(|uvs| uvs.as_flattened_mut());
@@ -57,12 +58,4 @@ fn normalize_normals(primitive: &mut Primitive) -> bool {
         *normal = [0.0, 0.0, 1.0];
     }
     false
-}
-
-/// Returns whether the tangent had a direction.
-fn normalize_tangent(tangent: &mut [f32; 4]) -> bool {
-    let [x, y, z, sign] = *tangent;
-    let Some(direction) = widen([x, y, z]).try_normalize() else { return false };
-    *tangent = direction.as_vec3().extend(if sign < 0.0 { -1.0 } else { 1.0 }).to_array();
-    true
 }

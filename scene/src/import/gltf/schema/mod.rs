@@ -17,7 +17,6 @@ use crate::limits;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Document {
-    pub asset: Asset,
     pub scene: Option<Int>,
     #[serde(default)]
     pub scenes: List<Scene>,

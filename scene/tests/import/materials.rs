@@ -1,0 +1,156 @@
+//! Materials, samplers and image formats.
+
+use image::ExtendedColorType as Color;
+use scene::{Alpha, Filter, Image, Pixels, Wrap};
+use serde_json::json;
+
+use crate::fixture::*;
+
+fn texels(image: &Image) -> &[[u8; 4]] {
+    let Pixels::Rgba8(texels) = &image.pixels else { panic!("{image:?}") };
+    texels
+}
+
+fn decoded(bytes: &[u8]) -> Image {
+    Gltf::textured(bytes).scene().images.remove(0)
+}
+
+pub fn every_factor() -> Gltf {
+    let mut file = Gltf::textured(&white_png());
+    file.material(json!({
+        "pbrMetallicRoughness": {
+            "baseColorFactor": [0.1, 0.2, 0.3, 0.4], "metallicFactor": 0.5, "roughnessFactor": 0.6,
+            "baseColorTexture": {"index": 0}, "metallicRoughnessTexture": {"index": 0},
+        },
+        "normalTexture": {"index": 0, "scale": -2},
+        "emissiveFactor": [1, 0.5, 0], "alphaMode": "MASK", "doubleSided": true,
+        "extensions": {
+            "KHR_materials_emissive_strength": {"emissiveStrength": 10},
+            "KHR_materials_ior": {"ior": 1.33},
+            "KHR_materials_specular": {"specularFactor": 0.7, "specularColorFactor": [2, 1, 0]},
+        },
+    }));
+    file
+}
+
+#[test]
+fn factors_and_one_image_in_three_roles() {
+    let scene = every_factor().scene();
+    let m = &scene.materials[0];
+    assert_eq!((m.base_color, m.metallic, m.roughness), ([0.1, 0.2, 0.3, 0.4], 0.5, 0.6));
+    assert_eq!((m.emission, m.normal_scale, m.double_sided), ([10.0, 5.0, 0.0], -2.0, true));
+    assert_eq!((m.ior, m.specular, m.specular_color), (1.33, 0.7, [2.0, 1.0, 0.0]));
+    assert_eq!(m.alpha, Alpha::Mask { cutoff: 0.5 });
+    assert_eq!((m.textures().count(), scene.images.len(), scene.warnings.len()), (3, 1, 0));
+    assert_eq!(scene.meshes[0].primitives[0].tangents, [[1.0, 0.0, 0.0, 1.0]; 3]);
+}
+
+#[test]
+fn factors_out_of_range_are_clamped_aloud() {
+    let scene =
+        every_factor().with("/materials/0/pbrMetallicRoughness/roughnessFactor", json!(3)).scene();
+    assert_eq!(scene.materials[0].roughness, 1.0);
+    assert_eq!(scene.warnings, ["factors outside glTF's range are clamped: material 0"]);
+}
+
+#[test]
+fn an_index_of_zero_means_full_reflectance() {
+    let scene =
+        every_factor().with("/materials/0/extensions/KHR_materials_ior/ior", json!(0)).scene();
+    assert_eq!(scene.materials[0].ior, 1.5);
+    assert_close(&scene.materials[0].specular_color.map(|tint| tint * 0.04), &[2.0, 1.0, 0.0]);
+}
+
+#[test]
+fn specular_glossiness_becomes_a_tinted_dielectric() {
+    let mut old = json!({
+        "diffuseFactor": [0.5, 0.5, 0, 1], "specularFactor": [0.04, 0.2, 1], "glossinessFactor": 0.75,
+    });
+    let read = |old: &serde_json::Value| {
+        Gltf::textured(&png(1, Color::Rgba8, &[9, 8, 7, 200]))
+            .with("/materials/0/extensions/KHR_materials_pbrSpecularGlossiness", old.clone())
+            .scene()
+    };
+    let m = read(&old).materials.remove(0);
+    assert_eq!((m.base_color, m.metallic, m.roughness), ([0.5, 0.5, 0.0, 1.0], 0.0, 0.25));
+    assert_close(&m.specular_color, &[1.0, 5.0, 25.0]);
+    assert_eq!(m.textures().count(), 0);
+
+    old["specularGlossinessTexture"] = json!({"index": 0});
+    let scene = read(&old);
+    let m = &scene.materials[0];
+    assert_eq!(m.roughness, 1.0);
+    assert_eq!(texels(&scene.images[m.specular_color_texture.unwrap().image]), [[9, 8, 7, 200]]);
+    assert_eq!(texels(&scene.images[m.metallic_roughness_texture.unwrap().image])[0][1], 255 - 150);
+}
+
+#[test]
+fn sampler_transform_and_uv_set() {
+    let mut file = Gltf::textured(&white_png());
+    file.attribute("TEXCOORD_1", &[[0.0; 2]; 3]);
+    file.json["samplers"] = json!([{"magFilter": 9728, "wrapS": 33071, "wrapT": 33648}]);
+    file.json["textures"][0]["sampler"] = json!(0);
+    let transform = json!({
+        "offset": [0.1, 0.2], "rotation": std::f64::consts::FRAC_PI_2, "scale": [2, 3], "texCoord": 1,
+    });
+    let slot =
+        "/materials/0/pbrMetallicRoughness/baseColorTexture/extensions/KHR_texture_transform";
+    let texture = file.with(slot, transform).scene().materials[0].base_color_texture.unwrap();
+    assert_eq!((texture.wrap, texture.filter), ([Wrap::Clamp, Wrap::Mirror], Filter::Nearest));
+    assert_eq!(texture.uv_set, 1);
+    assert_close(texture.transform.as_flattened(), &[0.0, 3.0, 0.1, -2.0, 0.0, 0.2]);
+}
+
+#[test]
+fn a_higher_uv_set_takes_a_free_place() {
+    let mut file = Gltf::textured(&white_png());
+    file.attribute("TEXCOORD_3", &[[0.75; 2]; 3]);
+    let scene =
+        file.with("/materials/0/emissiveTexture", json!({"index": 0, "texCoord": 3})).scene();
+    assert_eq!(scene.materials[0].emission_texture.unwrap().uv_set, 1);
+    assert_eq!(scene.meshes[0].primitives[0].uvs[1], [[0.75; 2]; 3]);
+    assert_eq!(scene.warnings.len(), 1);
+}
+
+#[test]
+fn png_colour_types_become_rgba() {
+    let read = |color, samples: &[u8]| texels(&decoded(&png(2, color, samples))).to_vec();
+    assert_eq!(read(Color::L8, &[1, 2]), [[1, 1, 1, 255], [2, 2, 2, 255]]);
+    assert_eq!(read(Color::La8, &[1, 2, 3, 4]), [[1, 1, 1, 2], [3, 3, 3, 4]]);
+    assert_eq!(read(Color::Rgb8, &[1, 2, 3, 4, 5, 6]), [[1, 2, 3, 255], [4, 5, 6, 255]]);
+    assert_eq!(read(Color::Rgba8, &[1, 2, 3, 4, 5, 6, 7, 8]), [[1, 2, 3, 4], [5, 6, 7, 8]]);
+}
+
+#[test]
+fn sixteen_bits_are_kept() {
+    let image = decoded(&png(1, Color::Rgb16, bytemuck::cast_slice(&[1u16, 0x1234, 0xff00])));
+    let Pixels::Rgba16(texels) = image.pixels else { panic!("{image:?}") };
+    assert_eq!(texels, [[1, 0x1234, 0xff00, 0xffff]]);
+}
+
+#[test]
+fn jpeg_gives_the_values_of_libjpeg() {
+    let image = decoded(&jpeg());
+    assert_eq!((image.width, image.height), (16, 8));
+    assert_eq!([texels(&image)[0], texels(&image)[127]], [[201, 40, 90, 255], [20, 180, 240, 255]]);
+}
+
+#[test]
+fn webp_wins_over_its_fallback() {
+    let mut file = Gltf::textured(&white_png());
+    let image = file.push("images", json!({"uri": data_uri(&webp(&[[10, 20, 30, 40]]))}));
+    let scene = file.with("/textures/0/extensions/EXT_texture_webp/source", json!(image)).scene();
+    assert_eq!((scene.images.len(), texels(&scene.images[0])), (1, &[[10, 20, 30, 40]][..]));
+}
+
+#[test]
+fn cut_images_are_refused() {
+    for whole in [jpeg(), white_png(), webp(&[[1, 2, 3, 4], [9, 8, 7, 6]])] {
+        for length in [whole.len() / 2, whole.len() - 18] {
+            let message = Gltf::textured(&whole[..length]).refusal();
+            assert!(message.starts_with("image 0: ") && message.contains("cut short"), "{message}");
+        }
+    }
+    let whole = jpeg();
+    assert!(Gltf::textured(&whole[..whole.len() - 4]).refusal().ends_with("no end marker"));
+}
