@@ -144,6 +144,7 @@ macro_rules! kernel {
         #[cfg(not(target_arch = "nvptx64"))]
         $vis static $name: $crate::Kernel<($($type,)+)> = {
             #[inline(always)]
+            #[allow(clippy::too_many_arguments)]
             fn body($grid: $crate::Grid $(, $arg: <$type as $crate::Arg>::View<'_>)+) $body
 
             unsafe fn cpu(block: $crate::abi::CpuBlock) {

@@ -15,6 +15,22 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
     unsafe { nvptx::trap() }
 }
 
+// Where threads meet. LLVM knows that it must not copy these into the arms of a branch, as it would
+// an `asm!` block, which leaves a warp split for the rest of the loop.
+#[allow(improper_ctypes)]
+unsafe extern "unadjusted" {
+    #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
+    fn barrier_sync(barrier: u32);
+    #[link_name = "llvm.nvvm.match.any.sync.i32"]
+    fn match_any_sync(lanes: u32, value: u32) -> u32;
+    #[link_name = "llvm.nvvm.shfl.sync.idx.i32"]
+    fn shuffle_sync(lanes: u32, value: u32, from_lane: u32, last_lane: u32) -> u32;
+    #[link_name = "llvm.nvvm.vote.ballot.sync"]
+    fn ballot_sync(lanes: u32, condition: bool) -> u32;
+}
+
+const ALL_LANES: u32 = u32::MAX;
+
 /// Reads one of PTX's special registers that never change during a launch.
 macro_rules! special {
     ($name:literal) => {{
@@ -33,11 +49,12 @@ macro_rules! special {
 #[inline(always)]
 pub unsafe fn enter<const LAYOUT: u64, const REGISTERS: u32>(header: LaunchHeader) -> Grid {
     let mut count = header.count;
+    let is_first = (special!("ctaid.x") | special!("tid.x")) == 0;
     // SAFETY: two comments, and the accesses that the caller vouches for.
     unsafe {
         asm!("// kiln layout {}", const LAYOUT, options(nomem, nostack));
         asm!("// kiln registers {}", const REGISTERS, options(nomem, nostack));
-        if header.breadcrumb != 0 && special!("ctaid.x") == 0 && special!("tid.x") == 0 {
+        if is_first && header.breadcrumb != 0 {
             (header.breadcrumb as *mut u32).write_volatile(header.tag);
         }
         if header.counter != 0 {
@@ -151,7 +168,7 @@ impl Indices {
         if special!("laneid") == 0 {
             // SAFETY: the cursor is a word of this launch's own.
             unsafe {
-                asm!("atom.add.u32 {}, [{}], {};", out(reg32) first, in(reg64) self.cursor, in(reg32) run, options(nostack));
+                asm!("atom.global.add.u32 {}, [{}], {};", out(reg32) first, in(reg64) self.cursor, in(reg32) run, options(nostack));
             }
         }
         shuffle(first, 0)
@@ -161,17 +178,15 @@ impl Indices {
 /// Counts an item towards its block's share of a queue, and returns its place in that share.
 #[inline(always)]
 fn rank_in_block(queue: Option<u32>) -> u32 {
-    let peers: u32;
     // SAFETY: it touches no memory, and all lanes of the warp call this.
-    unsafe {
-        asm!("match.any.sync.b32 {}, {}, 0xffffffff;", out(reg32) peers, in(reg32) queue.unwrap_or(u32::MAX), options(nostack));
-    }
+    let peers = unsafe { match_any_sync(ALL_LANES, queue.unwrap_or(u32::MAX)) };
     let before = (peers & special!("lanemask_lt")).count_ones();
     let mut first = 0;
     if let (Some(queue), 0) = (queue, before) {
         first = Gathered::count(queue).fetch_add(peers.count_ones());
     }
-    shuffle(first, peers.trailing_zeros()) + before
+    // A lane is among its own peers, so there is a first of them.
+    shuffle(first, (peers | 1 << 31).trailing_zeros()) + before
 }
 
 /// The shared-memory address of a word of `kiln_gathered`.
@@ -223,34 +238,23 @@ impl Gathered {
     }
 }
 
-/// Unlike `bar.sync`, this form stays right if the compiler copies it into both arms of a branch.
+/// Unlike `bar.sync`, this form does not need the lanes of a warp to arrive together.
 #[inline(always)]
 fn barrier() {
     // SAFETY: all threads of the block call this equally often.
-    unsafe { asm!("barrier.sync 0;", options(nostack)) };
+    unsafe { barrier_sync(0) };
 }
 
 #[inline(always)]
 fn shuffle(value: u32, from_lane: u32) -> u32 {
-    let result;
     // SAFETY: it touches no memory, and all lanes of the warp call this.
-    unsafe {
-        asm!("shfl.sync.idx.b32 {}, {}, {}, 31, 0xffffffff;", out(reg32) result, in(reg32) value, in(reg32) from_lane, options(nostack));
-    }
-    result
+    unsafe { shuffle_sync(ALL_LANES, value, from_lane, Warp::LANES - 1) }
 }
 
 #[inline(always)]
 pub fn ballot(condition: bool) -> u32 {
-    let lanes;
     // SAFETY: it touches no memory.
-    unsafe {
-        asm!(
-            "{{ .reg .pred p; setp.ne.u32 p, {1}, 0; vote.sync.ballot.b32 {0}, p, 0xffffffff; }}",
-            out(reg32) lanes, in(reg32) u32::from(condition), options(nomem, nostack),
-        );
-    }
-    lanes
+    unsafe { ballot_sync(ALL_LANES, condition) }
 }
 
 /// # Safety
