@@ -1,0 +1,100 @@
+//! Kiln's device on the CUDA driver, through `cust`.
+//!
+//! It needs no toolkit to build and no driver to start: without one, [`list`] and
+//! [`CudaDevice::new`] return [`Error::NoDriver`](device_api::Error::NoDriver).
+//!
+//! ```
+//! match device_cuda::list() {
+//!     Ok(devices) => devices.iter().flatten().for_each(|gpu| println!("{}: {}", gpu.id, gpu.name)),
+//!     Err(error) => println!("{error}"),
+//! }
+//! ```
+//!
+//! # Contexts
+//!
+//! A device retains its GPU's primary context, which other CUDA code in the process shares, and
+//! never resets it. Every call binds that context to the calling thread, and leaves it bound.
+//!
+//! # Faults
+//!
+//! A kernel that panics or faults leaves CUDA unusable until the process ends. The call that
+//! notices returns [`Error::KernelFault`](device_api::Error::KernelFault) with the kernel's name,
+//! and so does every later one.
+//!
+//! # Safety
+//!
+//! All calls to the driver are in the `driver` module, whose types own what they name. The queue
+//! gives those calls only addresses that the device's ledger has checked.
+
+mod driver;
+mod lane;
+mod load;
+mod queue;
+
+use std::sync::Arc;
+
+use device_api::{
+    Device, DeviceInfo, KernelSet, MemDesc, MemStats, Module, Queue, RawBuffer, Result,
+};
+
+use driver::{Context, DeviceMemory, Gpu};
+use queue::{CudaQueue, Shared};
+
+/// The devices that the driver offers, in its order, which `CUDA_VISIBLE_DEVICES` sets. One that
+/// cannot be queried or used is an error in its place. This makes no context.
+pub fn list() -> Result<Vec<Result<DeviceInfo>>> {
+    Ok((0..driver::count_gpus()?).map(|index| Ok(Gpu::query(index)?.info)).collect())
+}
+
+/// A [`Device`] on a CUDA GPU.
+#[derive(Debug)]
+pub struct CudaDevice {
+    gpu: Gpu,
+    shared: Arc<Shared>,
+}
+
+impl CudaDevice {
+    /// Opens the device at this index of [`list`].
+    pub fn new(index: u32) -> Result<Self> {
+        let _span = tracing::debug_span!("open", index).entered();
+        let count = driver::count_gpus()?;
+        if index >= count {
+            return Err(device_api::Error::BadIndex { index, count });
+        }
+        let gpu = Gpu::query(index)?;
+        let shared = Arc::new(Shared::new(Context::retain(&gpu)?));
+        Ok(Self { gpu, shared })
+    }
+}
+
+impl Device for CudaDevice {
+    fn info(&self) -> &DeviceInfo {
+        &self.gpu.info
+    }
+
+    fn mem_stats(&self) -> MemStats {
+        self.shared.ledger.stats(self.shared.context.free_bytes().ok())
+    }
+
+    fn mem_alloc(&self, desc: &MemDesc) -> Result<RawBuffer> {
+        if Some(desc.bytes) > self.gpu.info.memory_bytes {
+            return Err(desc.out_of_memory());
+        }
+        let mut queue = CudaQueue::new(&self.shared)?;
+        let memory = DeviceMemory::new(&self.shared.context, desc)?;
+        let buffer = self.shared.ledger.register(desc, memory);
+        queue.zero(buffer.region(0..desc.bytes)?)?;
+        // Any queue may be the next to use it, and queues are not ordered.
+        queue.fence()?;
+        Ok(buffer)
+    }
+
+    fn load(&self, kernels: &KernelSet) -> Result<Module> {
+        let functions = load::load(&self.shared.context, &self.gpu, kernels)?;
+        Ok(self.shared.ledger.module(kernels.kernels().iter().copied().zip(functions)))
+    }
+
+    fn queue(&self) -> Result<Box<dyn Queue>> {
+        Ok(Box::new(CudaQueue::new(&self.shared)?))
+    }
+}

@@ -1,0 +1,59 @@
+//! Checks the kernels of a set against its PTX, and has the driver compile them side by side.
+
+use std::sync::Arc;
+use std::thread;
+
+use device_api::{Error, KernelSet, Result};
+use kernel_std::RawKernel;
+use ptx_text::Module;
+
+use crate::driver::{Context, Function, Gpu};
+
+/// The driver's compiler runs on the caller's stack, and is written for that of a main thread.
+const COMPILER_STACK_BYTES: usize = 16 << 20;
+
+/// A function for each kernel of the set, in order.
+pub(crate) fn load(context: &Arc<Context>, gpu: &Gpu, set: &KernelSet) -> Result<Vec<Function>> {
+    let span = tracing::debug_span!("load", device = gpu.info.id, kernels = set.kernels().len());
+    let _entered = span.enter();
+    let sources = sources(set)?;
+    thread::scope(|scope| {
+        let spawn = |(kernel, source): (&&'static RawKernel, String)| {
+            let name = kernel.name();
+            let span = tracing::debug_span!(parent: &span, "compile", kernel = name);
+            let compile = move || span.in_scope(|| Function::compile(context, gpu, name, source));
+            let thread = thread::Builder::new().stack_size(COMPILER_STACK_BYTES);
+            thread.spawn_scoped(scope, compile).map_err(|error| Error::Driver {
+                call: "starting a thread",
+                code: error.raw_os_error().unwrap_or(0),
+                cause: error.to_string(),
+            })
+        };
+        let threads: Vec<_> = set.kernels().iter().zip(sources).map(spawn).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+/// Each kernel as a module of its own.
+fn sources(set: &KernelSet) -> Result<Vec<String>> {
+    let module = ptx_text::decompress(set.ptx().gzip()).map(|text| Module::parse(&text));
+    let source = |kernel: &&'static RawKernel| {
+        let refuse = |cause: &str| Error::BadKernel {
+            kernel: kernel.name(),
+            cause: format!("{cause}; build the PTX with kernel-builder"),
+        };
+        let module = module.as_ref().map_err(|error| match set.ptx().gzip() {
+            [] => refuse("its set has no PTX"),
+            _ => refuse(&format!("its PTX is damaged ({error})")),
+        })?;
+        let entry = module.entry(kernel.name()).ok_or_else(|| refuse("it is not in the PTX"))?;
+        if entry.layout() != Some(kernel.layout()) {
+            return Err(refuse("its arguments are laid out differently in the PTX"));
+        }
+        Ok(module.cut(entry))
+    };
+    set.kernels().iter().map(source).collect()
+}

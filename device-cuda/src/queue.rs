@@ -1,0 +1,96 @@
+//! A queue: checked work on a borrowed lane.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use device_api::backend::Ledger;
+use device_api::{Launch, Queue, Region, Result};
+
+use crate::driver::Context;
+use crate::lane::Lane;
+
+/// What a device and its queues share.
+#[derive(Debug)]
+pub(crate) struct Shared {
+    pub(crate) context: Arc<Context>,
+    pub(crate) ledger: Ledger,
+    idle: Mutex<Vec<Lane>>,
+}
+
+impl Shared {
+    pub(crate) fn new(context: Arc<Context>) -> Self {
+        Self { context, ledger: Ledger::default(), idle: Mutex::default() }
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Lane>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(crate) struct CudaQueue {
+    shared: Arc<Shared>,
+    /// It is there until the queue is dropped.
+    lane: Option<Lane>,
+}
+
+impl CudaQueue {
+    pub(crate) fn new(shared: &Arc<Shared>) -> Result<Self> {
+        crate::driver::check_no_fault()?;
+        let idle = shared.idle().pop();
+        let lane = idle.map_or_else(|| Lane::new(&shared.context), Ok)?;
+        Ok(Self { shared: shared.clone(), lane: Some(lane) })
+    }
+
+    fn lane(&mut self) -> &mut Lane {
+        self.lane.as_mut().expect("a queue has its lane until it is dropped")
+    }
+
+    /// The address of a region of `bytes` bytes, which stays alive until the queue has waited.
+    fn hold(&mut self, region: Region<'_>, bytes: u64) -> Result<u64> {
+        let address = self.shared.ledger.address(region, bytes)?;
+        self.lane().hold(region.buffer());
+        Ok(address)
+    }
+}
+
+impl Queue for CudaQueue {
+    fn write(&mut self, to: Region<'_>, bytes: &[u8]) -> Result<()> {
+        let address = self.hold(to, bytes.len() as u64)?;
+        // SAFETY: the region is as long as the bytes, and is held. The wait ends the driver's use of
+        // the bytes, which it may read late if they are pinned or the GPU shares the host's pages.
+        unsafe { self.lane().stream().write(address, bytes) }?;
+        self.fence()
+    }
+
+    fn read(&mut self, from: Region<'_>, bytes: &mut [u8]) -> Result<()> {
+        let address = self.hold(from, bytes.len() as u64)?;
+        // SAFETY: the region is as long as the bytes, and is held. The wait ends the copy.
+        unsafe { self.lane().stream().read(address, bytes) }?;
+        self.fence()
+    }
+
+    fn zero(&mut self, region: Region<'_>) -> Result<()> {
+        let address = self.hold(region, region.bytes())?;
+        // SAFETY: the region is held.
+        unsafe { self.lane().stream().zero(address, region.bytes() as usize) }
+    }
+
+    fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {
+        let checked = self.shared.ledger.check(launch)?;
+        // SAFETY: the ledger is that of the lane's device.
+        unsafe { self.lane().launch(launch, checked) }
+    }
+
+    fn fence(&mut self) -> Result<()> {
+        self.lane().wait()
+    }
+}
+
+impl Drop for CudaQueue {
+    fn drop(&mut self) {
+        let Some(mut lane) = self.lane.take() else { return };
+        match lane.wait() {
+            Ok(()) => self.shared.idle().push(lane),
+            Err(error) => tracing::debug!(%error, "a dropped queue had failed"),
+        }
+    }
+}

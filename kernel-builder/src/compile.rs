@@ -1,0 +1,80 @@
+//! Has cargo compile a package and `core` into one PTX module. No linker is involved.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use crate::tool::{self, INSTALL_RUST};
+use crate::{Error, Package, Result};
+
+const RUSTFLAGS: [&str; 6] = [
+    "-Ctarget-cpu=sm_75",
+    "-Ctarget-feature=+ptx70",
+    "-Zunstable-options",
+    // A panic is a bare `trap`, with no formatting code and no path.
+    "-Cpanic=immediate-abort",
+    // These two passes copy calls into the arms of a branch before they can see a barrier or a vote
+    // inside, and the lanes of a warp would then meet at different copies.
+    "-Zmir-enable-passes=-JumpThreading",
+    "-Cllvm-args=-callsite-splitting-duplication-threshold=0",
+];
+
+/// A profile of its own, so that the workspace's choices for the host do not reach the PTX.
+const PROFILE: [&str; 9] = [
+    "inherits='release'",
+    "opt-level=3",
+    "lto='fat'",
+    "codegen-units=1",
+    "debug=false",
+    "debug-assertions=false",
+    "overflow-checks=false",
+    "incremental=false",
+    "build-override.opt-level=0",
+];
+
+/// The PTX as LLVM prints it.
+pub(crate) fn compile(package: &Package) -> Result<String> {
+    check_rust_src()?;
+    let what = format!("compiling {} for the GPU", package.name());
+    // Cargo does not track the emitted file, so it must not find the crate fresh.
+    tool::run(&mut cargo(package, "clean"), &what, INSTALL_RUST)?;
+
+    let output = package.target_dir.join(format!("{}.ptx", package.name()));
+    let mut build = cargo(package, "rustc");
+    build.args(["--lib", "--crate-type=staticlib", "-Zbuild-std=core", "--"]);
+    build.arg("-Zcrate-attr=feature(abi_ptx)").arg(format!("--emit=asm={}", output.display()));
+    tool::run(&mut build, &what, INSTALL_RUST).map_err(explain)?;
+    std::fs::read_to_string(&output).map_err(Error::file(&output))
+}
+
+fn cargo(package: &Package, subcommand: &str) -> Command {
+    let mut cargo = tool::command("CARGO", "cargo");
+    cargo.args([subcommand, "--quiet", "--color=never", "--package", package.name()]);
+    cargo.args(["--target=nvptx64-nvidia-cuda", "--profile=ptx"]);
+    cargo.args(PROFILE.map(|setting| format!("--config=profile.ptx.{setting}")));
+    cargo.arg("--manifest-path").arg(&package.manifest);
+    cargo.env("CARGO_TARGET_DIR", &package.target_dir);
+    cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS.join("\x1f"));
+    cargo.env_remove("CARGO_INCREMENTAL");
+    cargo
+}
+
+fn check_rust_src() -> Result<()> {
+    let mut rustc = tool::command("RUSTC", "rustc");
+    let printed = tool::run(rustc.arg("--print=sysroot"), "finding the sysroot", INSTALL_RUST)?;
+    let sysroot = PathBuf::from(printed.stdout.trim_end());
+    if !sysroot.join("lib/rustlib/src/rust/library/core").is_dir() {
+        return Err(Error::NoRustSrc(sysroot));
+    }
+    Ok(())
+}
+
+/// The compiler's advice on a missing `std` is to install the target, which would not help.
+fn explain(error: Error) -> Error {
+    let Error::Tool { output, .. } = &error else { return error };
+    let lacks = |name| output.contains(&format!("can't find crate for `{name}`"));
+    let culprit = output.split("could not compile `").nth(1).and_then(|s| s.split('`').next());
+    match culprit {
+        Some(name) if lacks("std") || lacks("alloc") => Error::NeedsStd(name.into()),
+        _ => error,
+    }
+}

@@ -1,0 +1,34 @@
+//! Compiles a crate of kernels to PTX, with rustc's own `nvptx64-nvidia-cuda` target.
+//!
+//! The crate is `no_std`, declares its kernels with `kernel_std::kernel!`, and names the file that
+//! its PTX is kept in:
+//!
+//! ```toml
+//! [package.metadata.kiln]
+//! ptx = "kernels.ptx.gz"
+//! ```
+//!
+//! That file is committed, so only those who change a kernel need `rust-src`. Its text depends on
+//! the sources and the compiler's version, and not on where either lies.
+//!
+//! ```
+//! let packages = kernel_builder::Package::find(None)?;
+//! let kernels = packages.iter().find(|package| package.name() == "conformance-kernels").unwrap();
+//! assert!(kernels.ptx_path().ends_with("kernels.ptx.gz"));
+//! // `kernels.store(&kernels.compile()?)?` rebuilds it.
+//! # Ok::<(), kernel_builder::Error>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod audit;
+mod compile;
+mod error;
+mod normalise;
+mod package;
+mod ptxas;
+mod spaces;
+mod tool;
+
+pub use error::{Error, Result};
+pub use package::Package;
+pub use ptxas::{Usage, assemble};

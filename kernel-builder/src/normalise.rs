@@ -1,0 +1,95 @@
+//! Rewrites a module in a form that depends on its code alone.
+//!
+//! The compiler's symbols hold hashes of paths and versions, their order follows those hashes, and
+//! its labels count functions in that order. So symbols and labels are numbered by first use.
+
+use std::collections::HashMap;
+
+use ptx_text::{Item, Module, is_word_char};
+
+/// The starts of the names that LLVM numbers across a module, and that are local to a function.
+const LOCAL_NAMES: [&str; 3] = ["$L", "__local_depot", "prototype_"];
+
+/// Also leaves out what no kernel uses, and tunes the entries.
+pub(crate) fn normalise(module: &Module) -> String {
+    let mut entries: Vec<_> = module.entries().collect();
+    entries.sort_by_key(|entry| entry.name());
+    let symbols = module.symbols_of(entries);
+    let mut items: Vec<_> = symbols
+        .iter()
+        .flat_map(|&symbol| module.items().iter().filter(move |item| item.name() == symbol))
+        .collect();
+    // Prototypes come first, for functions that call each other.
+    items.sort_by_key(|item| !(item.is(".func") && item.text().ends_with(";\n")));
+
+    let mut names = HashMap::new();
+    for item in items.iter().filter(|item| !item.is(".entry") && !item.is(".shared")) {
+        let kind = if item.is(".func") { "function" } else { "data" };
+        let name = format!("${kind}_{}", names.len());
+        names.entry(item.name()).or_insert(name);
+    }
+    let mut text = module.preamble().to_owned();
+    text.extend(items.into_iter().map(|item| tune(item, rename(item, &names))));
+    text
+}
+
+fn rename(item: &Item, names: &HashMap<&str, String>) -> String {
+    let mut locals = HashMap::new();
+    let mut text = String::new();
+    for piece in item.text().split_inclusive(|c| !is_word_char(c)) {
+        let word = piece.trim_end_matches(|c| !is_word_char(c));
+        let parameter = word.strip_prefix(item.name()).filter(|rest| rest.starts_with("_param_"));
+        if let Some(name) = names.get(word) {
+            text += name;
+        } else if let Some((name, parameter)) = names.get(item.name()).zip(parameter) {
+            text.extend([name, parameter]);
+        } else if let Some(start) = LOCAL_NAMES.iter().find(|start| word.starts_with(**start)) {
+            let next = locals.len();
+            text += &format!("{start}{}", locals.entry(word).or_insert(next));
+        } else {
+            text += word;
+        }
+        text += &piece[word.len()..];
+    }
+    text
+}
+
+/// Gives an entry its global accesses and its limit on registers.
+fn tune(item: &Item, text: String) -> String {
+    if !item.is(".entry") {
+        return text;
+    }
+    let text = crate::spaces::mark_global(item.name(), &text);
+    match item.registers() {
+        Some(registers) => text.replacen("\n{\n", &format!("\n.maxnreg {registers}\n{{\n"), 1),
+        None => text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hashes_order_and_unused_items_leave_no_trace() {
+        let text = |hash: &str, number: u32, swap: bool| {
+            let a = format!(
+                ".visible .entry A()\n{{\n// kiln registers 40\ncall _ZN1f{hash};\n\
+                 $L__BB{number}_7:\nbra $L__BB{number}_7;\n}}\n"
+            );
+            let b = ".visible .entry B()\n{\n// kiln registers 0\n}\n";
+            let (first, second) = if swap { (b, &*a) } else { (&*a, b) };
+            normalise(&Module::parse(&format!(
+                ".version 7.0\n.global .b8 unused_{hash}[1];\n.global .b8 anon_$_{hash}[1];\n\
+                 .func _ZN1f{hash}(.param .b32 _ZN1f{hash}_param_0)\n\
+                 {{\nld.b8 %r1, [anon_$_{hash}+0];\n}}\n{first}{second}"
+            )))
+        };
+        let wanted = ".version 7.0\n.global .b8 $data_0[1];\n\
+            .func $function_1(.param .b32 $function_1_param_0)\n{\nld.b8 %r1, [$data_0+0];\n}\n\
+            .visible .entry A()\n.maxnreg 40\n{\n// kiln registers 40\ncall $function_1;\n\
+            $L0:\nbra $L0;\n}\n.visible .entry B()\n{\n// kiln registers 0\n}\n";
+        assert_eq!(text("h12", 0, false), wanted);
+        assert_eq!(text("hfe", 5, true), wanted);
+    }
+}

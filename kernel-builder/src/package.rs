@@ -1,0 +1,90 @@
+//! Kernel crates and their stored PTX.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::tool::{self, INSTALL_RUST};
+use crate::{Error, Result, audit, compile, normalise};
+
+#[derive(Deserialize)]
+struct Workspace {
+    packages: Vec<Member>,
+    target_directory: PathBuf,
+}
+
+#[derive(Deserialize)]
+struct Member {
+    name: String,
+    manifest_path: PathBuf,
+    metadata: serde_json::Value,
+}
+
+/// A package of kernels.
+#[derive(Clone, Debug)]
+pub struct Package {
+    name: String,
+    pub(crate) manifest: PathBuf,
+    ptx: PathBuf,
+    /// Apart from the host's, so that the two builds neither lock nor invalidate each other.
+    pub(crate) target_dir: PathBuf,
+}
+
+impl Package {
+    /// The kernel packages in the workspace of a `Cargo.toml`, or in that of the current folder.
+    pub fn find(manifest: Option<&Path>) -> Result<Vec<Self>> {
+        let mut cargo = tool::command("CARGO", "cargo");
+        cargo.args(["metadata", "--no-deps", "--format-version=1"]);
+        if let Some(manifest) = manifest {
+            cargo.arg("--manifest-path").arg(manifest);
+        }
+        let what = "reading the workspace";
+        let Workspace { packages, target_directory } =
+            serde_json::from_str(&tool::run(&mut cargo, what, INSTALL_RUST)?.stdout)
+                .map_err(|error| Error::Tool { what: what.into(), output: error.to_string() })?;
+        let package = |member: Member| {
+            Some(Self {
+                ptx: member.manifest_path.parent()?.join(member.metadata["kiln"]["ptx"].as_str()?),
+                name: member.name,
+                manifest: member.manifest_path,
+                target_dir: target_directory.join("kernel-builder"),
+            })
+        };
+        Ok(packages.into_iter().filter_map(package).collect())
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The file that its PTX is kept in.
+    pub fn ptx_path(&self) -> &Path {
+        &self.ptx
+    }
+
+    /// Compiles it to the text of a module for sm_75 and later.
+    ///
+    /// It refuses undefined symbols, and float operations that need not round as the CPU's do.
+    pub fn compile(&self) -> Result<String> {
+        let module = ptx_text::Module::parse(&compile::compile(self)?);
+        audit::audit(self.name(), &module)?;
+        Ok(normalise::normalise(&module))
+    }
+
+    /// Whether its file holds this text.
+    pub fn holds(&self, text: &str) -> bool {
+        let stored = fs::read(&self.ptx).and_then(|gzip| ptx_text::decompress(&gzip));
+        stored.is_ok_and(|stored| stored == text)
+    }
+
+    /// Replaces its file, whole or not at all.
+    pub fn store(&self, text: &str) -> Result<()> {
+        let partial = self.ptx.with_added_extension("partial");
+        ptx_text::compress(text)
+            .and_then(|gzip| fs::write(&partial, gzip))
+            .and_then(|()| fs::rename(&partial, &self.ptx))
+            .map_err(Error::file(&self.ptx))
+    }
+}
