@@ -1,0 +1,153 @@
+//! How a surface scatters light: a GGX lobe over a Lambertian base.
+//!
+//! It conserves energy. The lobe is scaled up by the light that would leave after more bounces
+//! between its facets (after Turquin, "Practical multiple scattering compensation for microfacet
+//! models", 2019), and the base gets exactly what the dielectric's lobe does not reflect.
+
+pub mod ggx;
+
+use core::f32::consts::FRAC_1_PI;
+
+use kernel_std::math::{Vec2, Vec3, lerp, max, mul_add, saturate};
+
+use self::ggx::{Ggx, LEAST_COSINE};
+use crate::material::Shading;
+use crate::sampling::{self, Frame, brightness};
+
+/// The scattering at one point towards one viewer.
+#[derive(Clone, Copy, Debug)]
+pub struct Bsdf {
+    /// The unit normal that it scatters around.
+    pub normal: Vec3,
+    outgoing: Vec3,
+    diffuse: Vec3,
+    lobe: Ggx,
+    f0: Vec3,
+    f90: Vec3,
+    /// The probability of sampling the lobe, which is 0 only if there is none.
+    lobe_probability: f32,
+}
+
+/// The scattering for one incoming direction.
+#[derive(Clone, Copy, Debug)]
+pub struct Scatter {
+    /// The BSDF times the cosine.
+    pub value: Vec3,
+    /// The density with which [`Bsdf::sample`] picks the direction.
+    pub pdf_solid_angle: f32,
+}
+
+impl Bsdf {
+    /// A Lambertian surface.
+    #[inline(always)]
+    pub fn lambert(normal: Vec3, albedo: Vec3) -> Self {
+        let (lobe, none) = (Ggx::new(1.0, 1.0), Vec3::ZERO);
+        Self {
+            normal,
+            outgoing: normal,
+            diffuse: albedo,
+            lobe,
+            f0: none,
+            f90: none,
+            lobe_probability: 0.0,
+        }
+    }
+
+    /// A material seen from the unit direction `outgoing`, with its normal on that side.
+    #[inline(always)]
+    pub fn new(shading: &Shading, outgoing: Vec3, albedo_table: &[Vec2]) -> Self {
+        let (base, metallic) =
+            (shading.values.base_color.xyz().map(saturate), saturate(shading.values.metallic));
+        let (specular, roughness) =
+            (saturate(shading.values.specular), saturate(shading.roughness));
+        if (metallic == 0.0) & (specular == 0.0) {
+            return Self::lambert(shading.normal, base);
+        }
+
+        // A smooth or mapped normal may face away from a viewer who sees the triangle.
+        let mut normal = shading.normal;
+        if normal.dot(outgoing) < LEAST_COSINE {
+            normal = outgoing
+                .mul_add(LEAST_COSINE - normal.dot(outgoing), normal)
+                .normalize_or(outgoing);
+        }
+        let cos_out = normal.dot(outgoing);
+        let albedo = ggx::albedo(albedo_table, roughness, cos_out);
+        let lost = max(1.0 - albedo.x - albedo.y, 0.0);
+
+        let dielectric_f0 = shading.values.dielectric_f0.map(saturate) * specular;
+        let coat_f0 = dielectric_f0.max_component();
+        let coat =
+            mul_add(coat_f0, albedo.x, specular * albedo.y) * recovered(coat_f0, specular, lost);
+        let diffuse = base * ((1.0 - metallic) * max(1.0 - coat, 0.0));
+
+        let (f0, f90) = (dielectric_f0.lerp(base, metallic), lerp(specular, 1.0, metallic));
+        let gain = f0.map(
+            #[inline(always)]
+            |f0| recovered(f0, f90, lost),
+        );
+        let (f0, f90) = (f0 * gain, gain * f90);
+        let lobe_albedo = max(brightness(f0.mul_add(albedo.x, f90 * albedo.y)), 1e-6);
+        let lobe_probability =
+            max(lobe_albedo / (lobe_albedo + brightness(diffuse)), LEAST_LOBE_PROBABILITY);
+        Self {
+            normal,
+            outgoing,
+            diffuse,
+            lobe: Ggx::new(roughness, cos_out),
+            f0,
+            f90,
+            lobe_probability,
+        }
+    }
+
+    /// Whether it reflects nothing.
+    #[inline(always)]
+    pub fn is_black(&self) -> bool {
+        (self.lobe_probability == 0.0) & (self.diffuse == Vec3::ZERO)
+    }
+
+    /// Evaluates it for a unit direction towards the light.
+    #[inline(always)]
+    pub fn evaluate(&self, incoming: Vec3) -> Scatter {
+        let cosine_pdf = max(self.normal.dot(incoming), 0.0) * FRAC_1_PI;
+        let mut scatter = Scatter { value: self.diffuse * cosine_pdf, pdf_solid_angle: cosine_pdf };
+        if (self.lobe_probability > 0.0) & (cosine_pdf > 0.0) {
+            let reflection = self.lobe.evaluate(self.normal, self.outgoing, incoming);
+            scatter.value =
+                self.f0.lerp(self.f90, reflection.grazing).mul_add(reflection.value, scatter.value);
+            scatter.pdf_solid_angle = mul_add(
+                reflection.pdf_solid_angle,
+                self.lobe_probability,
+                cosine_pdf * (1.0 - self.lobe_probability),
+            );
+        }
+        scatter
+    }
+
+    /// Picks a unit direction. It may lie below the surface, where the value is zero.
+    #[inline(always)]
+    pub fn sample(&self, mut random: Vec2) -> Vec3 {
+        let glossy =
+            self.lobe_probability > 0.0 && sampling::choose(&mut random.x, self.lobe_probability).0;
+        let (frame, disk) = (Frame::around(self.normal), sampling::disk(random));
+        let local = if glossy {
+            self.lobe.sample(frame.to_local(self.outgoing), disk)
+        } else {
+            sampling::lift(disk)
+        };
+        // One Newton step towards unit length, so that rounding cannot pile up along a path.
+        let direction = frame.to_world(local);
+        direction * mul_add(direction.dot(direction), -0.5, 1.5)
+    }
+}
+
+/// A faint lobe that mirrors a bright light is noisier than its albedo suggests.
+const LEAST_LOBE_PROBABILITY: f32 = 0.125;
+
+/// The sum over any number of bounces between facets, over the first alone. Each further bounce
+/// happens with probability `lost`, and reflects the hemisphere's mean of Schlick's Fresnel term.
+#[inline(always)]
+fn recovered(f0: f32, f90: f32, lost: f32) -> f32 {
+    1.0 / mul_add(lerp(f0, f90, 1.0 / 21.0), -lost, 1.0)
+}

@@ -1,0 +1,25 @@
+//! A scene as the kernels see it.
+
+use kernel_std::math::Vec2;
+use kernel_std::{Input, arguments};
+
+use crate::geometry::GeometryArg;
+use crate::light::LightsArg;
+use crate::material::Material;
+use crate::texture::TexturesArg;
+
+arguments! {
+    /// A packed scene. Its world space may be shifted, so that the geometry is near the origin.
+    pub struct SceneArg => Scene {
+        /// What rays hit.
+        pub geometry: GeometryArg,
+        /// What it is made of.
+        pub materials: Input<Material>,
+        /// What the materials show.
+        pub textures: TexturesArg,
+        /// What shines.
+        pub lights: LightsArg,
+        /// The table that [`ggx::albedo_table_entry`](crate::bsdf::ggx::albedo_table_entry) fills.
+        pub ggx_albedo: Input<Vec2>,
+    }
+}

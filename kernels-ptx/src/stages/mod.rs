@@ -1,0 +1,96 @@
+//! The path tracer. Each stage has a function on one path, which both modes call, and a `kernel`
+//! that runs it over a queue in split mode. [`mega`] calls the same functions in one kernel.
+//!
+//! ```text
+//! start_paths ─► intersect ─► sort_hits ─► shade_background ─► free
+//!      │             ▲            │
+//!      │ a bake      │            ▼
+//!      └─────────────┼─────► shade_surface ─► free
+//!                    └───────────┘│
+//!                                 └─► trace_shadows            then sum_radiance
+//! ```
+//!
+//! A stage that drains a queue sends each path to exactly one other. A shadow ray is not a path: it
+//! carries all that it needs, and is traced in the round that made it. So a sample gets its light in
+//! one order in both modes: a vertex's emission, its shadow ray, and then the next vertex.
+
+pub mod convert_film;
+pub mod intersect;
+pub mod mega;
+mod path;
+pub mod shade_background;
+pub mod shade_surface;
+pub mod sort_hits;
+pub mod start_paths;
+pub mod sum_radiance;
+pub mod trace_shadows;
+
+use kernel_std::{Input, Plain, QueueId, arguments};
+
+pub use path::{Path, ShadowRay, State};
+
+use crate::SceneArg;
+use crate::bake::{Patch, Texel};
+use crate::camera::Camera;
+
+/// Paths whose ray is to be traced.
+pub const RAYS: QueueId = QueueId(1);
+/// Paths whose ray left the scene.
+pub const MISSES: QueueId = QueueId(2);
+/// Paths whose ray hit a surface.
+pub const HITS: QueueId = QueueId(3);
+/// Paths that have a shadow ray to trace.
+pub const SHADOWS: QueueId = QueueId(4);
+/// The number of queues, the free one included.
+pub const QUEUES: u32 = 5;
+
+/// The planes of a sample, and of a pixel of the film, which has four floats for each.
+pub mod plane {
+    /// Radiance, and 1 for each sample.
+    pub const COMBINED: u32 = 0;
+    /// The base colour at the first hit, and 1 for each sample that had one.
+    pub const ALBEDO: u32 = 1;
+    /// The shading normal at the first hit, and its distance.
+    pub const NORMAL_AND_DEPTH: u32 = 2;
+    /// The planes with all passes. With the combined pass alone there is one.
+    pub const ALL: u32 = 3;
+}
+
+/// The most indirect bounces.
+pub const MAX_BOUNCES: u32 = 254;
+/// One more than the largest sample index. A film's count of samples is exact up to here.
+pub const MAX_SAMPLES: u32 = 1 << 24;
+
+arguments! {
+    /// What to trace.
+    pub struct JobArg => Job {
+        /// The scene.
+        pub scene: SceneArg,
+        /// In a bake, the texel of each item. If there are none, paths start at the camera.
+        pub texels: Input<Texel>,
+        /// What the texels refer to.
+        pub patches: Input<Patch>,
+        /// The view of a render.
+        pub camera: Plain<Camera>,
+        /// Keys the random numbers.
+        pub seed: u32,
+        /// The indirect bounces: with 0, there is emission and direct light.
+        pub bounces: u32,
+        /// The constants of [`Job`], combined.
+        pub flags: u32,
+    }
+}
+
+impl Job<'_> {
+    /// The first surface is white and Lambertian, and emits nothing: the result is irradiance / π.
+    pub const IRRADIANCE: u32 = 1;
+    /// Light that reaches the first surface directly is left out.
+    pub const INDIRECT_ONLY: u32 = 2;
+
+    /// Whether light counts that arrives at a path's `vertex`th surface, from 0, straight from its
+    /// source.
+    #[inline(always)]
+    fn counts_light_at(&self, vertex: u32) -> bool {
+        (vertex > 0) | (self.flags & Self::INDIRECT_ONLY == 0)
+    }
+}

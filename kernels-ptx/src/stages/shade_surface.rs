@@ -1,0 +1,183 @@
+//! At a hit: gathers emission, picks a light, and picks the next ray.
+
+use kernel_std::math::Vec3;
+use kernel_std::{Grid, Slots, Wave};
+
+use super::path::add_radiance;
+use super::{Job, Path, RAYS, SHADOWS, ShadowRay, State, plane};
+use crate::NONE;
+use crate::bsdf::Bsdf;
+use crate::geometry::{Hit, Leaf};
+use crate::light::{self, Receiver};
+use crate::material::{Material, Shading};
+use crate::sampling::mis_weight;
+use crate::surface::Surface;
+
+/// The sampler's dimensions at a surface, from the first that is its own. A light takes two.
+const LIGHT: u32 = 0;
+const DIRECTION: u32 = 2;
+const ROULETTE: u32 = 3;
+const DIMENSIONS: u32 = 4;
+
+/// A path whose throughput falls below this is ended, or raised to it.
+const LEAST_THROUGHPUT: f32 = 0.25;
+
+/// What became of a path at a surface.
+#[derive(Clone, Copy, Debug)]
+pub struct Shaded {
+    /// The light that the surface's emission adds to the sample.
+    pub emitted: Vec3,
+    /// More light, if this ray is free.
+    pub shadow_ray: Option<ShadowRay>,
+    /// Whether the path now holds a new ray.
+    pub continues: bool,
+}
+
+/// Shades a hit, and moves the path on.
+#[inline(always)]
+pub fn shade_surface<const GRAPHS: bool>(
+    job: &Job,
+    slots: Slots,
+    path: &mut Path,
+    hit: Hit,
+) -> Shaded {
+    let (scene, vertex, outgoing) = (&job.scene, path.segment.vertex(), -path.segment.direction);
+    let surface = Surface::new(&scene.geometry, hit);
+    let wanted = if vertex > job.bounces { Material::EMISSION } else { Material::ALL };
+    let mut shading = Shading::new::<GRAPHS>(scene, &surface, -outgoing, wanted);
+    let side = surface.side_normal(outgoing);
+    if shading.normal.dot(side) < 0.0 {
+        shading.normal = -shading.normal;
+    }
+    if (vertex == 0) & (slots.planes == plane::ALL) {
+        let depth = (surface.position - path.segment.origin).length();
+        slots.set(plane::ALBEDO, path.segment.slot, shading.values.base_color.xyz().extend(1.0));
+        slots.set(plane::NORMAL_AND_DEPTH, path.segment.slot, shading.normal.extend(depth));
+    }
+    if (vertex == 0) & (job.flags & Job::IRRADIANCE != 0) {
+        let values = &mut shading.values;
+        (values.base_color, values.emission) = (Vec3::ONE.extend(1.0), Vec3::ZERO);
+        (values.metallic, values.specular) = (0.0, 0.0);
+    }
+
+    let emitted = emitted(job, path, &surface, shading.values.emission);
+    let mut shaded = Shaded { emitted, shadow_ray: None, continues: false };
+    if vertex > job.bounces {
+        return shaded;
+    }
+    let bsdf = Bsdf::new(&shading, outgoing, scene.ggx_albedo);
+    if bsdf.is_black() {
+        return shaded;
+    }
+    (path.segment.origin, path.history.normal) = (surface.ray_origin(side), bsdf.normal);
+    if scene.lights.any() & job.counts_light_at(vertex) {
+        shaded.shadow_ray = connect::<GRAPHS>(job, path, &bsdf, side);
+    }
+    shaded.continues = scatter(path, &bsdf, side);
+    shaded
+}
+
+/// The surface's emission, weighed against the last surface's chance of having picked it as a light.
+#[inline(always)]
+fn emitted(job: &Job, path: &Path, surface: &Surface, radiance: Vec3) -> Vec3 {
+    let vertex = path.segment.vertex();
+    let cosine = -surface.geometric_normal.dot(path.segment.direction);
+    let dark_side = (cosine < 0.0) & (surface.flags & Leaf::SINGLE_SIDED != 0);
+    if radiance == Vec3::ZERO || dark_side || (vertex > 0 && !job.counts_light_at(vertex - 1)) {
+        return Vec3::ZERO;
+    }
+    let (mut weight, rank, first) =
+        (1.0, surface.attributes.triangle.emitter, surface.instance.first_emitter);
+    if (vertex > 0) & (rank != NONE) & (first != NONE) {
+        let receiver = path.receiver();
+        let light_pdf = job.scene.lights.emitter_pdf(
+            &receiver,
+            first + rank,
+            surface.position - receiver.position,
+            cosine.abs(),
+        );
+        if light_pdf > 0.0 {
+            weight = mis_weight(path.history.pdf_solid_angle, light_pdf);
+        }
+    }
+    path.history.throughput * radiance * weight
+}
+
+/// Next-event estimation. A direction into the triangle gets no light, whatever the shading normal
+/// says, so none leaks through a thin wall.
+#[inline(always)]
+fn connect<const GRAPHS: bool>(
+    job: &Job,
+    path: &Path,
+    bsdf: &Bsdf,
+    side: Vec3,
+) -> Option<ShadowRay> {
+    let receiver: Receiver = path.receiver();
+    let light =
+        light::sample::<GRAPHS>(&job.scene, &receiver, path.sampler(), dimension(path, LIGHT));
+    if light.weighted_radiance == Vec3::ZERO || side.dot(light.direction) <= 0.0 {
+        return None;
+    }
+    let scatter = bsdf.evaluate(light.direction);
+    let weight = mis_weight(light.pdf_solid_angle, scatter.pdf_solid_angle);
+    let radiance = path.history.throughput * scatter.value * light.weighted_radiance * weight;
+    (radiance != Vec3::ZERO).then_some(ShadowRay {
+        origin_and_max_t: receiver.position.extend(light.max_t),
+        direction: light.direction.extend(0.0),
+        radiance,
+        slot: path.segment.slot,
+    })
+}
+
+/// Picks the next direction and plays Russian roulette. Returns whether the path goes on.
+#[inline(always)]
+fn scatter(path: &mut Path, bsdf: &Bsdf, side: Vec3) -> bool {
+    let direction = bsdf.sample(path.sampler().point(dimension(path, DIRECTION)));
+    let scatter = bsdf.evaluate(direction);
+    if !((side.dot(direction) > 0.0) & (scatter.pdf_solid_angle > 0.0)) {
+        return false;
+    }
+    let mut throughput = path.history.throughput * scatter.value * (1.0 / scatter.pdf_solid_angle);
+    // The first ray is always traced: the camera's ray has been paid for, and dark surfaces need it.
+    let survival = throughput.max_component() * (1.0 / LEAST_THROUGHPUT);
+    if (path.segment.vertex() > 0) & (survival < 1.0) {
+        if path.sampler().value(dimension(path, ROULETTE)) >= survival {
+            return false;
+        }
+        throughput *= 1.0 / survival;
+    }
+    (path.history.throughput, path.history.pdf_solid_angle) = (throughput, scatter.pdf_solid_angle);
+    path.segment.direction = direction;
+    path.segment.sample_and_vertex += 1;
+    true
+}
+
+/// Dimension 0 is the place within the pixel.
+#[inline(always)]
+fn dimension(path: &Path, at_surface: u32) -> u32 {
+    1 + path.segment.vertex() * DIMENSIONS + at_surface
+}
+
+/// The stage in split mode.
+#[inline(always)]
+pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, job: &Job) {
+    let state = State::new(&mut wave.columns());
+    grid.for_each_routed(
+        wave.queues,
+        #[inline(always)]
+        |index| {
+            let index = wave.path(index);
+            let mut path = state.load(index);
+            let shaded = shade_surface::<GRAPHS>(job, wave.slots, &mut path, state.hits.get(index));
+            add_radiance(wave.slots, path.segment.slot, shaded.emitted);
+            if let Some(shadow_ray) = shaded.shadow_ray {
+                state.shadow_rays.set(index, shadow_ray);
+            }
+            if shaded.continues {
+                state.store(index, &path);
+            }
+            let next = if shaded.continues { RAYS } else { Wave::FREE };
+            [Some(next.entry(index)), shaded.shadow_ray.is_some().then_some(SHADOWS.entry(index))]
+        },
+    );
+}

@@ -1,0 +1,64 @@
+//! Starts a path for a slot: at the camera, or on the surface of a texel.
+
+use bytemuck::Zeroable;
+use kernel_std::math::{Vec3, Vec4};
+use kernel_std::{Grid, Slots, Wave};
+
+use super::path::{History, Segment};
+use super::{HITS, Job, Path, RAYS, State, plane};
+use crate::geometry::Hit;
+use crate::sampler::Sampler;
+use crate::surface::Surface;
+
+/// What a sample holds before it has any light.
+pub(super) const DARK_SAMPLE: Vec4 = Vec3::ZERO.extend(1.0);
+
+/// The path of a slot, and its first hit if that is known without tracing.
+#[inline(always)]
+pub fn start_path(job: &Job, slots: Slots, slot: u32) -> (Path, Hit) {
+    let (pixel, sample) = slots.batch.work(slot);
+    let texel = job.texels.get(pixel[0] as usize);
+    let sampler = Sampler::new(job.seed, texel.map_or(pixel, |texel| texel.coordinates), sample);
+    let within_pixel = sampler.point(0);
+    let (hit, (origin, direction)) = match texel {
+        None => (Hit::MISS, job.camera.ray(pixel, within_pixel)),
+        Some(texel) => {
+            let hit = texel.point(job.patches, within_pixel);
+            let surface = Surface::new(&job.scene.geometry, hit);
+            (hit, (surface.position, -surface.smooth_normal()))
+        }
+    };
+    if slots.planes == plane::ALL {
+        slots.set(plane::ALBEDO, slot, Vec4::ZERO);
+        slots.set(plane::NORMAL_AND_DEPTH, slot, Vec4::ZERO);
+    }
+    let segment = Segment { origin, slot, direction, sample_and_vertex: sample << 8 };
+    (
+        Path {
+            segment,
+            history: History { throughput: Vec3::ONE, key: sampler.key, ..History::zeroed() },
+        },
+        hit,
+    )
+}
+
+/// The stage in split mode.
+#[inline(always)]
+pub fn kernel(grid: Grid, wave: Wave, job: &Job) {
+    let state = State::new(&mut wave.columns());
+    grid.for_each_routed(
+        wave.queues,
+        #[inline(always)]
+        |index| {
+            let (index, slot) = wave.new_path(index);
+            let (path, hit) = start_path(job, wave.slots, slot);
+            wave.slots.set(plane::COMBINED, slot, DARK_SAMPLE);
+            state.store(index, &path);
+            if hit.is_miss() {
+                return [Some(RAYS.entry(index))];
+            }
+            state.hits.set(index, hit);
+            [Some(HITS.entry(index))]
+        },
+    );
+}
