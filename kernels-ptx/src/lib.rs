@@ -21,6 +21,7 @@ pub mod bsdf;
 pub mod camera;
 pub mod entries;
 pub mod geometry;
+pub mod graph;
 pub mod light;
 pub mod material;
 pub mod sampler;

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod error;
+pub mod graph;
 mod import;
 pub mod limits;
 mod model;

@@ -54,7 +54,7 @@ impl Folder {
         fetch().within(|| quoted(uri))
     }
 
-    fn resolve(&self, uri: &str) -> Result<PathBuf> {
+    pub fn resolve(&self, uri: &str) -> Result<PathBuf> {
         // Exporters on Windows write backslashes.
         let name =
             percent_decode_str(uri).decode_utf8().map_err(Error::invalid)?.replace('\\', "/");

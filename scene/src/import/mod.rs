@@ -3,6 +3,7 @@
 mod environment;
 mod files;
 mod gltf;
+mod graph;
 mod openexr;
 mod picture;
 

@@ -153,7 +153,7 @@ fn validate_size(width: u32, height: u32, texels: usize, limit: u64) -> Result<(
 }
 
 impl Image {
-    fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         let texels = match &self.pixels {
             Pixels::Rgba8(texels) => texels.len(),
             Pixels::Rgba16(texels) => texels.len(),
