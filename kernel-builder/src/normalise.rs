@@ -10,25 +10,30 @@ use ptx_text::{Item, Module, is_word_char};
 /// The starts of the names that LLVM numbers across a module, and that are local to a function.
 const LOCAL_NAMES: [&str; 3] = ["$L", "__local_depot", "prototype_"];
 
+/// What stands between the head of a function and its body.
+const BODY: &str = "\n{\n";
+
 /// Also leaves out what no kernel uses, and tunes the entries.
 pub(crate) fn normalise(module: &Module) -> String {
     let mut entries: Vec<_> = module.entries().collect();
     entries.sort_by_key(|entry| entry.name());
     let symbols = module.symbols_of(entries);
-    let mut items: Vec<_> = symbols
+    let items: Vec<_> = symbols
         .iter()
         .flat_map(|&symbol| module.items().iter().filter(move |item| item.name() == symbol))
+        .filter(|item| !item.is(".func") || item.text().contains(BODY))
         .collect();
-    // Prototypes come first, for functions that call each other.
-    items.sort_by_key(|item| !(item.is(".func") && item.text().ends_with(";\n")));
 
     let mut names = HashMap::new();
     for item in items.iter().filter(|item| !item.is(".entry") && !item.is(".shared")) {
         let kind = if item.is(".func") { "function" } else { "data" };
-        let name = format!("${kind}_{}", names.len());
-        names.entry(item.name()).or_insert(name);
+        names.insert(item.name(), format!("${kind}_{}", names.len()));
     }
     let mut text = module.preamble().to_owned();
+    // Which functions LLVM gives a prototype depends on its order, so all get a new one.
+    for function in items.iter().filter(|item| item.is(".func")) {
+        text.extend(rename(function, &names).split(BODY).take(1).chain([";\n"]));
+    }
     text.extend(items.into_iter().map(|item| tune(item, rename(item, &names))));
     text
 }
@@ -61,7 +66,7 @@ fn tune(item: &Item, text: String) -> String {
     }
     let text = crate::spaces::mark_global(item.name(), &text);
     match item.registers() {
-        Some(registers) => text.replacen("\n{\n", &format!("\n.maxnreg {registers}\n{{\n"), 1),
+        Some(registers) => text.replacen(BODY, &format!("\n.maxnreg {registers}{BODY}"), 1),
         None => text,
     }
 }
@@ -78,14 +83,16 @@ mod tests {
                  $L__BB{number}_7:\nbra $L__BB{number}_7;\n}}\n"
             );
             let b = ".visible .entry B()\n{\n// kiln registers 0\n}\n";
-            let (first, second) = if swap { (b, &*a) } else { (&*a, b) };
+            let prototyped = format!(".func _ZN1f{hash}\n(.param .b32 p)\n;\n{b}");
+            let (first, second) = if swap { (&*prototyped, &*a) } else { (&*a, b) };
             normalise(&Module::parse(&format!(
                 ".version 7.0\n.global .b8 unused_{hash}[1];\n.global .b8 anon_$_{hash}[1];\n\
                  .func _ZN1f{hash}(.param .b32 _ZN1f{hash}_param_0)\n\
                  {{\nld.b8 %r1, [anon_$_{hash}+0];\n}}\n{first}{second}"
             )))
         };
-        let wanted = ".version 7.0\n.global .b8 $data_0[1];\n\
+        let wanted = ".version 7.0\n.func $function_1(.param .b32 $function_1_param_0);\n\
+            .global .b8 $data_0[1];\n\
             .func $function_1(.param .b32 $function_1_param_0)\n{\nld.b8 %r1, [$data_0+0];\n}\n\
             .visible .entry A()\n.maxnreg 40\n{\n// kiln registers 40\ncall $function_1;\n\
             $L0:\nbra $L0;\n}\n.visible .entry B()\n{\n// kiln registers 0\n}\n";

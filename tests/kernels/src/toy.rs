@@ -144,8 +144,8 @@ kernel! {
                     film.dropped.fetch_add(0, 1);
                 }
             }
-            for (channel, value) in (0..).zip(sum.to_array()) {
-                film.sums.set(first + channel, value);
+            for channel in 0..CHANNELS {
+                film.sums.set(first + channel, sum.to_array()[channel as usize]);
             }
         });
     };

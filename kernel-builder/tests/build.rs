@@ -1,0 +1,129 @@
+//! Runs the command on kernel crates outside this workspace.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+/// A kernel with a table, a call, and an array on the stack that the call writes.
+const GOOD: &str = "#![no_std]
+static TABLE: [u32; 5] = [2, 3, 5, 7, 11];
+
+#[inline(never)]
+fn fill(values: &mut [u32], seed: u32) {
+    for (i, value) in values.iter_mut().enumerate() {
+        *value = TABLE[(i + seed as usize) % 5];
+    }
+}
+
+kernel_std::kernel! {
+    pub static PRIMES = |grid, primes: kernel_std::Output<u32>, nothing: kernel_std::Plain<()>| {
+        let () = nothing;
+        grid.for_each(|i| {
+            let mut values = [0; 40];
+            fill(&mut values[..i as usize % 40], i);
+            primes.set(i, values[primes.get(i) as usize]);
+        });
+    };
+}";
+
+struct Project(TempDir);
+
+impl Project {
+    fn new(version: &str, source: &str) -> Self {
+        let project = Self(tempfile::tempdir().unwrap());
+        let kernel_std = Path::new(env!("CARGO_MANIFEST_DIR")).join("../kernel-std");
+        let manifest = format!(
+            "[package]\nname = 'outside'\nversion = '{version}'\nedition = '2024'\n\
+             metadata.kiln.ptx = 'outside.ptx.gz'\n[lib]\npath = 'lib.rs'\n[workspace]\n\
+             [dependencies]\nkernel-std.path = {kernel_std:?}"
+        );
+        fs::write(project.path("Cargo.toml"), manifest).unwrap();
+        fs::write(project.path("lib.rs"), source).unwrap();
+        project
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_kernel-builder"));
+        // One folder for all projects, so that `core` is compiled once.
+        command.env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"));
+        command.args(arguments).current_dir(self.0.path());
+        command
+    }
+
+    fn run(&self, arguments: &[&str]) -> Result<String, String> {
+        finish(&mut self.command(arguments))
+    }
+
+    fn stored(&self) -> Vec<u8> {
+        fs::read(self.path("outside.ptx.gz")).unwrap()
+    }
+}
+
+fn finish(command: &mut Command) -> Result<String, String> {
+    let output = command.output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }
+}
+
+#[track_caller]
+fn assert_fails(result: Result<String, String>, words: &str) {
+    assert!(result.as_ref().is_err_and(|error| error.contains(words)), "{result:?}");
+}
+
+#[test]
+#[ignore = "needs rust-src and ptxas"]
+fn a_crate_is_built_checked_and_refused() {
+    let project = Project::new("1.0.0", GOOD);
+    assert_fails(project.run(&["--check"]), "outside.ptx.gz is stale");
+    let table = project.run(&["--ptxas"]).unwrap();
+    let row: Vec<_> = table.lines().nth(1).unwrap().split_whitespace().collect();
+    assert!(row[0] == "PRIMES" && row[2].parse::<u32>().unwrap() >= 160, "{table}");
+    project.run(&["--check", "-p", "outside"]).unwrap();
+    let stored = project.stored();
+    let text = ptx_text::decompress(&stored).unwrap();
+    assert!(text.contains("$data_0") && text.contains("$function_1"), "{text}");
+    assert!(!text.contains("PRIMES_param_2"), "an argument of no size has a parameter");
+
+    // Another path and another version change every hash of the compiler's.
+    let moved = Project::new("2.0.0", GOOD);
+    moved.run(&[]).unwrap();
+    assert_eq!(moved.stored(), stored);
+
+    let undefined = GOOD.replace("i as usize % 40", "unsafe { elsewhere() }")
+        + "unsafe extern \"C\" { fn elsewhere() -> usize; }";
+    let rough =
+        GOOD.replace("#![no_std]", "#![no_std]\n#![feature(asm_experimental_arch)]").replace(
+            "let () = nothing;",
+            "unsafe { core::arch::asm!(\"sin.approx.f32 {0}, {0};\", inout(reg32) 1f32 => _) };",
+        );
+    for (source, arguments, words) in [
+        (GOOD.replace("11", "13"), &["--check"][..], "is stale"),
+        (GOOD.replace("#![no_std]", ""), &[], "outside needs std"),
+        (GOOD.replace("fill(&", "fil(&"), &[], "cannot find function `fil`"),
+        (undefined, &[], "kernel PRIMES is refused: it uses `elsewhere`"),
+        (rough, &[], "sin.approx.f32"),
+    ] {
+        fs::write(project.path("lib.rs"), source).unwrap();
+        assert_fails(project.run(arguments), words);
+        assert_eq!(project.stored(), stored);
+    }
+}
+
+#[test]
+fn an_unknown_package_is_named() {
+    assert_fails(Project::new("1.0.0", GOOD).run(&["-p", "other"]), "no package named other");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_missing_rust_src_says_how_to_get_it() {
+    // As a compiler, `echo` gives a sysroot that holds nothing.
+    let result = finish(Project::new("1.0.0", GOOD).command(&[]).env("RUSTC", "echo"));
+    assert_fails(result, "rustup component add rust-src");
+}
