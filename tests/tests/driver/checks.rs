@@ -1,0 +1,199 @@
+//! What the scenarios must do.
+
+use std::collections::BTreeSet;
+
+use cuda_stand_in::StandIn;
+use device_api::Error;
+
+use crate::{play, play_on};
+
+macro_rules! named {
+    ($($check:ident),* $(,)?) => {
+        &[$((stringify!($check), $check)),*]
+    };
+}
+
+pub const ALL: &[(&str, fn())] = named![
+    no_driver_no_device_a_bad_index_and_an_old_driver_differ,
+    each_unusable_driver_has_its_own_message,
+    a_device_that_cannot_be_queried_hides_no_other,
+    an_old_gpu_is_refused,
+    listing_makes_no_context,
+    the_stand_in_is_never_a_gpu_to_test_on,
+    kernels_are_checked_before_the_driver_sees_any,
+    refused_ptx_and_exhausted_memory_have_their_own_errors,
+    memory_conforms_when_streams_work_as_late_as_they_may,
+    launches_and_queues_neither_allocate_nor_wait,
+    any_call_may_fail,
+    any_call_may_report_a_fault,
+    two_devices_and_several_threads_bind_the_right_context,
+    every_call_after_a_fault_gives_the_first_cause,
+];
+
+fn failed(error: Error) -> String {
+    format!("Err({error:?})")
+}
+
+#[track_caller]
+fn assert_has(printed: &str, pieces: &[&str]) {
+    assert!(pieces.iter().all(|piece| printed.contains(piece)), "{printed} lacks {pieces:?}");
+}
+
+fn no_driver_no_device_a_bad_index_and_an_old_driver_differ() {
+    for scenario in ["list", "open 0"] {
+        let (printed, _) = play_on(&StandIn::absent().unwrap(), scenario, "");
+        assert_has(&printed, &["Err(NoDriver", "install"]);
+        assert_eq!(play(scenario, "fail=cuInit code=100").0, failed(Error::NoDevice));
+        assert_eq!(play(scenario, "gpus=0").0, failed(Error::NoDevice));
+        let too_old = Error::DriverTooOld { found: "10.2".into(), needed: "11.0".into() };
+        assert_eq!(play(scenario, "version=10020").0, failed(too_old));
+    }
+    assert_eq!(play("open 2", "gpus=2").0, failed(Error::BadIndex { index: 2, count: 2 }));
+    assert_eq!(play("open 1", "gpus=2 version=11000").0, "Ok(())");
+}
+
+fn each_unusable_driver_has_its_own_message() {
+    for (code, words) in [(34, "stub"), (803, "kernel module"), (804, "compatibility")] {
+        assert_has(&play("list", &format!("fail=cuInit code={code}")).0, &["Err(NoDriver", words]);
+    }
+}
+
+fn a_device_that_cannot_be_queried_hides_no_other() {
+    let (printed, _) = play("list", "gpus=3 broken=1");
+    assert_has(&printed, &["cuda:0", "}), Err(Driver { call: \"cuDeviceGetAttribute\"", "cuda:2"]);
+    assert_has(&play("open 1", "gpus=3 broken=1").0, &["Err(Driver"]);
+    assert_eq!(play("open 2", "gpus=3 broken=1").0, "Ok(())");
+}
+
+fn an_old_gpu_is_refused() {
+    assert_has(&play("open 0", "capability=70").0, &["Err(Unsupported", "is 7.0, and 7.5"]);
+    assert_eq!(play("open 0", "capability=75").0, "Ok(())");
+}
+
+fn listing_makes_no_context() {
+    let (printed, log) = play("list", "gpus=2");
+    assert_has(&printed, &["id: \"cuda:1\", name: \"Stand-in 1\", kind: Gpu, threads: 6144"]);
+    assert_has(&printed, &["Some(1073741824), cache_bytes: Some(4194304), has_watchdog: true"]);
+    assert_eq!(log.calls.iter().find(|call| call.contains("Ctx")), None);
+}
+
+fn the_stand_in_is_never_a_gpu_to_test_on() {
+    assert_has(&play("test_gpus", "").0, &["Err(", "runs no kernel"]);
+}
+
+fn kernels_are_checked_before_the_driver_sees_any() {
+    let (printed, log) = play("bad_kernels", "");
+    let wanted = [
+        ["VISIT", "laid out differently"],
+        ["UNBUILT", "not in the PTX"],
+        ["COPY", "no PTX"],
+        ["COPY", "damaged"],
+    ];
+    assert_eq!(printed.lines().count(), wanted.len());
+    for (line, [kernel, cause]) in printed.lines().zip(wanted) {
+        assert_has(line, &["Err(BadKernel", kernel, cause]);
+    }
+    assert_eq!(log.count("cuModuleLoadDataEx"), 0);
+}
+
+fn refused_ptx_and_exhausted_memory_have_their_own_errors() {
+    assert_has(&play("work", "fail=cuModuleLoadDataEx code=222").0, &["Err(DriverTooOld", "13.0"]);
+    assert_has(&play("work", "fail=cuModuleLoadDataEx code=218").0, &["Err(BadKernel", "VISIT"]);
+    let (_, log) = play("work", "");
+    let allocations = (1..).zip(&log.calls).filter(|(_, call)| *call == "cuMemAlloc_v2");
+    let names = ["launch cursors", "from", "to", "launch cursors"];
+    assert_eq!(log.count("cuMemAlloc_v2"), names.len());
+    for ((number, _), name) in allocations.zip(names) {
+        let (printed, _) = play("work", &format!("fail={number} code=2"));
+        assert_has(&printed, &[&format!("Err(OutOfMemory {{ name: {name:?}")]);
+    }
+}
+
+fn memory_conforms_when_streams_work_as_late_as_they_may() {
+    for case in [
+        "memory::is_zeroed_and_aligned",
+        "memory::statistics_follow_the_live_buffers",
+        "memory::too_much_is_an_error_that_names_the_buffer",
+        "memory::copies_touch_their_region_alone",
+        "memory::bad_copies_are_refused",
+        "arguments::of_another_device_are_refused",
+        "arguments::that_were_freed_are_refused",
+        "launch::each_span_gets_a_time",
+    ] {
+        play(&format!("case {case}"), "");
+    }
+}
+
+fn launches_and_queues_neither_allocate_nor_wait() {
+    let [(_, few), (printed, many)] = ["launches 1", "launches 1000"].map(|name| play(name, ""));
+    assert_eq!((&*printed, many.count("cuLaunchKernel")), ("Ok(())", 3000));
+    assert_eq!(many.count("cuStreamCreateWithPriority"), 1);
+    assert_eq!(many.count("cuEventRecord"), 0);
+    // The ring of cursors is zeroed twice more. Each call has its binding.
+    assert_eq!(many.count("cuMemsetD8Async") - few.count("cuMemsetD8Async"), 2);
+    assert_eq!(many.calls.len() - few.calls.len(), 2 * (2997 + 2));
+}
+
+/// Fails each call of `work` in turn with a code, and hands over the function that failed, what
+/// was printed, and the number of leaks.
+fn fail_each_call(code: u32, judge: impl Fn(&str, &str, usize) -> bool) {
+    let stand_in = StandIn::new().unwrap();
+    let (printed, clean) = play_on(&stand_in, "work", "");
+    assert_eq!((&*printed, clean.leaks), ("Ok(())", 0));
+    let fail = |call: &str| play_on(&stand_in, "work", &format!("fail={call} code={code}"));
+    let check = |function: &str, printed: &str, leaks: usize| {
+        assert!(judge(function, printed, leaks), "{function}: {printed}, with {leaks} leaks");
+    };
+    let mut untried: BTreeSet<_> = clean.calls.iter().collect();
+    for index in 0..clean.calls.len() {
+        let (printed, log) = fail(&(index + 1).to_string());
+        check(&log.calls[index], &printed, log.leaks);
+        untried.remove(&log.calls[index]);
+    }
+    // Threads compile the kernels, so the numbers may all have missed one of their functions.
+    for function in untried {
+        let (printed, log) = fail(function);
+        check(function, &printed, log.leaks);
+    }
+}
+
+/// Whether nobody waits to hear that a call to this function failed.
+fn may_go_unreported(function: &str) -> bool {
+    let parts = ["Free", "Destroy", "Unload", "Release", "cuMemGetInfo"];
+    parts.iter().any(|part| function.contains(part))
+}
+
+fn any_call_may_fail() {
+    fail_each_call(999, |function, printed, leaks| {
+        let call = printed.strip_prefix("Err(Driver { call: \"").and_then(|s| s.split('"').next());
+        match call {
+            Some(call) => function.starts_with(call) && printed.contains("code: 999") && leaks == 0,
+            // What cannot be released in its own context is left to go with that context.
+            None if function == "cuCtxSetCurrent" => printed == "Ok(())" && leaks <= 1,
+            None => printed == "Ok(())" && may_go_unreported(function) && leaks == 0,
+        }
+    });
+}
+
+fn any_call_may_report_a_fault() {
+    fail_each_call(719, |function, printed, leaks| {
+        let is_bind = function == "cuCtxSetCurrent";
+        let is_typed = printed.starts_with("Err(Driver") || printed.starts_with("Err(KernelFault");
+        let is_reported = is_typed && printed.contains("CUDA error 7");
+        let is_excused = printed == "Ok(())" && (is_bind || may_go_unreported(function));
+        (is_reported || is_excused) && leaks <= usize::from(is_bind)
+    });
+}
+
+fn two_devices_and_several_threads_bind_the_right_context() {
+    let (printed, log) = play("two_devices", "gpus=2");
+    assert_eq!((&*printed, log.count("cuLaunchKernel")), ("Ok(())", 4 * 6 * 3));
+}
+
+fn every_call_after_a_fault_gives_the_first_cause() {
+    let (printed, _) = play("fault", "trap=COPY");
+    let results: Vec<_> = printed.lines().collect();
+    assert_has(results[0], &["Err(KernelFault { kernel: \"COPY\"", "CUDA error 719"]);
+    assert!(!results[0].contains("FOLD") && !results[0].contains("VISIT"), "{}", results[0]);
+    assert_eq!(results, [results[0]; 7]);
+}

@@ -1,0 +1,50 @@
+//! How `device-cuda` handles its driver, shown on the stand-in. No kernel runs here.
+//!
+//! A process loads one driver, so each test starts this program again to play a scenario, and
+//! judges what that printed and what the stand-in recorded.
+
+mod checks;
+mod scenarios;
+
+use std::env;
+use std::process::{Command, ExitCode};
+
+use cuda_stand_in::{Log, StandIn};
+use libtest_mimic::{Arguments, Trial};
+
+const SCENARIO: &str = "KILN_DRIVER_SCENARIO";
+
+fn main() -> ExitCode {
+    if let Ok(scenario) = env::var(SCENARIO) {
+        print!("{}", scenarios::play(&scenario));
+        return ExitCode::SUCCESS;
+    }
+    let trial = |&(name, check): &(&str, fn())| {
+        let test = move || {
+            check();
+            Ok(())
+        };
+        Trial::test(name, test).with_ignored_flag(!cfg!(target_os = "linux"))
+    };
+    libtest_mimic::run(&Arguments::from_args(), checks::ALL.iter().map(trial).collect()).exit_code()
+}
+
+/// What a scenario printed, and its log. It must neither panic nor break a rule of the driver.
+#[track_caller]
+fn play_on(stand_in: &StandIn, scenario: &str, settings: &str) -> (String, Log) {
+    let mut child = Command::new(env::current_exe().unwrap());
+    stand_in.prepare(child.env(SCENARIO, scenario), settings).unwrap();
+    let (output, log) = (child.output().unwrap(), stand_in.log().unwrap());
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(log.complaints, [""; 0], "{scenario} with `{settings}`");
+    assert!(output.status.success(), "{scenario} with `{settings}`: {}\n{stderr}", output.status);
+    (String::from_utf8(output.stdout).unwrap(), log)
+}
+
+/// Like [`play_on`], and it must not leak.
+#[track_caller]
+fn play(scenario: &str, settings: &str) -> (String, Log) {
+    let (printed, log) = play_on(&StandIn::new().unwrap(), scenario, settings);
+    assert_eq!(log.leaks, 0, "{scenario} with `{settings}`");
+    (printed, log)
+}

@@ -1,0 +1,139 @@
+//! What the child processes do.
+
+use std::thread;
+
+use conformance_kernels::PTX;
+use conformance_kernels::launch::{COPY, FOLD, VISIT};
+use device_api::{Buffer, Device, KernelSet, Result, Size};
+use device_conformance::{CASES, launch_seconds};
+use device_cuda::CudaDevice;
+use kernel_std::{Output, Ptx, kernel};
+
+/// Plays the scenario of this name, and returns its result as text.
+pub fn play(scenario: &str) -> String {
+    let open = || CudaDevice::new(0);
+    match scenario.split_once(' ').unwrap_or((scenario, "")) {
+        ("list", _) => format!("{:?}", device_cuda::list()),
+        ("open", index) => format!("{:?}", CudaDevice::new(index.parse().unwrap()).map(drop)),
+        ("work", _) => format!("{:?}", open().and_then(|device| work(&device))),
+        ("launches", count) => format!("{:?}", launches(count.parse().unwrap())),
+        ("two_devices", _) => format!("{:?}", two_devices()),
+        ("fault", _) => fault().unwrap().map(|result| format!("{result:?}\n")).concat(),
+        ("bad_kernels", _) => bad_kernels().map(|result| format!("{result:?}\n")).concat(),
+        ("test_gpus", _) => format!("{:?}", tests::gpus()[0].open().map(drop)),
+        ("case", name) => {
+            (CASES.iter().find(|case| case.name == name).unwrap().run)(&open().unwrap());
+            String::new()
+        }
+        _ => panic!("there is no scenario {scenario}"),
+    }
+}
+
+/// Makes every kind of call, and checks what the stand-in can get right.
+fn work(device: &dyn Device) -> Result<()> {
+    let module = device.load(&KernelSet::new(PTX).with(&VISIT).with(&COPY))?;
+    let (visit, copy) = (module.function(&VISIT)?, module.function(&COPY)?);
+    let from = Buffer::upload(device, "from", &[1, 2, 3, 4])?;
+    let to = Buffer::zeroed(device, "to", 4)?;
+    assert!(device.mem_stats().bytes >= 32);
+
+    let (mut queue, mut other) = (device.queue()?, device.queue()?);
+    visit.launch(&mut *other, 1 << 20, (to.output(),))?;
+    other.fence()?;
+    let (result, seconds) = launch_seconds(|| {
+        copy.launch(&mut *queue, Size::counter(&from, 3, 4), (from.input(), to.output()))?;
+        // The queue alone keeps the code alive from here on.
+        drop((module, visit, copy));
+        queue.zero(from.region(1, 2)?)?;
+        queue.fence()
+    });
+    result?;
+    assert_eq!(seconds, [0.25]);
+    assert_eq!([from.to_vec(&mut *queue)?, to.to_vec(&mut *queue)?], [[1, 0, 0, 4], [0; 4]]);
+    Ok(())
+}
+
+/// Makes some launches on each of three queues in turn.
+fn launches(count: u32) -> Result<()> {
+    let device = CudaDevice::new(0)?;
+    let visit = device.load(&KernelSet::new(PTX).with(&VISIT))?.function(&VISIT)?;
+    let visits = Buffer::zeroed(&device, "visits", 1)?;
+    for _ in 0..3 {
+        let mut queue = device.queue()?;
+        (0..count).try_for_each(|_| visit.launch(&mut *queue, 1, (visits.output(),)))?;
+    }
+    Ok(())
+}
+
+fn two_devices() -> Result<()> {
+    let devices = [CudaDevice::new(0)?, CudaDevice::new(1)?];
+    // Each thread goes from one device to the other, and leaves work in flight on both.
+    let leave_work = |device: &CudaDevice| {
+        work(device)?;
+        let visit = device.load(&KernelSet::new(PTX).with(&VISIT))?.function(&VISIT)?;
+        let (mut queue, visits) = (device.queue()?, Buffer::zeroed(device, "visits", 1)?);
+        visit.launch(&mut *queue, Size::counter(&visits, 0, 1), (visits.output(),))?;
+        Ok(queue)
+    };
+    let left: Result<Vec<Vec<_>>> = thread::scope(|scope| {
+        let spawn = |_| scope.spawn(|| devices.iter().cycle().take(6).map(leave_work).collect());
+        [(); 4].map(spawn).into_iter().map(|thread| thread.join().unwrap()).collect()
+    });
+    // It is dropped after its devices, by threads that start with no context bound.
+    drop(devices);
+    for queues in left? {
+        thread::spawn(|| drop(queues)).join().unwrap();
+    }
+    Ok(())
+}
+
+/// The results of the call that meets a fault in `COPY`, and of some later ones.
+fn fault() -> Result<[Result<()>; 7]> {
+    let device = CudaDevice::new(0)?;
+    let set = KernelSet::new(PTX).with(&VISIT).with(&COPY).with(&FOLD);
+    let module = device.load(&set)?;
+    let (from, to) = (Buffer::zeroed(&device, "from", 1)?, Buffer::zeroed(&device, "to", 1)?);
+    let (mut queue, mut other) = (device.queue()?, device.queue()?);
+    let (visit, fold) = (module.function(&VISIT)?, module.function(&FOLD)?);
+    fold.launch(&mut *other, 1, (to.output(), 0))?;
+    other.fence()?;
+    visit.launch(&mut *queue, 1, (to.output(),))?;
+    module.function(&COPY)?.launch(&mut *queue, 1, (from.input(), to.output()))?;
+    fold.launch(&mut *queue, 1, (to.output(), 0))?;
+    Ok([
+        queue.fence(),
+        queue.fence(),
+        other.fence(),
+        thread::spawn(move || visit.launch(&mut *other, 1, (to.output(),))).join().unwrap(),
+        Buffer::<u32>::zeroed(&device, "later", 1).map(drop),
+        device.load(&set).map(drop),
+        CudaDevice::new(0).map(drop),
+    ])
+}
+
+mod impostors {
+    use super::*;
+
+    kernel! {
+        pub static VISIT = |grid, visits: Output<u64>| {
+            grid.for_each(|i| visits.set(i, 1));
+        };
+
+        pub static UNBUILT = |grid, visits: Output<u32>| {
+            grid.for_each(|i| visits.set(i, 1));
+        };
+    }
+}
+
+fn bad_kernels() -> [Result<()>; 4] {
+    let device = CudaDevice::new(0).unwrap();
+    // SAFETY: it holds no entry.
+    let cut_short = unsafe { Ptx::from_gzip(&PTX.gzip()[..100]) };
+    [
+        KernelSet::new(PTX).with(&COPY).with(&impostors::VISIT),
+        KernelSet::new(PTX).with(&COPY).with(&impostors::UNBUILT),
+        KernelSet::new(Ptx::NONE).with(&COPY),
+        KernelSet::new(cut_short).with(&COPY),
+    ]
+    .map(|set| device.load(&set).map(drop))
+}
