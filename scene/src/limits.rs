@@ -8,6 +8,8 @@ use crate::error::{Error, Place, Result};
 pub const TRIANGLES: u64 = 1 << 28;
 /// Placements of meshes.
 pub const INSTANCES: u64 = 1 << 24;
+/// Emissive triangles, instances counted.
+pub const EMITTERS: u64 = 1 << 26;
 /// Entries in any one of a glTF file's lists: nodes, accessors, materials and so on.
 pub const ELEMENTS: u64 = 1 << 22;
 /// Levels of a node tree.

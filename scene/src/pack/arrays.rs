@@ -1,0 +1,169 @@
+//! The arrays of a packed scene, on the host and on a device.
+
+use device_api::{Buffer, Device, RawBuffer, Result};
+use kernel_std::math::{Vec2, Vec3, Vec4};
+use kernel_std::{Input, Plain};
+use kernels_ptx::geometry::{Geometry, GeometryArg, Instance, Leaf, Node, Triangle, Vertex};
+use kernels_ptx::light::{Bin, Cluster, Emitter, Lamp, Lights, LightsArg, Sky, SkyArg};
+use kernels_ptx::material::Material;
+use kernels_ptx::texture::{Texture, Textures, TexturesArg};
+use kernels_ptx::{Scene, SceneArg};
+
+/// The values of a packed scene that are not arrays.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Constants {
+    pub(super) sky_size: [u32; 2],
+    pub(super) sky_color: Vec3,
+    pub(super) distant_irradiance: f32,
+    pub(super) sky_probability: f32,
+}
+
+/// A packed scene in a device's memory.
+#[derive(Debug)]
+pub struct DeviceScene {
+    arg: SceneArg,
+    _buffers: Vec<RawBuffer>,
+}
+
+impl DeviceScene {
+    /// The scene as a kernel's argument, valid while this lives.
+    pub fn arg(&self) -> SceneArg {
+        self.arg
+    }
+}
+
+/// Lists the arrays once, so that the bytes planned and the bytes uploaded cannot differ.
+macro_rules! arrays {
+    ($($name:ident: $element:ty),* $(,)?) => {
+        #[derive(Debug, Default)]
+        pub(super) struct Arrays {
+            $(pub(super) $name: Vec<$element>),*
+        }
+
+        struct Inputs {
+            $($name: Input<$element>),*
+        }
+
+        impl Arrays {
+            pub(super) fn bytes(&self) -> u64 {
+                0 $(+ size_of_val(self.$name.as_slice()) as u64)*
+            }
+
+            fn inputs(&self, device: &dyn Device, buffers: &mut Vec<RawBuffer>) -> Result<Inputs> {
+                Ok(Inputs { $($name: upload(device, stringify!($name), &self.$name, buffers)?),* })
+            }
+        }
+    };
+}
+
+arrays! {
+    nodes: Node,
+    leaves: Leaf,
+    instances: Instance,
+    triangles: Triangle,
+    vertices: Vertex,
+    tangents: Vec4,
+    colors: Vec4,
+    materials: Material,
+    textures: Texture,
+    texels: u32,
+    srgb_to_linear: f32,
+    ggx_albedo: Vec2,
+    light_clusters: Cluster,
+    emitters: Emitter,
+    lamps: Lamp,
+    directional_odds: f32,
+    sky_texels: Vec4,
+    sky_bins: Bin,
+}
+
+fn upload<T: bytemuck::Pod>(
+    device: &dyn Device,
+    name: &str,
+    elements: &[T],
+    buffers: &mut Vec<RawBuffer>,
+) -> Result<Input<T>> {
+    if elements.is_empty() {
+        return Ok(Input::default());
+    }
+    let buffer = Buffer::upload(device, &format!("scene {}", name.replace('_', " ")), elements)?;
+    buffers.push(buffer.raw().clone());
+    Ok(buffer.input())
+}
+
+impl Arrays {
+    pub(super) fn view(&self, constants: &Constants) -> Scene<'_> {
+        let Constants { sky_size: [width, height], sky_color, distant_irradiance, sky_probability } =
+            *constants;
+        let Self { nodes, leaves, instances, triangles, vertices, tangents, colors, .. } = self;
+        Scene {
+            geometry: Geometry { nodes, leaves, instances, triangles, vertices, tangents, colors },
+            materials: &self.materials,
+            textures: Textures {
+                textures: &self.textures,
+                texels: &self.texels,
+                srgb_to_linear: &self.srgb_to_linear,
+            },
+            lights: Lights {
+                clusters: &self.light_clusters,
+                emitters: &self.emitters,
+                lamps: &self.lamps,
+                directional_odds: &self.directional_odds,
+                sky: Sky {
+                    texels: &self.sky_texels,
+                    bins: &self.sky_bins,
+                    width,
+                    height,
+                    color: sky_color,
+                    graph: kernels_ptx::NONE,
+                },
+                distant_irradiance,
+                sky_probability,
+            },
+            ggx_albedo: &self.ggx_albedo,
+        }
+    }
+
+    pub(super) fn upload(&self, constants: &Constants, device: &dyn Device) -> Result<DeviceScene> {
+        let Constants { sky_size: [width, height], sky_color, distant_irradiance, sky_probability } =
+            *constants;
+        let mut buffers = Vec::new();
+        let inputs = self.inputs(device, &mut buffers)?;
+        let Inputs { nodes, leaves, instances, triangles, vertices, tangents, colors, .. } = inputs;
+        let arg = SceneArg {
+            geometry: GeometryArg {
+                nodes,
+                leaves,
+                instances,
+                triangles,
+                vertices,
+                tangents,
+                colors,
+            },
+            materials: inputs.materials,
+            textures: TexturesArg {
+                textures: inputs.textures,
+                texels: inputs.texels,
+                srgb_to_linear: inputs.srgb_to_linear,
+            },
+            lights: LightsArg {
+                clusters: inputs.light_clusters,
+                emitters: inputs.emitters,
+                lamps: inputs.lamps,
+                directional_odds: inputs.directional_odds,
+                sky: SkyArg {
+                    texels: inputs.sky_texels,
+                    bins: inputs.sky_bins,
+                    width,
+                    height,
+                    color: Plain(sky_color),
+                    graph: kernels_ptx::NONE,
+                },
+                distant_irradiance,
+                sky_probability,
+            },
+            ggx_albedo: inputs.ggx_albedo,
+        };
+        Ok(DeviceScene { arg, _buffers: buffers })
+    }
+}

@@ -1,0 +1,134 @@
+//! Turns a [`Scene`] into the arrays that the kernels read.
+
+mod arrays;
+mod camera;
+mod emitters;
+mod lamps;
+mod light_tree;
+mod materials;
+mod meshes;
+mod placement;
+mod sky;
+mod trees;
+
+use glam::DVec3;
+use kernel_std::math::{Vec2, Vec3};
+use kernels_ptx::geometry::{Hit, Stack};
+
+pub use self::arrays::DeviceScene;
+use self::arrays::{Arrays, Constants};
+use self::meshes::MeshRange;
+use self::trees::Trees;
+use crate::error::{Result, ensure};
+use crate::{Scene, limits};
+
+/// Which rays see which instances.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PackOptions {
+    /// Instances that the scene's rays pass through and that give no light. They can still be baked.
+    pub hidden: Vec<usize>,
+    /// Sets of instances that get a tree each, for rays that see nothing else.
+    pub groups: Vec<Vec<usize>>,
+}
+
+/// A scene as the kernels read it, on the host. It depends on the scene alone, never on a device.
+#[derive(Debug)]
+pub struct Packed {
+    arrays: Arrays,
+    constants: Constants,
+    origin: DVec3,
+    meshes: Vec<MeshRange>,
+    instance_meshes: Vec<usize>,
+    trees: Trees,
+    triangle_count: u64,
+}
+
+impl Packed {
+    /// Checks a scene, and builds its trees and tables on all cores.
+    pub fn new(scene: &Scene, options: &PackOptions) -> Result<Self> {
+        scene.validate()?;
+        for &instance in options.hidden.iter().chain(options.groups.iter().flatten()) {
+            ensure!(
+                instance < scene.instances.len(),
+                "there is no instance {instance}: the scene has {}",
+                scene.instances.len()
+            );
+        }
+        let mut arrays = Arrays::default();
+        let origin = placement::origin(scene);
+        materials::pack(scene, &mut arrays)?;
+        let meshes = meshes::pack(scene, &mut arrays)?;
+        let placements = placement::place(scene, options, origin);
+        let (trees, sky) = rayon::join(
+            || trees::pack(scene, &meshes, &placements, options, &mut arrays),
+            || sky::pack(&scene.environment),
+        );
+        let trees = trees?;
+        limits::check(trees.depth.into(), Stack::DEPTH as u64, "levels of nested bounding boxes")?;
+
+        let mut constants = sky.store(&mut arrays);
+        let mut lights = lamps::pack(scene, origin, &mut arrays, &mut constants);
+        let instance_meshes = scene.instances.iter().map(|instance| instance.mesh).collect();
+        let triangle_count = scene.triangle_count();
+        let mut packed =
+            Self { arrays, constants, origin, meshes, instance_meshes, trees, triangle_count };
+        lights.extend(emitters::pack(scene, &placements, &mut packed)?);
+        light_tree::pack(&lights, &mut packed.arrays);
+        Ok(packed)
+    }
+
+    /// The scene, for calling kernel code on the host.
+    pub fn view(&self) -> kernels_ptx::Scene<'_> {
+        self.arrays.view(&self.constants)
+    }
+
+    /// Copies it to a device.
+    pub fn upload(&self, device: &dyn device_api::Device) -> device_api::Result<DeviceScene> {
+        self.arrays.upload(&self.constants, device)
+    }
+
+    /// The bytes that [`upload`](Packed::upload) allocates.
+    pub fn bytes(&self) -> u64 {
+        self.arrays.bytes()
+    }
+
+    /// The triangles, instances counted.
+    pub fn triangle_count(&self) -> u64 {
+        self.triangle_count
+    }
+
+    /// The world position that the kernels see as zero.
+    pub fn origin(&self) -> DVec3 {
+        self.origin
+    }
+
+    /// A point on a triangle of one of an instance's primitives, given the weights of its second and
+    /// third corner. Panics if there is no such triangle.
+    pub fn point(
+        &self,
+        instance: usize,
+        primitive: usize,
+        triangle: usize,
+        barycentric: Vec2,
+    ) -> Hit {
+        let starts = &self.meshes[self.instance_meshes[instance]].primitive_starts;
+        let index = starts[primitive] as usize + triangle;
+        assert!(index < starts[primitive + 1] as usize, "there is no triangle {triangle}");
+        Hit { barycentric, leaf: self.trees.leaf(instance, index), instance: instance as u32 }
+    }
+
+    /// The [`root`](kernels_ptx::geometry::Ray::root) for rays that see one of the
+    /// [`groups`](PackOptions::groups) alone. Panics if there is no such group.
+    pub fn group_root(&self, group: usize) -> u32 {
+        self.trees.group_roots[group]
+    }
+}
+
+fn narrow(v: DVec3) -> Vec3 {
+    v.as_vec3().to_array().into()
+}
+
+fn to_glam(v: Vec3) -> glam::Vec3 {
+    v.to_array().into()
+}
