@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::tool::{self, INSTALL_RUST};
 use crate::{Error, Package, Result};
 
-const RUSTFLAGS: [&str; 6] = [
+const RUSTFLAGS: [&str; 8] = [
     "-Ctarget-cpu=sm_75",
     "-Ctarget-feature=+ptx70",
     "-Zunstable-options",
@@ -16,6 +16,10 @@ const RUSTFLAGS: [&str; 6] = [
     // inside, and the lanes of a warp would then meet at different copies.
     "-Zmir-enable-passes=-JumpThreading",
     "-Cllvm-args=-callsite-splitting-duplication-threshold=0",
+    // Otherwise a copy of more than 64 bytes is a loop over bytes. From 128 it still is.
+    "-Cllvm-args=-mem-intrinsic-expand-size=128",
+    // An array that a loop indexes lives in local memory unless the loop is unrolled whole.
+    "-Cllvm-args=-unroll-threshold=1500",
 ];
 
 /// A profile of its own, so that the workspace's choices for the host do not reach the PTX.

@@ -32,10 +32,15 @@ struct Project(TempDir);
 
 impl Project {
     fn new(version: &str, source: &str) -> Self {
+        Self::named("outside", version, source)
+    }
+
+    /// Projects that are built at the same time need names of their own.
+    fn named(name: &str, version: &str, source: &str) -> Self {
         let project = Self(tempfile::tempdir().unwrap());
         let kernel_std = Path::new(env!("CARGO_MANIFEST_DIR")).join("../kernel-std");
         let manifest = format!(
-            "[package]\nname = 'outside'\nversion = '{version}'\nedition = '2024'\n\
+            "[package]\nname = '{name}'\nversion = '{version}'\nedition = '2024'\n\
              metadata.kiln.ptx = 'outside.ptx.gz'\n[lib]\npath = 'lib.rs'\n[workspace]\n\
              [dependencies]\nkernel-std.path = {kernel_std:?}"
         );
@@ -113,6 +118,32 @@ fn a_crate_is_built_checked_and_refused() {
         assert_fails(project.run(arguments), words);
         assert_eq!(project.stored(), stored);
     }
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn a_wide_record_is_neither_copied_by_bytes_nor_kept_on_the_stack() {
+    let source = "#![no_std]
+        use kernel_std::{Input, Output, math::*};
+        kernel_std::kernel! {
+            pub static COPY = |grid, from: Input<[Vec4; 5]>, to: Output<[Vec4; 5]>| {
+                grid.for_each(|i| to.set(i, from[i as usize]));
+            };
+            pub static LOOP = |grid, from: Input<[Vec4; 5]>, to: Output<Vec4>| {
+                grid.for_each(|i| {
+                    let (record, mut sum) = (from[i as usize], Vec4::ONE);
+                    for k in 0..3 {
+                        let Vec4 { x, y, z, w } = record[k] + sum;
+                        sum = vec4(pow(x, y), pow(y, z), pow(z, w), pow(w, x));
+                    }
+                    to.set(i, sum);
+                });
+            };
+        }";
+    let project = Project::named("wide", "1.0.0", source);
+    project.run(&[]).unwrap();
+    let text = ptx_text::decompress(&project.stored()).unwrap();
+    assert!(!text.contains("global.b8") && !text.contains(".local"), "{text}");
 }
 
 #[test]
