@@ -70,10 +70,12 @@ fn two_devices() -> Result<()> {
     // Each thread goes from one device to the other, and leaves work in flight on both.
     let leave_work = |device: &CudaDevice| {
         work(device)?;
-        let visit = device.load(&KernelSet::new(PTX).with(&VISIT))?.function(&VISIT)?;
+        let set = KernelSet::new(PTX).with(&VISIT);
+        let visit = device.load(&set)?.function(&VISIT)?;
         let (mut queue, visits) = (device.queue()?, Buffer::zeroed(device, "visits", 1)?);
         visit.launch(&mut *queue, Size::counter(&visits, 0, 1), (visits.output(),))?;
-        Ok(queue)
+        // With no queue to bind the context for them, the last two must do it themselves.
+        Ok((queue, Buffer::<u32>::zeroed(device, "idle", 1)?, device.load(&set)?))
     };
     let left: Result<Vec<Vec<_>>> = thread::scope(|scope| {
         let spawn = |_| scope.spawn(|| devices.iter().cycle().take(6).map(leave_work).collect());
@@ -81,8 +83,10 @@ fn two_devices() -> Result<()> {
     });
     // It is dropped after its devices, by threads that start with no context bound.
     drop(devices);
-    for queues in left? {
-        thread::spawn(|| drop(queues)).join().unwrap();
+    for left in left? {
+        let (queues, idle): (Vec<_>, Vec<_>) =
+            left.into_iter().map(|(q, b, m)| (q, (b, m))).unzip();
+        thread::spawn(|| drop((idle, queues))).join().unwrap();
     }
     Ok(())
 }
