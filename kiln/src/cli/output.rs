@@ -1,0 +1,53 @@
+//! The flags that say where pictures go.
+
+use std::path::PathBuf;
+
+use kiln::{Display, Error, ImageFile, OutputFile, Result};
+
+use crate::parse;
+
+#[derive(Debug, clap::Args)]
+pub struct OutputArgs {
+    /// An .exr (linear float) or a .png; {pass} in it stands for the pass
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
+    /// Width and height, or one number for both
+    #[arg(long, value_name = "WxH|N", default_value = "512x512", value_parser = parse::size)]
+    pub size: [u32; 2],
+    /// Bits for each channel of a PNG [default: 8]
+    #[arg(long, value_name = "BITS", value_parser = parse::one_of([("8", false), ("16", true)]))]
+    png_bits: Option<bool>,
+    /// Write the job's figures and digest as JSON
+    #[arg(long, value_name = "FILE.json")]
+    stats: Option<PathBuf>,
+}
+
+impl OutputArgs {
+    /// The file of each of some passes, found to be writable.
+    pub fn images(&self, passes: &[&str]) -> Result<Vec<ImageFile>> {
+        let pattern = self.output.to_str().filter(|path| path.contains("{pass}"));
+        if passes.len() > 1 && pattern.is_none() {
+            return Err(Error::Settings("several passes need {pass} in the output's name".into()));
+        }
+        let path = |pass| {
+            pattern.map_or(self.output.clone(), |pattern| pattern.replace("{pass}", pass).into())
+        };
+        let files: Vec<ImageFile> =
+            passes.iter().map(|pass| ImageFile::new(path(pass))).collect::<Result<_>>()?;
+        if self.png_bits.is_some() && !files.iter().all(ImageFile::is_png) {
+            return Err(Error::Settings("--png-bits is for a PNG; an EXR holds floats".into()));
+        }
+        Ok(files)
+    }
+
+    pub fn display(&self) -> Display {
+        let mut display = Display::default();
+        display.deep = self.png_bits == Some(true);
+        display
+    }
+
+    /// The file for the statistics, found to be writable.
+    pub fn stats(&self) -> Result<Option<OutputFile>> {
+        self.stats.as_ref().map(OutputFile::new).transpose()
+    }
+}

@@ -1,0 +1,133 @@
+//! EXR and PNG files.
+
+use std::io::{self, Seek, Write};
+use std::path::PathBuf;
+
+use exr::prelude::{AttributeValue, Encoding, Image, SpecificChannels, Text, Vec2, WritableImage};
+use kernel_std::math::{Vec3, saturate};
+use kernels_ptx::stages::convert_film::Look;
+use rayon::prelude::*;
+
+use crate::{Content, Error, OutputFile, Picture, Result};
+
+/// How radiance is brought into a display's range.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ToneMap {
+    /// Khronos PBR Neutral.
+    #[default]
+    Neutral,
+    /// Values above 1 are clipped.
+    None,
+}
+
+/// How a picture is shown in a format of limited range.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Display {
+    /// Stops by which [`Content::Radiance`] is brightened.
+    pub exposure: f32,
+    /// The tone map of [`Content::Radiance`].
+    pub tone_map: ToneMap,
+    /// Whether a PNG has 16 bits a channel, and not 8.
+    pub deep: bool,
+}
+
+impl Display {
+    pub(crate) fn look(&self, content: Content) -> Look {
+        match content {
+            Content::Radiance => Look {
+                scale: libm::exp2f(self.exposure),
+                tone_mapped: (self.tone_map == ToneMap::Neutral).into(),
+                srgb: 1,
+                ..Look::LINEAR
+            },
+            Content::Color => Look { srgb: 1, ..Look::LINEAR },
+            Content::Data => Look::LINEAR,
+            Content::SignedData => Look { scale: 0.5, offset: 0.5, ..Look::LINEAR },
+        }
+    }
+}
+
+/// A writable path that ends in `.exr` or `.png`, in any letter case.
+#[derive(Clone, Debug)]
+pub struct ImageFile {
+    file: OutputFile,
+    is_png: bool,
+}
+
+impl ImageFile {
+    /// Checks the path's ending, and that a file can be made there.
+    pub fn new(path: impl Into<PathBuf>) -> Result<Self> {
+        let path = path.into();
+        let is_png = match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "png" => true,
+            Some(extension) if extension == "exr" => false,
+            _ => {
+                let path = scene::printable(&path.to_string_lossy());
+                return Err(Error::Settings(format!("the output {path} must end in .exr or .png")));
+            }
+        };
+        Ok(Self { file: OutputFile::new(path)?, is_png })
+    }
+
+    /// Whether it is a PNG, to which a [`Display`] applies. An EXR holds the floats as they are.
+    pub fn is_png(&self) -> bool {
+        self.is_png
+    }
+
+    /// Writes a picture, whole or not at all.
+    pub fn write(&self, picture: &Picture, display: &Display) -> Result<()> {
+        self.file.write(|file| {
+            if self.is_png { write_png(picture, display, file) } else { write_exr(picture, file) }
+        })
+    }
+}
+
+fn write_exr(picture: &Picture, file: impl Write + Seek) -> io::Result<()> {
+    let [width, height] = picture.size().map(|side| side as usize);
+    let pixel =
+        |Vec2(x, y): Vec2<usize>| <(f32, f32, f32, f32)>::from(picture.pixels()[y * width + x]);
+    let mut image = Image::from_encoded_channels(
+        (width, height),
+        Encoding::SMALL_LOSSLESS,
+        SpecificChannels::rgba(pixel),
+    );
+    image
+        .layer_data
+        .attributes
+        .other
+        .insert(Text::from("pass"), AttributeValue::Text(picture.pass().into()));
+    image.write().to_buffered(file).map_err(io::Error::other)
+}
+
+pub(crate) fn write_png(picture: &Picture, display: &Display, file: impl Write) -> io::Result<()> {
+    let look = display.look(picture.content());
+    let channels = picture
+        .pixels()
+        .par_iter()
+        .flat_map_iter(|&[r, g, b, a]| look.apply(Vec3::from([r, g, b])).extend(a).to_array());
+    let (depth, bytes): (_, Vec<u8>) = if display.deep {
+        (
+            png::BitDepth::Sixteen,
+            channels.flat_map_iter(|value| quantise(value, u16::MAX).to_be_bytes()).collect(),
+        )
+    } else {
+        (png::BitDepth::Eight, channels.map(|value| quantise(value, 255) as u8).collect())
+    };
+    let mut encoder = png::Encoder::new(file, picture.size()[0], picture.size()[1]);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_depth(depth);
+    if look.srgb != 0 {
+        encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
+    }
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(&bytes)?;
+    Ok(writer.finish()?)
+}
+
+/// The nearest code. One half lies exactly between two, so what rounding has left just below it goes
+/// up with it: a flat normal is 128 and never 127.
+fn quantise(value: f32, largest: u16) -> u16 {
+    ((f64::from(saturate(value)) + 4e-6) * f64::from(largest) + 0.5) as u16
+}

@@ -1,0 +1,45 @@
+//! Renders and bakes glTF on CUDA or on the CPU, with the same bits on both.
+//!
+//! ```
+//! use kiln::{DeviceSpec, RenderSettings};
+//!
+//! let device = DeviceSpec::Auto.open(None)?;
+//! let scene = kiln::example_scene(); // or kiln::Scene::load("scene.glb")?
+//! let mut settings = RenderSettings::default();
+//! (settings.size, settings.tracing.samples) = ([64, 36], 4);
+//! let rendered = kiln::render(&*device, &scene, &settings, &mut ())?;
+//! assert_eq!(rendered.pictures[0].pixels().len(), 64 * 36);
+//! # Ok::<(), kiln::Error>(())
+//! ```
+//!
+//! [`Renderer`] adds samples in steps, and shows the picture meanwhile. To build another renderer
+//! on the device layer, start at [`device_api`].
+#![forbid(unsafe_code)]
+
+mod device;
+mod error;
+mod example;
+mod file;
+mod film;
+mod image_file;
+mod parity;
+mod picture;
+mod render;
+mod settings;
+mod stats;
+mod tracer;
+
+pub use device::{DeviceSpec, list_devices};
+pub use device_api::{self, Device, Mode, Progress, Watch};
+pub use error::{Error, Result};
+pub use example::example_scene;
+pub use file::OutputFile;
+pub use film::{Film, RenderPass};
+pub use image_file::{Display, ImageFile, ToneMap};
+pub use kernel_std::PixelFormat;
+pub use parity::{ParityRun, parity};
+pub use picture::{Content, Difference, Picture};
+pub use render::{RenderSettings, Rendered, Renderer, render};
+pub use scene::{self, Environment, Scene};
+pub use settings::{Tracing, limits};
+pub use stats::Stats;
