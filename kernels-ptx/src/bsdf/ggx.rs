@@ -2,10 +2,9 @@
 
 use core::f32::consts::PI;
 
-use kernel_std::math::{Vec2, Vec3, lerp, max, mul_add, saturate, sqrt, sqrt_or_zero, vec2, vec3};
-
-use crate::sampler::Sampler;
-use crate::sampling;
+use kernel_std::math::{
+    Vec2, Vec3, atan2, lerp, max, mul_add, saturate, sin_cos_turns, sqrt, sqrt_or_zero, vec2, vec3,
+};
 
 /// The least cosine between the normal and the direction to the viewer.
 pub const LEAST_COSINE: f32 = 1.0 / 256.0;
@@ -47,12 +46,11 @@ impl Ggx {
         let square = half.dot(half);
         let root = alpha * square / mul_add(alpha * along, alpha * along, across.dot(across));
         let half_density = root * root * (0.5 / PI);
-        let fresnel = saturate(mul_add(sqrt(square), -0.5, 1.0));
         Reflection {
             value: half_density * cos_in
                 / mul_add(cos_in, masking_out, cos_out * masking(alpha, cos_in)),
             pdf_solid_angle: half_density / (cos_out + masking_out),
-            grazing: (fresnel * fresnel) * (fresnel * fresnel) * fresnel,
+            grazing: grazing(0.5 * sqrt(square)),
         }
     }
 
@@ -68,6 +66,13 @@ impl Ggx {
         let facet = (view + vec3(across.x, across.y, 1.0 - depth)) * stretch;
         facet.mul_add(2.0 * facet.dot(outgoing) / max(facet.dot(facet), 1e-30), -outgoing)
     }
+}
+
+/// Schlick's weight, for this cosine between a facet's normal and the viewer.
+#[inline(always)]
+fn grazing(cos: f32) -> f32 {
+    let base = saturate(1.0 - cos);
+    (base * base) * (base * base) * base
 }
 
 /// The cosine times `1 + 2Λ`.
@@ -98,21 +103,34 @@ pub fn albedo(table: &[Vec2], roughness: f32, cos_out: f32) -> Vec2 {
 }
 
 /// Integrates one entry of the table that [`albedo`] reads.
+///
+/// It steps through the facets' azimuths, and through their slopes, as `alpha` times the tangent of
+/// an angle, up to the one that reflects into the horizon. No step then straddles that edge.
 pub fn albedo_table_entry(index: u32) -> Vec2 {
-    const SAMPLES: u32 = 512;
+    const AZIMUTHS: u32 = 12;
+    const SLOPES: u32 = 32;
     let point =
         vec2((index % TABLE_SIDE) as f32, (index / TABLE_SIDE) as f32) / (TABLE_SIDE - 1) as f32;
-    let cos_out = max(point.x * point.x, LEAST_COSINE / 2.0);
-    let (lobe, normal) = (Ggx::new(point.y, cos_out), vec3(0.0, 0.0, 1.0));
-    let outgoing = vec3(sqrt_or_zero(1.0 - cos_out * cos_out), 0.0, cos_out);
+    let Ggx { alpha, cos_out, masking_out } =
+        Ggx::new(point.y, max(point.x * point.x, LEAST_COSINE / 2.0));
+    let tan_out = sqrt_or_zero(1.0 - cos_out * cos_out) / cos_out;
     let mut sum = Vec2::ZERO;
-    for sample in 0..SAMPLES {
-        let incoming = lobe.sample(outgoing, sampling::disk(Sampler { key: 0, sample }.point(0)));
-        if incoming.z > 0.0 {
-            let Reflection { value, pdf_solid_angle, grazing } =
-                lobe.evaluate(normal, outgoing, incoming);
-            sum += vec2(1.0 - grazing, grazing) * (value / pdf_solid_angle);
+    for azimuth in 0..AZIMUTHS {
+        let lean = tan_out * sin_cos_turns((azimuth as f32 + 0.5) / (2 * AZIMUTHS) as f32).1;
+        let steepest = lean + sqrt(lean * lean + 1.0);
+        let step_turns = atan2(steepest, alpha) / (2.0 * PI * SLOPES as f32);
+        let step_sine = sin_cos_turns(step_turns).0;
+        for step in 0..SLOPES {
+            let (sin, cos) = sin_cos_turns((step as f32 + 0.5) * step_turns);
+            let slope = alpha * sin / cos;
+            // The area that these facets show the viewer, as a part of the surface's.
+            let (shown, secant_squared) = (1.0 + lean * slope, 1.0 + slope * slope);
+            let cos_in = cos_out * (2.0 * shown / secant_squared - 1.0);
+            let unmasked =
+                2.0 * cos_in * cos_out / (cos_in * masking_out + cos_out * masking(alpha, cos_in));
+            let grazing = grazing(cos_out * shown / sqrt(secant_squared));
+            sum += vec2(1.0 - grazing, grazing) * (2.0 * sin * cos * step_sine * shown * unmasked);
         }
     }
-    sum / SAMPLES as f32
+    sum / AZIMUTHS as f32
 }
