@@ -6,8 +6,9 @@ use kernel_std::{Batch, Film, Grid};
 use super::plane;
 use super::start_paths::DARK_SAMPLE;
 
-/// Sums each plane of each pixel. A value that is not finite is left out, and where that is a
-/// sample's radiance, the sample is counted as dropped and weighs as a dark one.
+/// Sums each plane of each pixel. A value that is not finite, or would make the sum overflow, is
+/// left out. Where that is a sample's radiance, the sample is counted as dropped and weighs as a dark
+/// one.
 #[inline(always)]
 pub fn kernel(grid: Grid, film: Film) {
     let Film { slots, sums, dropped } = film;
@@ -24,9 +25,9 @@ pub fn kernel(grid: Grid, film: Film) {
                     sum = vec4(sums.get(at), sums.get(at + 1), sums.get(at + 2), sums.get(at + 3));
                 }
                 for slot in index * chunk.samples..(index + 1) * chunk.samples {
-                    let value = slots.get(plane, slot);
-                    if value.is_finite() {
-                        sum += value;
+                    let next = sum + slots.get(plane, slot);
+                    if next.is_finite() {
+                        sum = next;
                     } else if plane == plane::COMBINED {
                         sum += DARK_SAMPLE;
                         dropped.fetch_add(0, 1);
