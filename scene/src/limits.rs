@@ -26,8 +26,9 @@ pub const EXR_BLOCK_BYTES: u64 = 1 << 30;
 pub const FILE_BYTES: u64 = 1 << 32;
 /// Bytes of a scene once it is read and decompressed: buffers, geometry and textures together.
 pub const DECODED_BYTES: u64 = 1 << 34;
-/// The size of a coordinate, in object space and in world space. Squared distances stay in `f32`.
-pub const COORDINATE: f64 = 1e18;
+/// The size of a coordinate, in object space and in world space. The triangle test multiplies three
+/// lengths, and that must stay in `f32`.
+pub const COORDINATE: f64 = 1e12;
 
 pub(crate) fn check(found: u64, limit: u64, unit: &'static str) -> Result<()> {
     if found > limit {

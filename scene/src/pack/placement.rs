@@ -16,6 +16,10 @@ const COPIED_TRIANGLES: u64 = 1 << 16;
 /// Past this ratio of its largest to its smallest stretch, a transform's inverse loses too many digits.
 const WORST_CONDITION: f64 = 1e4;
 
+/// A ray's direction is scaled on its way into an instance. Past this factor either way, the products
+/// of the triangle test could leave the range of `f32`.
+const WORST_SCALE: f64 = 1e6;
+
 /// How one instance is stored.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Placement {
@@ -54,7 +58,9 @@ pub(super) fn place(scene: &Scene, options: &PackOptions, origin: DVec3) -> Vec<
     let place = |instance: &crate::Instance| {
         let to_world =
             DAffine3 { translation: instance.transform.translation - origin, ..instance.transform };
-        let shared = shared[instance.mesh] && condition(to_world.matrix3) < WORST_CONDITION;
+        let shared = shared[instance.mesh]
+            && condition(to_world.matrix3) < WORST_CONDITION
+            && (1.0 / WORST_SCALE..WORST_SCALE).contains(&norm(to_world.matrix3));
         Placement { to_world, shared, hidden: false }
     };
     let mut placements: Vec<_> = scene.instances.iter().map(place).collect();

@@ -34,9 +34,9 @@ fn validation_names_each_fault() {
     check(|s| part(s).material = 1, "material 1 does not exist");
     check(|s| part(s).uvs[1] = vec![[0.0; 2]], "there are 1 second UVs for 3 vertices");
     check(|s| part(s).normals = vec![[f32::NAN; 3]; 3], "the normal of vertex 0 is not finite");
-    check(|s| part(s).positions[2][0] = 1e30, "the position of vertex 2 is beyond 1e18");
+    check(|s| part(s).positions[2][0] = 1e30, "the position of vertex 2 is beyond 1e12");
     check(|s| s.instances[0].mesh = 1, "instance 0 \"Boat\": mesh 1 does not exist");
-    check(|s| s.instances[0].transform.y_axis.y = 1e18, "it reaches beyond 1e18");
+    check(|s| s.instances[0].transform.y_axis.y = 1e12, "it reaches beyond 1e12");
     check(|s| s.materials[0].roughness = f32::NAN, "material 0: roughness is NaN");
     check(|s| s.materials[0].specular_texture = Some(Texture::new(0)), "image 0 does not exist");
     check(|s| s.images.push(Image::new(2, 1, Pixels::Rgba8(vec![]))), "0 texels for a size of 2×1");
