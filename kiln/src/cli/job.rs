@@ -62,8 +62,14 @@ impl JobArgs {
         self.threads.map(usize::from)
     }
 
-    /// Loads the scene and its sky while the driver starts.
-    pub fn open(&self, path: &Path, device: DeviceSpec) -> Result<(Scene, Box<dyn Device>)> {
+    /// Loads the scene and its sky while the driver starts. `check` looks up the names that the job
+    /// has, before anything is said, so that a wrong one gets one line.
+    pub fn open(
+        &self,
+        path: &Path,
+        device: DeviceSpec,
+        check: impl FnOnce(&Scene) -> Result<()>,
+    ) -> Result<(Scene, Box<dyn Device>)> {
         if let Some(threads) = self.threads() {
             // It fails only if the pool has been started, and then that one serves.
             let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
@@ -77,6 +83,7 @@ impl JobArgs {
             (device.join().expect("opening a device does not panic"), loaded)
         });
         let (mut scene, sky, device) = (scene?, sky?, device?);
+        check(&scene)?;
 
         if let Some((sky, warnings)) = sky {
             scene.environment = sky;

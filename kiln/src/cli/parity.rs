@@ -31,7 +31,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     // A check that fell back to the CPU would pass without having seen a GPU.
     let spec = if args.device == DeviceSpec::Auto { DeviceSpec::Cuda(0) } else { args.device };
-    let (scene, device) = args.job.open(&args.scene, spec)?;
+    let (scene, device) = args.job.open(&args.scene, spec, |_| Ok(()))?;
     let other: Box<dyn Device> =
         if spec == DeviceSpec::Cpu { Box::new(CpuDevice::baseline(Some(1))?) } else { device };
     let reference = CpuDevice::new(args.job.threads())?;

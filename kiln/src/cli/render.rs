@@ -60,7 +60,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         (args.exposure.unwrap_or_default(), args.tonemap.unwrap_or_default());
     let stats_file = args.output.stats()?;
 
-    let (scene, device) = args.job.open(&args.scene, args.device.device)?;
+    let (scene, device) = args.job.open(&args.scene, args.device.device, |scene| {
+        Ok(args.camera.iter().try_for_each(|name| scene.find_camera(name).map(drop))?)
+    })?;
     let rendered = kiln::render(&*device, &scene, &settings, &mut Bar::new())?;
     files
         .iter()
