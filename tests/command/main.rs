@@ -1,0 +1,8 @@
+//! The `kiln` command, as a user runs it: `cargo test -p kiln --test command`.
+//!
+//! `KILN_BINARY` names the command to test, where that is not the one that cargo built.
+
+mod describe;
+mod refusals;
+mod render;
+mod support;
