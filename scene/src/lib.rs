@@ -11,6 +11,6 @@ mod pack;
 
 pub use error::{Error, Place, printable};
 pub use glam;
-pub use import::ImportOptions;
+pub use import::{GlbEdits, ImportOptions};
 pub use model::*;
 pub use pack::{DeviceScene, PackOptions, Packed};

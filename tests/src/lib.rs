@@ -10,6 +10,8 @@
 //! assert_eq!(trials[0].name(), "cpu_1::has_threads");
 //! ```
 
+pub mod validator;
+
 use std::env;
 use std::process::Command;
 use std::sync::OnceLock;

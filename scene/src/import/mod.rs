@@ -11,6 +11,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
+pub use self::gltf::GlbEdits;
 use crate::Scene;
 use crate::error::{Result, Within};
 

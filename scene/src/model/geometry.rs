@@ -20,7 +20,7 @@ impl Mesh {
 }
 
 /// Indexed triangles with one material. An attribute is empty, or as long as `positions`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Primitive {
     /// Vertex positions in object space.

@@ -8,27 +8,22 @@ use super::schema::{self, Int};
 use crate::error::{Error, Result, Within, element, ensure, label, quoted};
 use crate::limits::allocate;
 
+/// Each has glTF's code.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Component {
-    I8,
-    U8,
-    I16,
-    U16,
-    U32,
-    F32,
+    I8 = 5120,
+    U8 = 5121,
+    I16 = 5122,
+    U16 = 5123,
+    U32 = 5125,
+    F32 = 5126,
 }
 
 impl Component {
     fn from_code(Int(code): Int) -> Result<Self> {
-        Ok(match code {
-            5120 => Self::I8,
-            5121 => Self::U8,
-            5122 => Self::I16,
-            5123 => Self::U16,
-            5125 => Self::U32,
-            5126 => Self::F32,
-            _ => return Err(Error::invalid(format_args!("{code} is not a component type"))),
-        })
+        let all = [Self::I8, Self::U8, Self::I16, Self::U16, Self::U32, Self::F32];
+        let found = all.into_iter().find(|&component| component as usize == code);
+        found.ok_or_else(|| Error::invalid(format_args!("{code} is not a component type")))
     }
 
     pub fn size(self) -> usize {
@@ -69,9 +64,9 @@ impl Component {
 pub(super) struct Accessor<'a> {
     pub count: usize,
     /// Components in an element.
-    width: usize,
-    component: Component,
-    normalized: bool,
+    pub width: usize,
+    pub component: Component,
+    pub normalized: bool,
     bytes: Cow<'a, [u8]>,
     stride: usize,
     /// The elements that replace those in `bytes`, sorted by index.
@@ -143,7 +138,8 @@ impl<'a> Accessor<'a> {
         Ok(self)
     }
 
-    fn element(&self, index: usize) -> &[u8] {
+    /// The bytes from the start of an element below `count`.
+    pub fn element(&self, index: usize) -> &[u8] {
         match self.sparse.binary_search_by_key(&index, |&(replaced, _)| replaced) {
             Ok(found) => self.sparse[found].1,
             Err(_) => &self.bytes[index * self.stride..],

@@ -58,7 +58,7 @@ impl Source<'_> {
         Ok(&bytes[offset..end])
     }
 
-    fn buffer(&self, index: usize) -> Result<&[u8]> {
+    pub fn buffer(&self, index: usize) -> Result<&[u8]> {
         let buffer = &self.document.buffers[index];
         let bytes = match (&buffer.uri, self.buffers.binary_chunk) {
             (Some(uri), _) => force(&self.buffers.fetched[index], || self.fetch(uri))?,

@@ -1,5 +1,6 @@
 //! The two containers, JSON text and GLB, told apart by content.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::de::IgnoredAny;
@@ -11,13 +12,19 @@ use crate::limits;
 
 /// The document, and a GLB's binary chunk.
 pub(super) fn parse(file: &[u8]) -> Result<(Document, Option<&[u8]>)> {
+    let (text, binary) = text(file)?;
+    ensure!(text.trim_start().starts_with('{'), "it is neither GLB nor glTF's JSON in UTF-8");
+    check_outline(&text)?;
+    Ok((serde_json::from_str(&text).or_else(|_| explain(&text))?, binary))
+}
+
+/// The JSON, and a GLB's binary chunk.
+pub(super) fn text(file: &[u8]) -> Result<(Cow<'_, str>, Option<&[u8]>)> {
     let (json, binary) = if file.starts_with(b"glTF") { split_glb(file)? } else { (file, None) };
     // Old exporters write names in a local code page, start with a byte order mark, or pad with NUL.
-    let text = String::from_utf8_lossy(json);
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
-    ensure!(text.trim_start().starts_with('{'), "it is neither GLB nor glTF's JSON in UTF-8");
-    check_outline(text)?;
-    Ok((serde_json::from_str(text).or_else(|_| explain(text))?, binary))
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+    let end = json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    Ok((String::from_utf8_lossy(&json[..end]), binary))
 }
 
 /// Checks the syntax, the version and the lengths of the lists, without building any element.

@@ -17,6 +17,7 @@ mod primitive;
 mod repair;
 mod schema;
 mod tally;
+mod write;
 
 use std::path::Path;
 
@@ -27,6 +28,7 @@ use self::placement::{Placements, Shape};
 use self::pose::Pose;
 use self::schema::Document;
 use self::tally::{Budget, Warnings};
+pub use self::write::GlbEdits;
 use super::files::{self, Folder};
 use super::{ImportOptions, try_map};
 use crate::error::{Error, Result, Within, label, quoted};
@@ -56,18 +58,30 @@ struct Source<'a> {
     warnings: Warnings,
 }
 
+impl<'a> Source<'a> {
+    fn new(
+        document: &'a Document,
+        binary_chunk: Option<&'a [u8]>,
+        path: &Path,
+        options: &ImportOptions,
+    ) -> Result<Self> {
+        let source = Self {
+            document,
+            buffers: Buffers::new(document, binary_chunk),
+            folder: Folder::of(path, options.allow_outside_files)?,
+            budget: Budget::default(),
+            warnings: Warnings::default(),
+        };
+        check_features(&source)?;
+        source.charge_compressed_views()?;
+        Ok(source)
+    }
+}
+
 pub(super) fn load(path: &Path, options: &ImportOptions) -> Result<Scene> {
     let file = files::read(path)?;
     let (document, binary_chunk) = container::parse(&file)?;
-    let source = Source {
-        document: &document,
-        buffers: Buffers::new(&document, binary_chunk),
-        folder: Folder::of(path, options.allow_outside_files)?,
-        budget: Budget::default(),
-        warnings: Warnings::default(),
-    };
-    check_features(&source)?;
-    source.charge_compressed_views()?;
+    let source = Source::new(&document, binary_chunk, path, options)?;
 
     let tree = Tree::new(&document)?;
     let nodes = tree.scene_nodes(&source, options.scene)?;

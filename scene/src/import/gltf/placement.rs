@@ -114,6 +114,13 @@ impl<'a> Placements<'a> {
         Ok(self.shapes.len() - 1)
     }
 
+    /// The node and the shape of each instance.
+    pub fn nodes_and_shapes(&self) -> Vec<(usize, usize)> {
+        let copies =
+            |object: &Object| std::iter::repeat_n((object.node, object.shape), object.copies);
+        self.objects.iter().flat_map(copies).collect()
+    }
+
     pub fn instances(&self, source: &Source, tree: &Tree) -> Result<Vec<Instance>> {
         let mut instances = Vec::new();
         let count = self.instance_count as usize;

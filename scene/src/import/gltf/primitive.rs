@@ -73,6 +73,15 @@ pub(super) fn admit(source: &Source, json: &schema::Primitive, weights: &[f32]) 
     Ok(triangles)
 }
 
+/// The indices of a mesh's primitives that [`read`] does not skip.
+pub(super) fn with_triangles(source: &Source, mesh: &schema::Mesh) -> Result<Vec<usize>> {
+    let mut indices = Vec::new();
+    for (index, json) in mesh.primitives.iter().enumerate() {
+        indices.extend((declared_size(source, json)?.1 > 0).then_some(index));
+    }
+    Ok(indices)
+}
+
 /// Reads a primitive that [`admit`] has passed, unless it has no triangles.
 pub(super) fn read(
     source: &Source,
@@ -81,24 +90,15 @@ pub(super) fn read(
     materials: &Materials,
     warn: &(dyn Fn(&'static str) + Sync),
 ) -> Result<Option<Primitive>> {
-    let Some(topology) = Topology::of(json)? else {
+    if Topology::of(json)?.is_none() {
         warn("points and lines are skipped");
         return Ok(None);
-    };
-    let (count, declared) = declared_size(source, json)?;
-    if declared == 0 {
+    }
+    if declared_size(source, json)?.1 == 0 {
         warn("primitives with no positions or no whole triangle are skipped");
         return Ok(None);
     }
-    let draco = json.extensions.draco.as_ref();
-    let draco = draco.map(|packed| draco::Decoded::new(source, packed, declared)).transpose()?;
-    let (count, mut triangles) = match &draco {
-        Some(decoded) => (decoded.vertex_count(), decoded.triangles()),
-        None => (count, assemble(source, json, topology, count, warn).within(|| "indices")?),
-    };
-    validate_indices(&triangles, count)?;
-    let kept = select_vertices(&mut triangles, count)?;
-    let vertices = Vertices { source, json, draco, count, kept, weights: pose.weights };
+    let (vertices, triangles) = Vertices::new(source, json, pose.weights, warn)?;
 
     let binding = materials.binding(json.material);
     let [first_uvs, second_uvs] = binding.uv_sets.map(|set| format!("TEXCOORD_{set}"));
@@ -173,13 +173,40 @@ pub(super) struct Vertices<'a> {
     source: &'a Source<'a>,
     json: &'a schema::Primitive,
     draco: Option<draco::Decoded<'a>>,
-    count: usize,
+    /// The elements of each accessor.
+    pub count: usize,
     weights: &'a [f32],
     /// For each vertex of the result, its index in the accessors.
     pub kept: Vec<u32>,
 }
 
-impl Vertices<'_> {
+impl<'a> Vertices<'a> {
+    /// For a primitive that has triangles. Returns those too, numbered as the vertices are kept.
+    pub fn new(
+        source: &'a Source<'a>,
+        json: &'a schema::Primitive,
+        weights: &'a [f32],
+        warn: &dyn Fn(&'static str),
+    ) -> Result<(Self, Vec<[u32; 3]>)> {
+        let topology = Topology::of(json)?.unwrap_or(Topology::List);
+        let (count, declared) = declared_size(source, json)?;
+        let draco = json.extensions.draco.as_ref();
+        let draco =
+            draco.map(|packed| draco::Decoded::new(source, packed, declared)).transpose()?;
+        let (count, mut triangles) = match &draco {
+            Some(decoded) => (decoded.vertex_count(), decoded.triangles()),
+            None => (count, assemble(source, json, topology, count, warn).within(|| "indices")?),
+        };
+        validate_indices(&triangles, count)?;
+        let kept = select_vertices(&mut triangles, count)?;
+        Ok((Self { source, json, draco, count, kept, weights }, triangles))
+    }
+
+    /// Whether they are the accessors' elements, one for one.
+    pub fn are_as_stored(&self) -> bool {
+        self.draco.is_none() && self.kept.len() == self.count
+    }
+
     pub fn open(&self, name: &str, widths: RangeInclusive<usize>) -> Result<Option<Accessor<'_>>> {
         let Some(&index) = self.json.attributes.get(name) else { return Ok(None) };
         let open = || {

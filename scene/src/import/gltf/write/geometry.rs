@@ -1,0 +1,287 @@
+//! Gives a primitive new attributes, or new vertices altogether.
+
+use std::collections::{BTreeMap, HashMap};
+
+use glam::{DVec3, Vec3, Vec4};
+use serde_json::{Value, json};
+
+use super::super::accessor::Accessor;
+use super::super::primitive::Vertices;
+use super::super::{Source, schema};
+use super::container::Output;
+use super::{CHANGED, Edit, object};
+use crate::Primitive;
+use crate::error::{Error, Result, Within, element, ensure};
+use crate::limits::allocate;
+use crate::model::{unit_tangent, widen};
+
+const FLOAT: u32 = 5126;
+const UNSIGNED_INT: u32 = 5125;
+const ARRAY_BUFFER: u32 = 34962;
+const ELEMENT_ARRAY_BUFFER: u32 = 34963;
+
+/// New geometry, and where each of its vertices lies on the old.
+#[derive(Debug, PartialEq)]
+pub(super) struct Reshaped {
+    pub geometry: Primitive,
+    pub origins: Vec<(u32, [f32; 2])>,
+}
+
+/// A primitive of the output, and what it was in the file and in the scene.
+pub(super) struct Target<'a> {
+    pub mesh: usize,
+    pub index: usize,
+    pub stored: &'a schema::Primitive,
+    pub model: &'a Primitive,
+    pub posed: bool,
+}
+
+/// A new vertex as a weighted sum of the importer's vertices, the heaviest first.
+type Blend = [(u32, f32); 3];
+
+/// The values of an attribute, and how many make an element.
+type Floats = (Vec<f32>, usize);
+
+#[derive(Default)]
+struct Plan {
+    /// The new vertices and triangles, unless the old ones will do.
+    topology: Option<(Vec<Blend>, Vec<[u32; 3]>)>,
+    /// Attributes that are not taken from the file. One with no values is removed.
+    given: BTreeMap<&'static str, Floats>,
+}
+
+pub(super) fn write(
+    source: &Source,
+    output: &mut Output,
+    target: &Target,
+    edit: &Edit,
+    part: usize,
+) -> Result<()> {
+    let (model, colors, reshaped) =
+        (target.model, edit.colors.get(&part), edit.geometry.get(&part));
+    let with_tangents = edit.maps.normal.is_some() && !target.posed && !model.tangents.is_empty();
+    if colors.is_none() && reshaped.is_none() && !with_tangents {
+        return Ok(());
+    }
+    model.validate()?;
+    let (vertices, triangles) = Vertices::new(source, target.stored, &[], &|_| {})?;
+    let count = vertices.kept.len();
+    ensure!(
+        triangles.len() == model.triangles.len() && count <= model.positions.len(),
+        "{CHANGED}"
+    );
+    let mut plan = match reshaped {
+        Some(_) if target.posed => {
+            let remedy = "apply its pose, and export it again";
+            return Err(Error::unsupported("reshaping a skinned or morphed mesh", remedy));
+        }
+        Some(reshaped) => reshape(reshaped, &triangles)?,
+        None if with_tangents => add_tangents(model, &vertices, &triangles)?,
+        None => Plan::default(),
+    };
+    if plan.topology.is_none() && !vertices.are_as_stored() {
+        plan.topology = Some(((0..count as u32).map(copy_of).collect(), triangles));
+    }
+    if let Some(colors) = colors {
+        let (found, wanted) = (colors.len(), model.positions.len());
+        ensure!(found == wanted, "there are {found} colours for {wanted} vertices");
+        let color = |vertex: u32| Vec4::from(colors[vertex as usize]);
+        let blended: Vec<Vec4> = match &plan.topology {
+            Some((blends, _)) => blends.iter().map(|blend| mix(blend, color)).collect(),
+            None => (0..count as u32).map(color).collect(),
+        };
+        let unit = |value: f32| if value > 0.0 { value.min(1.0) } else { 0.0 };
+        let values = blended.iter().flat_map(Vec4::to_array).map(unit);
+        plan.given.insert("COLOR_0", (values.collect(), 4));
+    }
+    store(source, output, target, &vertices, &plan)
+}
+
+fn copy_of(vertex: u32) -> Blend {
+    [(vertex, 1.0), (vertex, 0.0), (vertex, 0.0)]
+}
+
+fn mix(blend: &Blend, value: impl Fn(u32) -> Vec4) -> Vec4 {
+    let parts = blend.iter().filter(|(_, weight)| *weight != 0.0);
+    parts.map(|&(vertex, weight)| value(vertex) * weight).sum()
+}
+
+fn floats<const N: usize>(values: &[[f32; N]]) -> Floats {
+    (values.as_flattened().to_vec(), N)
+}
+
+fn reshape(Reshaped { geometry, origins }: &Reshaped, triangles: &[[u32; 3]]) -> Result<Plan> {
+    geometry.validate()?;
+    let (found, wanted) = (origins.len(), geometry.positions.len());
+    ensure!(found == wanted, "there are {found} origins for {wanted} vertices");
+    ensure!(!geometry.triangles.is_empty(), "the new geometry has no triangle");
+    let blend = |&(triangle, [x, y]): &(u32, [f32; 2])| {
+        let &[a, b, c] = element(triangles, triangle as usize, "triangle")?;
+        let mut blend = [(a, 1.0 - x - y), (b, x), (c, y)];
+        blend.sort_by(|a, b| b.1.total_cmp(&a.1));
+        Ok(blend)
+    };
+    let tangents = if geometry.normals.is_empty() { &[][..] } else { &geometry.tangents };
+    Ok(Plan {
+        topology: Some((
+            origins.iter().map(blend).collect::<Result<_>>()?,
+            geometry.triangles.clone(),
+        )),
+        given: BTreeMap::from([
+            ("POSITION", floats(&geometry.positions)),
+            ("NORMAL", floats(&geometry.normals)),
+            ("TANGENT", floats(tangents)),
+        ]),
+    })
+}
+
+/// glTF ignores tangents that come without normals, so flat triangles get theirs too.
+fn add_tangents(model: &Primitive, vertices: &Vertices, triangles: &[[u32; 3]]) -> Result<Plan> {
+    if !model.normals.is_empty() && model.positions.len() == vertices.kept.len() {
+        let stored = vertices.open("TANGENT", 4..=4)?;
+        let is_stored = stored.is_some_and(|stored| {
+            let tangents =
+                vertices.kept.iter().map(|&i| unit_tangent(stored.floats(i as usize, 0.0)));
+            tangents.eq(model.tangents.iter().copied().map(Some))
+        });
+        let given = (!is_stored).then(|| ("TANGENT", floats(&model.tangents)));
+        return Ok(Plan { topology: None, given: given.into_iter().collect() });
+    }
+    let (mut blends, mut normals, mut tangents) = (Vec::new(), Vec::new(), Vec::new());
+    let mut numbers = HashMap::new();
+    let renumber = |(&corners, stored): (&[u32; 3], &[u32; 3])| {
+        let flat = model.face_normal(corners).unwrap_or(DVec3::Z).as_vec3().to_array();
+        [0, 1, 2].map(|i| {
+            let normal = model.normals.get(corners[i] as usize).copied().unwrap_or(flat);
+            *numbers.entry((corners[i], normal.map(f32::to_bits))).or_insert_with(|| {
+                blends.push(copy_of(stored[i]));
+                normals.push(normal);
+                tangents.push(model.tangents[corners[i] as usize]);
+                blends.len() as u32 - 1
+            })
+        })
+    };
+    let triangles = model.triangles.iter().zip(triangles).map(renumber).collect();
+    let given = BTreeMap::from([("NORMAL", floats(&normals)), ("TANGENT", floats(&tangents))]);
+    Ok(Plan { topology: Some((blends, triangles)), given })
+}
+
+fn store(
+    source: &Source,
+    output: &mut Output,
+    target: &Target,
+    vertices: &Vertices,
+    plan: &Plan,
+) -> Result<()> {
+    let mut json = output.json["meshes"][target.mesh]["primitives"][target.index].take();
+    let removed = |name: &str| plan.given.get(name).is_some_and(|(values, _)| values.is_empty());
+    for (&name, values) in plan.given.iter().filter(|(name, _)| !removed(name)) {
+        json["attributes"][name] = output.floats(name, values)?.into();
+    }
+    object(&mut json["attributes"], "its attributes")?.retain(|name, _| !removed(name));
+
+    if let Some((blends, triangles)) = &plan.topology {
+        let resampler = Resampler { blends, kept: &vertices.kept };
+        for name in
+            target.stored.attributes.keys().filter(|name| !plan.given.contains_key(&name[..]))
+        {
+            if let Some(accessor) = vertices.open(name, 1..=4)? {
+                json["attributes"][name] = resampler.write(output, name, &accessor, false)?.into();
+            }
+        }
+        for (number, offsets) in target.stored.targets.iter().enumerate() {
+            object(&mut json["targets"][number], "a morph target")?
+                .retain(|name, _| !removed(name));
+            for (name, &index) in offsets.iter().filter(|(name, _)| !removed(name)) {
+                let accessor = Accessor::open(source, index)
+                    .and_then(|accessor| accessor.shaped(vertices.count, 1..=4))
+                    .within(|| format!("{name} of morph target {number}"))?;
+                json["targets"][number][name] =
+                    resampler.write(output, name, &accessor, true)?.into();
+            }
+        }
+        let view = output
+            .view(bytemuck::cast_slice(triangles), json!({"target": ELEMENT_ARRAY_BUFFER}))?;
+        json["indices"] =
+            output.push("accessors", accessor(view, UNSIGNED_INT, 3 * triangles.len(), 1)).into();
+        let members = object(&mut json, "it")?;
+        members.remove("mode");
+        if let Some(Value::Object(extensions)) = members.get_mut("extensions") {
+            extensions.remove("KHR_draco_mesh_compression");
+        }
+    }
+    output.json["meshes"][target.mesh]["primitives"][target.index] = json;
+    Ok(())
+}
+
+/// Carries the file's attributes over to new vertices.
+struct Resampler<'a> {
+    blends: &'a [Blend],
+    /// For each of the importer's vertices, its index in the accessors.
+    kept: &'a [u32],
+}
+
+impl Resampler<'_> {
+    fn write(
+        &self,
+        output: &mut Output,
+        name: &str,
+        stored: &Accessor,
+        is_offset: bool,
+    ) -> Result<usize> {
+        if ["JOINTS_", "WEIGHTS_", "_"].iter().any(|prefix| name.starts_with(prefix)) {
+            return self.copy_nearest(output, stored);
+        }
+        let mut values = allocate(self.blends.len() * stored.width)?;
+        for (slot, blend) in values.chunks_exact_mut(stored.width).zip(self.blends) {
+            let mut value =
+                mix(blend, |i| stored.floats(self.kept[i as usize] as usize, 0.0).into());
+            if !is_offset && matches!(name, "NORMAL" | "TANGENT") {
+                // Quantised directions are not quite of unit length.
+                let direction: Vec3 =
+                    widen(value.truncate().into()).normalize_or(DVec3::Z).as_vec3();
+                value = direction.extend(if value.w < 0.0 { -1.0 } else { 1.0 });
+            } else if !is_offset && name.starts_with("COLOR_") {
+                value = value.clamp(Vec4::ZERO, Vec4::ONE);
+            }
+            slot.copy_from_slice(&value.to_array()[..stored.width]);
+        }
+        output.floats(name, &(values, stored.width))
+    }
+
+    /// For values that have no mean, such as the numbers of joints.
+    fn copy_nearest(&self, output: &mut Output, stored: &Accessor) -> Result<usize> {
+        let size = stored.width * stored.component.size();
+        let stride = size.next_multiple_of(4);
+        let mut bytes = allocate(self.blends.len() * stride)?;
+        for (slot, [(vertex, _), ..]) in bytes.chunks_exact_mut(stride).zip(self.blends) {
+            slot[..size]
+                .copy_from_slice(&stored.element(self.kept[*vertex as usize] as usize)[..size]);
+        }
+        let view = output.view(&bytes, json!({"target": ARRAY_BUFFER, "byteStride": stride}))?;
+        let mut json = accessor(view, stored.component as u32, self.blends.len(), stored.width);
+        json["normalized"] = stored.normalized.into();
+        Ok(output.push("accessors", json))
+    }
+}
+
+impl Output {
+    /// Adds the accessor of an attribute, and returns its index.
+    fn floats(&mut self, name: &str, (values, width): &Floats) -> Result<usize> {
+        let view = self.view(bytemuck::cast_slice(values), json!({"target": ARRAY_BUFFER}))?;
+        let mut json = accessor(view, FLOAT, values.len() / width, *width);
+        if name == "POSITION" {
+            let ends = |pick: fn(f32, f32) -> f32| -> Value {
+                let along = |axis| values.iter().skip(axis).step_by(*width).copied().reduce(pick);
+                (0..*width).map(along).collect()
+            };
+            (json["min"], json["max"]) = (ends(f32::min), ends(f32::max));
+        }
+        Ok(self.push("accessors", json))
+    }
+}
+
+fn accessor(view: usize, component: u32, count: usize, width: usize) -> Value {
+    let kind = if width == 1 { "SCALAR".into() } else { format!("VEC{width}") };
+    json!({"bufferView": view, "componentType": component, "count": count, "type": kind})
+}
