@@ -43,3 +43,7 @@ pub use render::{RenderSettings, Rendered, Renderer, render};
 pub use scene::{self, Environment, Scene};
 pub use settings::{Tracing, limits};
 pub use stats::Stats;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
