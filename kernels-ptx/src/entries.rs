@@ -21,7 +21,7 @@ kernel! {
     };
 
     /// See [`intersect`].
-    #[registers(72)]
+    #[registers(80)]
     pub static INTERSECT = |grid, wave: WaveArg, job: JobArg| {
         intersect::kernel::<false>(grid, wave, &job.scene);
     };
@@ -37,13 +37,13 @@ kernel! {
     };
 
     /// See [`shade_surface`].
-    #[registers(80)]
+    #[registers(128)]
     pub static SHADE_SURFACE = |grid, wave: WaveArg, job: JobArg| {
         shade_surface::kernel::<false>(grid, wave, &job);
     };
 
     /// See [`trace_shadows`].
-    #[registers(64)]
+    #[registers(72)]
     pub static TRACE_SHADOWS = |grid, wave: WaveArg, job: JobArg| {
         trace_shadows::kernel::<false>(grid, wave, &job.scene);
     };

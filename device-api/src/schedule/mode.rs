@@ -43,28 +43,20 @@ pub struct Choice {
     pub reason: &'static str,
 }
 
-/// Below this, rays are so short that moving their state through memory costs more than it saves.
-const SPLIT_PRIMITIVES: u64 = 100_000;
-
 /// Below this, a pool spends its time filling and draining.
 const SPLIT_PATHS_PER_THREAD: u64 = 16;
 
 impl Choice {
     /// The mode asked for, or else the faster one for this job on this device. It logs the choice.
     pub fn new(asked: Option<Mode>, device: &DeviceInfo, job: Workload) -> Self {
-        let (mode, reason) = match (asked, device.kind, job.primitives.zip(job.paths)) {
+        let (mode, reason) = match (asked, device.kind, job.paths) {
             (Some(mode), ..) => (mode, "it was asked for"),
             (_, DeviceKind::Cpu, _) => (Mode::Mega, "a CPU has no warps to keep full"),
             (.., None) => (Mode::Mega, "too little is known of the job"),
-            (.., Some((primitives, _))) if primitives < SPLIT_PRIMITIVES => {
-                (Mode::Mega, "rays are short in so small a scene")
-            }
-            (.., Some((_, paths)))
-                if paths < SPLIT_PATHS_PER_THREAD * u64::from(device.threads) =>
-            {
+            (.., Some(paths)) if paths < SPLIT_PATHS_PER_THREAD * u64::from(device.threads) => {
                 (Mode::Mega, "the job is too small to fill a pool")
             }
-            _ => (Mode::Split, "rays differ much in length in so large a scene"),
+            _ => (Mode::Split, "small kernels keep a GPU's warps full"),
         };
         tracing::info!(device = device.id, %mode, reason, "chose the kernel mode");
         Self { mode, reason }
@@ -88,9 +80,9 @@ mod tests {
         let (large, many) = (Some(3_000_000), Some(1 << 30));
         assert_eq!(mode(None, DeviceKind::Gpu, large, many), Mode::Split);
         assert_eq!(mode(None, DeviceKind::Cpu, large, many), Mode::Mega);
-        assert_eq!(mode(None, DeviceKind::Gpu, Some(50), many), Mode::Mega);
+        assert_eq!(mode(None, DeviceKind::Gpu, Some(50), many), Mode::Split);
         assert_eq!(mode(None, DeviceKind::Gpu, large, Some(1000)), Mode::Mega);
-        assert_eq!(mode(None, DeviceKind::Gpu, None, many), Mode::Mega);
+        assert_eq!(mode(None, DeviceKind::Gpu, large, None), Mode::Mega);
         assert_eq!(mode(Some(Mode::Mega), DeviceKind::Gpu, large, many), Mode::Mega);
         assert_eq!(mode(Some(Mode::Split), DeviceKind::Cpu, None, None), Mode::Split);
     }

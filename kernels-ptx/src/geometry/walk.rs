@@ -128,6 +128,8 @@ impl Default for Stack {
 
 /// While this many lanes have leaves to test, the others wait for them.
 const LEAF_QUORUM: u32 = 10;
+/// Lanes with leaves wait for company while they are fewer than one in this many of the busy ones.
+const VISITORS_PER_TESTER: u32 = 3;
 
 /// A ray on its way. `GRAPHS` says whether a shader graph may decide a material's alpha.
 #[derive(Clone, Copy, Debug)]
@@ -211,13 +213,15 @@ impl<const GRAPHS: bool> Walk<GRAPHS> {
             self.visit_node(scene, stack, query);
         }
         let mut testers = warp.count(self.leaves.pending != 0);
-        while testers > 0 {
-            if self.leaves.pending != 0 {
-                self.test_leaf(scene, stack, query);
-            }
-            testers = warp.count(self.leaves.pending != 0);
-            if testers < LEAF_QUORUM {
-                break;
+        if testers * VISITORS_PER_TESTER > warp.count(self.is_busy()) {
+            loop {
+                if self.leaves.pending != 0 {
+                    self.test_leaf(scene, stack, query);
+                }
+                testers = warp.count(self.leaves.pending != 0);
+                if testers < LEAF_QUORUM {
+                    break;
+                }
             }
         }
         if !self.is_busy() {
@@ -308,11 +312,10 @@ impl<const GRAPHS: bool> Walk<GRAPHS> {
     #[inline(always)]
     fn lot(&self, instance: u32, triangle: u32) -> u32 {
         let Line { origin, direction, .. } = self.line;
-        let mut bits = hash(instance) ^ triangle;
-        for value in [origin.x, origin.y, origin.z, direction.x, direction.y, direction.z] {
-            bits = hash(bits) ^ value.to_bits();
-        }
-        hash(bits)
+        let mix = |bits: u32, Vec3 { x, y, z }: Vec3| {
+            hash(hash(hash(bits ^ x.to_bits()) ^ y.to_bits()) ^ z.to_bits())
+        };
+        mix(mix(hash(hash(instance) ^ triangle), origin), direction)
     }
 
     #[inline(always)]
@@ -351,10 +354,8 @@ impl<const GRAPHS: bool> Walk<GRAPHS> {
 
 /// Moves bit `s` of each byte to bit `s ^ order`.
 #[inline(always)]
-fn reorder(mut bits: u32, order: u32) -> u32 {
-    for (distance, lower) in [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0f0f_0f0f)] {
-        let shift = order & distance;
-        bits = ((bits >> shift) & lower) | ((bits << shift) & !lower);
-    }
-    bits
+fn reorder(bits: u32, order: u32) -> u32 {
+    let swap =
+        |bits: u32, shift: u32, lower: u32| ((bits >> shift) & lower) | ((bits << shift) & !lower);
+    swap(swap(swap(bits, order & 1, 0x5555_5555), order & 2, 0x3333_3333), order & 4, 0x0f0f_0f0f)
 }

@@ -16,7 +16,7 @@ pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, scene: &Scene) {
     let (state, stack) = (State::new(&mut wave.columns()), &mut Stack::default());
     grid.drive(
         REFILL_BELOW,
-        &mut Lane::<GRAPHS> { wave, state, scene, stack, path: 0, walk: Walk::idle() },
+        &mut Lane::<GRAPHS> { wave, state, scene, stack, place: 0, walk: Walk::idle() },
     );
 }
 
@@ -25,15 +25,15 @@ struct Lane<'a, 'w, 's, const GRAPHS: bool> {
     state: State<'w>,
     scene: &'a Scene<'s>,
     stack: &'a mut Stack,
-    path: u32,
+    place: u32,
     walk: Walk<GRAPHS>,
 }
 
 impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
     #[inline(always)]
     fn begin(&mut self, index: u32) {
-        self.path = self.wave.path(index);
-        self.walk = Walk::new(&self.state.segments.get(self.path).ray());
+        self.place = index;
+        self.walk = Walk::new(&self.state.paths.get(self.wave.path(index)).segment.ray());
     }
 
     #[inline(always)]
@@ -48,6 +48,6 @@ impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
 
     #[inline(always)]
     fn end(&mut self) {
-        self.state.hits.set(self.path, self.walk.hit);
+        self.state.hits.set(self.place, self.walk.hit);
     }
 }

@@ -37,9 +37,9 @@ use crate::camera::Camera;
 pub const RAYS: QueueId = QueueId(1);
 /// Paths whose ray left the scene.
 pub const MISSES: QueueId = QueueId(2);
-/// Paths whose ray hit a surface.
+/// The places of hits on a surface: see [`State`].
 pub const HITS: QueueId = QueueId(3);
-/// Paths that have a shadow ray to trace.
+/// The places of shadow rays to trace.
 pub const SHADOWS: QueueId = QueueId(4);
 /// The number of queues, the free one included.
 pub const QUEUES: u32 = 5;

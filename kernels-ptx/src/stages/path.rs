@@ -100,14 +100,20 @@ impl ShadowRay {
     }
 }
 
-/// The pool of split mode. A queue scatters its paths over the pool, so each array holds what one
-/// stage reads together, and a read wastes little of the memory's 32-byte sectors.
+/// The pool of split mode.
+///
+/// Refilling scatters a queue's paths over the pool, so a path is one record that fills the 64 bytes
+/// which memory moves at a time. What lives for one round only lies at the index of the thread that
+/// wrote it, its *place*, so that neighbouring threads write and read neighbours.
 #[derive(Clone, Copy, Debug)]
 pub struct State<'a> {
-    pub(super) segments: Cells<'a, Segment>,
-    pub(super) histories: Cells<'a, History>,
+    pub(super) paths: Cells<'a, Path>,
+    /// By place.
     pub(super) hits: Cells<'a, Hit>,
+    /// By place.
     pub(super) shadow_rays: Cells<'a, ShadowRay>,
+    /// By place: the path that made the hit.
+    pub(super) owners: Cells<'a, u32>,
 }
 
 impl<'a> State<'a> {
@@ -115,22 +121,11 @@ impl<'a> State<'a> {
     #[inline(always)]
     pub fn new(columns: &mut Columns<'a>) -> Self {
         Self {
-            segments: columns.column(),
-            histories: columns.column(),
+            paths: columns.column(),
             hits: columns.column(),
             shadow_rays: columns.column(),
+            owners: columns.column(),
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn load(&self, index: u32) -> Path {
-        Path { segment: self.segments.get(index), history: self.histories.get(index) }
-    }
-
-    #[inline(always)]
-    pub(super) fn store(&self, index: u32, path: &Path) {
-        self.segments.set(index, path.segment);
-        self.histories.set(index, path.history);
     }
 }
 

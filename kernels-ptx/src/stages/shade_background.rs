@@ -32,7 +32,7 @@ pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, job: &Job) {
         #[inline(always)]
         |index| {
             let index = wave.path(index);
-            let path = state.load(index);
+            let path = state.paths.get(index);
             add_radiance(wave.slots, path.segment.slot, shade_background::<GRAPHS>(job, &path));
             Some(index)
         },

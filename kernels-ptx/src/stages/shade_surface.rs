@@ -13,11 +13,11 @@ use crate::material::{Material, Shading};
 use crate::sampling::mis_weight;
 use crate::surface::Surface;
 
-/// The sampler's dimensions at a surface, from the first that is its own. A light takes two.
-const LIGHT: u32 = 0;
-const DIRECTION: u32 = 2;
-const ROULETTE: u32 = 3;
-const DIMENSIONS: u32 = 4;
+/// The sampler's dimensions at a surface, from the first that is its own. A light's share of the
+/// sample depends on neither, so it takes the same two of the sampler's twin.
+const DIRECTION: u32 = 0;
+const ROULETTE: u32 = 1;
+const DIMENSIONS: u32 = 2;
 
 /// A path whose throughput falls below this is ended, or raised to it.
 const LEAST_THROUGHPUT: f32 = 0.25;
@@ -113,8 +113,12 @@ fn connect<const GRAPHS: bool>(
     side: Vec3,
 ) -> Option<ShadowRay> {
     let receiver: Receiver = path.receiver();
-    let light =
-        light::sample::<GRAPHS>(&job.scene, &receiver, path.sampler(), dimension(path, LIGHT));
+    let light = light::sample::<GRAPHS>(
+        &job.scene,
+        &receiver,
+        path.sampler().twin(),
+        dimension(path, DIRECTION),
+    );
     if light.weighted_radiance == Vec3::ZERO || side.dot(light.direction) <= 0.0 {
         return None;
     }
@@ -165,19 +169,20 @@ pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, job: &Job) {
     grid.for_each_routed(
         wave.queues,
         #[inline(always)]
-        |index| {
-            let index = wave.path(index);
-            let mut path = state.load(index);
-            let shaded = shade_surface::<GRAPHS>(job, wave.slots, &mut path, state.hits.get(index));
+        |place| {
+            let hit_place = wave.path(place);
+            let (index, hit) = (state.owners.get(hit_place), state.hits.get(hit_place));
+            let mut path = state.paths.get(index);
+            let shaded = shade_surface::<GRAPHS>(job, wave.slots, &mut path, hit);
             add_radiance(wave.slots, path.segment.slot, shaded.emitted);
             if let Some(shadow_ray) = shaded.shadow_ray {
-                state.shadow_rays.set(index, shadow_ray);
+                state.shadow_rays.set(place, shadow_ray);
             }
             if shaded.continues {
-                state.store(index, &path);
+                state.paths.set(index, path);
             }
             let next = if shaded.continues { RAYS } else { Wave::FREE };
-            [Some(next.entry(index)), shaded.shadow_ray.is_some().then_some(SHADOWS.entry(index))]
+            [Some(next.entry(index)), shaded.shadow_ray.is_some().then_some(SHADOWS.entry(place))]
         },
     );
 }

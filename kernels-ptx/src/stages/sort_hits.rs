@@ -11,9 +11,11 @@ pub fn kernel(grid: Grid, wave: Wave) {
     grid.for_each_routed(
         wave.queues,
         #[inline(always)]
-        |index| {
-            let path = wave.path(index);
-            [Some(if state.hits.get(path).is_miss() { MISSES } else { HITS }.entry(path))]
+        |place| {
+            let path = wave.path(place);
+            state.owners.set(place, path);
+            let is_miss = state.hits.get(place).is_miss();
+            [Some(if is_miss { MISSES.entry(path) } else { HITS.entry(place) })]
         },
     );
 }

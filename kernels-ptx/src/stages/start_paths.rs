@@ -49,16 +49,19 @@ pub fn kernel(grid: Grid, wave: Wave, job: &Job) {
     grid.for_each_routed(
         wave.queues,
         #[inline(always)]
-        |index| {
-            let (index, slot) = wave.new_path(index);
+        |position| {
+            let (index, slot) = wave.new_path(position);
             let (path, hit) = start_path(job, wave.slots, slot);
             wave.slots.set(plane::COMBINED, slot, DARK_SAMPLE);
-            state.store(index, &path);
+            state.paths.set(index, path);
             if hit.is_miss() {
                 return [Some(RAYS.entry(index))];
             }
-            state.hits.set(index, hit);
-            [Some(HITS.entry(index))]
+            // `intersect` takes places from the other end, for the paths that are not new.
+            let place = state.hits.len() - 1 - position;
+            state.hits.set(place, hit);
+            state.owners.set(place, index);
+            [Some(HITS.entry(place))]
         },
     );
 }

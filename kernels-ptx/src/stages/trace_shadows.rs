@@ -14,7 +14,7 @@ pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, scene: &Scene) {
     let (state, stack) = (State::new(&mut wave.columns()), &mut Stack::default());
     grid.drive(
         REFILL_BELOW,
-        &mut Lane::<GRAPHS> { wave, state, scene, stack, path: 0, walk: Walk::idle() },
+        &mut Lane::<GRAPHS> { wave, state, scene, stack, place: 0, walk: Walk::idle() },
     );
 }
 
@@ -23,15 +23,15 @@ struct Lane<'a, 'w, 's, const GRAPHS: bool> {
     state: State<'w>,
     scene: &'a Scene<'s>,
     stack: &'a mut Stack,
-    path: u32,
+    place: u32,
     walk: Walk<GRAPHS>,
 }
 
 impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
     #[inline(always)]
     fn begin(&mut self, index: u32) {
-        self.path = self.wave.path(index);
-        self.walk = Walk::new(&self.state.shadow_rays.get(self.path).ray());
+        self.place = self.wave.path(index);
+        self.walk = Walk::new(&self.state.shadow_rays.get(self.place).ray());
     }
 
     #[inline(always)]
@@ -47,7 +47,7 @@ impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
     #[inline(always)]
     fn end(&mut self) {
         if self.walk.hit.is_miss() {
-            let shadow_ray = self.state.shadow_rays.get(self.path);
+            let shadow_ray = self.state.shadow_rays.get(self.place);
             add_radiance(self.wave.slots, shadow_ray.slot, shadow_ray.radiance);
         }
     }
