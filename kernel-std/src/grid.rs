@@ -55,9 +55,27 @@ impl Grid {
     pub fn for_each_routed<const N: usize>(
         self,
         queues: Queues,
-        work: impl FnMut(u32) -> [Option<Entry>; N],
+        mut work: impl FnMut(u32) -> [Option<Entry>; N],
     ) {
-        self.0.for_each_routed(queues, work);
+        self.for_each_placed(
+            queues,
+            #[inline(always)]
+            |index| (work(index), ()),
+            |(), _| {},
+        );
+    }
+
+    /// Like [`for_each_routed`](Grid::for_each_routed), and then hands the second part of what `work`
+    /// returned to `store`, with the position that each item got in its queue. Records stored at those
+    /// positions have no gaps, so the next kernel reads them at the full speed of memory.
+    #[inline(always)]
+    pub fn for_each_placed<T: Copy, const N: usize>(
+        self,
+        queues: Queues,
+        work: impl FnMut(u32) -> ([Option<Entry>; N], T),
+        store: impl FnMut(T, [Option<u32>; N]),
+    ) {
+        self.0.for_each_placed(queues, work, store);
     }
 
     /// Runs work of uneven length. Warps stay resident and draw new indices for their idle lanes

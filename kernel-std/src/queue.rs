@@ -86,11 +86,14 @@ impl Queues<'_> {
         first
     }
 
+    /// Returns the position, unless it is past the end.
     #[inline(always)]
-    pub(crate) fn place(self, entry: Entry, position: u32) {
+    pub(crate) fn place(self, entry: Entry, position: u32) -> Option<u32> {
         assert!(entry.item != u32::MAX, "a queue cannot hold u32::MAX");
-        if position < self.capacity {
-            self.slots.set(entry.queue.0 * self.capacity + position, entry.item + 1);
+        if position >= self.capacity {
+            return None;
         }
+        self.slots.set(entry.queue.0 * self.capacity + position, entry.item + 1);
+        Some(position)
     }
 }

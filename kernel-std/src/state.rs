@@ -35,10 +35,16 @@ impl<'a> Columns<'a> {
     /// The next array. Its elements may be aligned to 16 bytes at most.
     #[inline(always)]
     pub fn column<T: Pod>(&mut self) -> Cells<'a, T> {
+        self.columns(1)
+    }
+
+    /// The next `count` arrays as one, in which they follow each other.
+    #[inline(always)]
+    pub fn columns<T: Pod>(&mut self, count: u32) -> Cells<'a, T> {
         const { assert!(align_of::<T>() <= align_of::<Vec4>()) };
         let byte_offset = u64::from(self.bytes_per_path) * u64::from(self.paths);
-        self.bytes_per_path += size_of::<T>() as u32;
-        self.buffer.carve(byte_offset, self.paths)
+        self.bytes_per_path += count * size_of::<T>() as u32;
+        self.buffer.carve(byte_offset, self.paths.saturating_mul(count))
     }
 
     /// The bytes that `layout` takes for each path.

@@ -154,6 +154,8 @@ pub struct Refill {
     pub paths: u32,
     /// The queue whose positions are the launch's indices.
     pub input: u32,
+    /// The rounds before this one in the batch.
+    pub round: u64,
 }
 
 arguments! {

@@ -23,7 +23,7 @@ kernel! {
     /// See [`intersect`].
     #[registers(80)]
     pub static INTERSECT = |grid, wave: WaveArg, job: JobArg| {
-        intersect::kernel::<false>(grid, wave, &job.scene);
+        intersect::kernel::<false>(grid, wave, &job);
     };
 
     /// See [`sort_hits`].

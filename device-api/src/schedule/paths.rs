@@ -131,7 +131,7 @@ fn trace_split(
         return Err(Error::Invalid("a split pipeline needs a workspace with a path pool".into()));
     };
     let (paths, total) = (workspace.desc().paths, slots.batch.0.slots);
-    let (mut first_slot, mut free, mut waiting) = (0, paths, 0);
+    let (mut round, mut first_slot, mut free, mut waiting) = (0, 0, paths, 0);
     queues.reset(queue)?;
     while first_slot < total || waiting > 0 {
         if reporter.is_cancelled() {
@@ -139,7 +139,8 @@ fn trace_split(
         }
         let all_free = waiting == 0;
         let wave = |QueueId(input)| {
-            let refill = Plain(Refill { first_slot, all_free: all_free.into(), paths, input });
+            let refill =
+                Plain(Refill { first_slot, all_free: all_free.into(), paths, input, round });
             WaveArg { slots, queues: queues.arg(), state: state.output(), refill }
         };
 
@@ -160,7 +161,7 @@ fn trace_split(
         if let Some(id) = (1..lengths.len() as u32).find(undrained) {
             return Err(Error::Invalid(format!("paths wait in queue {id}, which no stage drains")));
         }
-        first_slot += started;
+        (round, first_slot) = (round + 1, first_slot + started);
         (free, waiting) = (lengths[0], lengths[1..].iter().map(|&len| u64::from(len)).sum());
     }
     Ok(ControlFlow::Continue(()))

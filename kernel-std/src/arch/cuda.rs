@@ -86,10 +86,11 @@ impl Indices {
     }
 
     #[inline(always)]
-    pub fn for_each_routed<const N: usize>(
+    pub fn for_each_placed<T: Copy, const N: usize>(
         self,
         queues: Queues,
-        mut work: impl FnMut(u32) -> [Option<Entry>; N],
+        mut work: impl FnMut(u32) -> ([Option<Entry>; N], T),
+        mut store: impl FnMut(T, [Option<u32>; N]),
     ) {
         let thread = special!("tid.x");
         if thread < Queues::MAX {
@@ -99,10 +100,11 @@ impl Indices {
         self.for_each(
             #[inline(always)]
             |index| {
-                let entries = match index {
-                    Some(index) => work(index),
-                    None => [None; N],
-                };
+                let (mut entries, mut record) = ([None; N], None);
+                if let Some(index) = index {
+                    let done = work(index);
+                    (entries, record) = (done.0, Some(done.1));
+                }
                 let mut ranks = [0; N];
                 for i in 0..N {
                     ranks[i] = rank_in_block(entries[i].map(|entry| queues.checked(entry.queue)));
@@ -116,10 +118,15 @@ impl Indices {
                     }
                 }
                 barrier();
+                let mut positions = [None; N];
                 for i in 0..N {
                     if let Some(entry) = entries[i] {
-                        queues.place(entry, Gathered::first(entry.queue.0).get() + ranks[i]);
+                        positions[i] =
+                            queues.place(entry, Gathered::first(entry.queue.0).get() + ranks[i]);
                     }
+                }
+                if let Some(record) = record {
+                    store(record, positions);
                 }
             },
         );

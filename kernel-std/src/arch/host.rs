@@ -43,8 +43,8 @@ pub fn enter(block: &CpuBlock, body: impl FnOnce(Grid)) {
 #[derive(Debug)]
 pub struct Indices(Range<u32>);
 
-/// The items that a thread gathers before it takes room for them in their queues.
-const GATHERED: usize = 256;
+/// The indices that a thread works through before it takes room for their items in the queues.
+const GATHERED: usize = 64;
 
 impl Indices {
     #[inline(always)]
@@ -55,24 +55,32 @@ impl Indices {
     }
 
     #[inline(always)]
-    pub fn for_each_routed<const N: usize>(
+    pub fn for_each_placed<T: Copy, const N: usize>(
         self,
         queues: Queues,
-        mut work: impl FnMut(u32) -> [Option<Entry>; N],
+        mut work: impl FnMut(u32) -> ([Option<Entry>; N], T),
+        mut store: impl FnMut(T, [Option<u32>; N]),
     ) {
-        let mut gathered = [QueueId(0).entry(0); GATHERED];
-        let mut len = 0;
-        for index in self.0 {
-            for entry in work(index).into_iter().flatten() {
-                if len == GATHERED {
-                    append(queues, &gathered);
-                    len = 0;
+        let (mut indices, mut gathered) = (self.0, [None; GATHERED]);
+        while !indices.is_empty() {
+            let gathered = &mut gathered[..indices.len().min(GATHERED)];
+            let mut next = [0; Queues::MAX as usize];
+            for (slot, index) in gathered.iter_mut().zip(&mut indices) {
+                for entry in slot.insert(work(index)).0.into_iter().flatten() {
+                    next[queues.checked(entry.queue) as usize] += 1;
                 }
-                gathered[len] = entry;
-                len += 1;
+            }
+            for (queue, items) in (0..).zip(&mut next).filter(|(_, items)| **items > 0) {
+                *items = queues.reserve(QueueId(queue), *items);
+            }
+            for &(entries, record) in gathered.iter().flatten() {
+                let mut place = |entry: Entry| {
+                    next[entry.queue.0 as usize] += 1;
+                    queues.place(entry, next[entry.queue.0 as usize] - 1)
+                };
+                store(record, entries.map(|entry| entry.and_then(&mut place)));
             }
         }
-        append(queues, &gathered[..len]);
     }
 
     #[inline(always)]
@@ -84,21 +92,6 @@ impl Indices {
             }
             worker.end();
         }
-    }
-}
-
-fn append(queues: Queues, entries: &[Entry]) {
-    let mut next = [0; Queues::MAX as usize];
-    for entry in entries {
-        next[queues.checked(entry.queue) as usize] += 1;
-    }
-    for (queue, items) in (0..).zip(&mut next).filter(|(_, items)| **items > 0) {
-        *items = queues.reserve(QueueId(queue), *items);
-    }
-    for &entry in entries {
-        let position = &mut next[entry.queue.0 as usize];
-        queues.place(entry, *position);
-        *position += 1;
     }
 }
 

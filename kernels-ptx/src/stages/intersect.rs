@@ -2,8 +2,7 @@
 
 use kernel_std::{Grid, Warp, Wave, Worker};
 
-use super::State;
-use crate::Scene;
+use super::{Job, State};
 use crate::geometry::{Query, Stack, Walk};
 
 /// A warp draws new rays once fewer lanes than this are still walking.
@@ -12,18 +11,17 @@ pub(super) const REFILL_BELOW: u32 = 24;
 /// The stage in split mode. It leaves the paths in their queue: lanes finish one by one here, and
 /// `sort_hits` appends them by whole blocks.
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, scene: &Scene) {
-    let (state, stack) = (State::new(&mut wave.columns()), &mut Stack::default());
+pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, job: &Job) {
+    let (state, stack) = (State::of(wave), &mut Stack::default());
     grid.drive(
         REFILL_BELOW,
-        &mut Lane::<GRAPHS> { wave, state, scene, stack, place: 0, walk: Walk::idle() },
+        &mut Lane::<GRAPHS> { state, job, stack, place: 0, walk: Walk::idle() },
     );
 }
 
 struct Lane<'a, 'w, 's, const GRAPHS: bool> {
-    wave: Wave<'w>,
     state: State<'w>,
-    scene: &'a Scene<'s>,
+    job: &'a Job<'s>,
     stack: &'a mut Stack,
     place: u32,
     walk: Walk<GRAPHS>,
@@ -32,8 +30,12 @@ struct Lane<'a, 'w, 's, const GRAPHS: bool> {
 impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
     #[inline(always)]
     fn begin(&mut self, index: u32) {
-        self.place = index;
-        self.walk = Walk::new(&self.state.paths.get(self.wave.path(index)).segment.ray());
+        let segment = self.state.paths.get(index).segment;
+        (self.place, self.walk) = (index, Walk::new(&segment.ray()));
+        if self.job.is_bake() & (segment.vertex() == 0) {
+            self.walk = Walk::idle();
+            self.walk.hit = self.state.hits.get(index);
+        }
     }
 
     #[inline(always)]
@@ -43,7 +45,7 @@ impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
 
     #[inline(always)]
     fn step(&mut self, warp: Warp) {
-        self.walk.step(self.scene, warp, self.stack, Query::Closest);
+        self.walk.step(&self.job.scene, warp, self.stack, Query::Closest);
     }
 
     #[inline(always)]

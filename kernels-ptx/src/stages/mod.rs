@@ -3,9 +3,8 @@
 //!
 //! ```text
 //! start_paths ─► intersect ─► sort_hits ─► shade_background ─► free
-//!      │             ▲            │
-//!      │ a bake      │            ▼
-//!      └─────────────┼─────► shade_surface ─► free
+//!                    ▲            ▼
+//!                    │      shade_surface ─► free
 //!                    └───────────┘│
 //!                                 └─► trace_shadows            then sum_radiance
 //! ```
@@ -33,13 +32,13 @@ use crate::SceneArg;
 use crate::bake::{Patch, Texel};
 use crate::camera::Camera;
 
-/// Paths whose ray is to be traced.
+/// The slots of paths whose ray is to be traced. A position in it is a place: see [`State`].
 pub const RAYS: QueueId = QueueId(1);
-/// Paths whose ray left the scene.
+/// The places of paths whose ray left the scene.
 pub const MISSES: QueueId = QueueId(2);
-/// The places of hits on a surface: see [`State`].
+/// The places of paths whose ray hit a surface.
 pub const HITS: QueueId = QueueId(3);
-/// The places of shadow rays to trace.
+/// The slots of shadow rays to trace.
 pub const SHADOWS: QueueId = QueueId(4);
 /// The number of queues, the free one included.
 pub const QUEUES: u32 = 5;
@@ -86,6 +85,12 @@ impl Job<'_> {
     pub const IRRADIANCE: u32 = 1;
     /// Light that reaches the first surface directly is left out.
     pub const INDIRECT_ONLY: u32 = 2;
+
+    /// Whether paths start on a surface, so that their first hit needs no ray.
+    #[inline(always)]
+    fn is_bake(&self) -> bool {
+        !self.texels.is_empty()
+    }
 
     /// Whether light counts that arrives at a path's `vertex`th surface, from 0, straight from its
     /// source.

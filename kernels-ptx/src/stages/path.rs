@@ -1,8 +1,10 @@
 //! The state of a path.
 
+use core::marker::PhantomData;
+
 use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{Vec3, Vec4};
-use kernel_std::{Cells, Columns, Slots};
+use kernel_std::{Cells, Columns, Slots, Wave};
 
 use super::plane;
 use crate::geometry::{Hit, Ray};
@@ -102,29 +104,71 @@ impl ShadowRay {
 
 /// The pool of split mode.
 ///
-/// Refilling scatters a queue's paths over the pool, so a path is one record that fills the 64 bytes
-/// which memory moves at a time. What lives for one round only lies at the index of the thread that
-/// wrote it, its *place*, so that neighbouring threads write and read neighbours.
+/// A path has no home. In each round it lies at the position that it got in the queue of rays, its
+/// *place*, so neighbouring threads read and write neighbours however the paths come and go. Shading
+/// moves the survivors to a second set of arrays, and the sets change parts with each round.
 #[derive(Clone, Copy, Debug)]
 pub struct State<'a> {
-    pub(super) paths: Cells<'a, Path>,
-    /// By place.
+    pub(super) paths: Records<'a, Path, 4>,
+    pub(super) next_paths: Records<'a, Path, 4>,
     pub(super) hits: Cells<'a, Hit>,
-    /// By place.
-    pub(super) shadow_rays: Cells<'a, ShadowRay>,
-    /// By place: the path that made the hit.
-    pub(super) owners: Cells<'a, u32>,
+    /// By position in their own queue.
+    pub(super) shadow_rays: Records<'a, ShadowRay, 3>,
 }
 
 impl<'a> State<'a> {
     /// Lays the arrays out.
     #[inline(always)]
     pub fn new(columns: &mut Columns<'a>) -> Self {
+        let (both, hits) = (columns.columns(8), columns.column::<Hit>());
         Self {
-            paths: columns.column(),
-            hits: columns.column(),
-            shadow_rays: columns.column(),
-            owners: columns.column(),
+            paths: Records::new(both, 0, hits.len()),
+            next_paths: Records::new(both, 1, hits.len()),
+            hits,
+            shadow_rays: Records::new(columns.columns(3), 0, hits.len()),
+        }
+    }
+
+    /// The arrays in the parts that they have in this round.
+    #[inline(always)]
+    pub(super) fn of(wave: Wave<'a>) -> Self {
+        let mut state = Self::new(&mut wave.columns());
+        if wave.refill.round % 2 == 1 {
+            core::mem::swap(&mut state.paths.first, &mut state.next_paths.first);
+        }
+        state
+    }
+}
+
+/// Records of `N` × 16 bytes, with an array for each 16: the most that a thread moves at once.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Records<'a, T, const N: usize> {
+    arrays: Cells<'a, Vec4>,
+    first: u32,
+    len: u32,
+    record: PhantomData<T>,
+}
+
+impl<'a, T: Pod, const N: usize> Records<'a, T, N> {
+    /// The records that have the `set`th `N` of these arrays.
+    #[inline(always)]
+    fn new(arrays: Cells<'a, Vec4>, set: u32, len: u32) -> Self {
+        Self { arrays, first: set * N as u32 * len, len, record: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, index: u32) -> T {
+        let mut parts = [Vec4::ZERO; N];
+        for (array, part) in (0..).zip(&mut parts) {
+            *part = self.arrays.get(self.first + array * self.len + index);
+        }
+        bytemuck::cast(parts)
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&self, index: u32, record: T) {
+        for (array, part) in (0..).zip(&bytemuck::cast::<T, [Vec4; N]>(record)) {
+            self.arrays.set(self.first + array * self.len + index, *part);
         }
     }
 }

@@ -25,16 +25,16 @@ pub fn shade_background<const GRAPHS: bool>(job: &Job, path: &Path) -> Vec3 {
 /// The stage in split mode.
 #[inline(always)]
 pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, job: &Job) {
-    let state = State::new(&mut wave.columns());
+    let state = State::of(wave);
     grid.for_each_gathered(
         wave.queues,
         Wave::FREE,
         #[inline(always)]
         |index| {
-            let index = wave.path(index);
-            let path = state.paths.get(index);
+            let place = wave.path(index);
+            let path = state.paths.get(place);
             add_radiance(wave.slots, path.segment.slot, shade_background::<GRAPHS>(job, &path));
-            Some(index)
+            Some(place)
         },
     );
 }

@@ -165,24 +165,30 @@ fn dimension(path: &Path, at_surface: u32) -> u32 {
 /// The stage in split mode.
 #[inline(always)]
 pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, job: &Job) {
-    let state = State::new(&mut wave.columns());
-    grid.for_each_routed(
+    let state = State::of(wave);
+    grid.for_each_placed(
         wave.queues,
         #[inline(always)]
-        |place| {
-            let hit_place = wave.path(place);
-            let (index, hit) = (state.owners.get(hit_place), state.hits.get(hit_place));
-            let mut path = state.paths.get(index);
-            let shaded = shade_surface::<GRAPHS>(job, wave.slots, &mut path, hit);
-            add_radiance(wave.slots, path.segment.slot, shaded.emitted);
-            if let Some(shadow_ray) = shaded.shadow_ray {
+        |index| {
+            let place = wave.path(index);
+            let mut path = state.paths.get(place);
+            let Shaded { emitted, shadow_ray, continues } =
+                shade_surface::<GRAPHS>(job, wave.slots, &mut path, state.hits.get(place));
+            let slot = path.segment.slot;
+            add_radiance(wave.slots, slot, emitted);
+            let next = if continues { RAYS } else { Wave::FREE };
+            let entries =
+                [Some(next.entry(slot)), shadow_ray.is_some().then_some(SHADOWS.entry(slot))];
+            (entries, (continues.then_some(path), shadow_ray))
+        },
+        #[inline(always)]
+        |(path, shadow_ray), [place, shadow_place]| {
+            if let (Some(path), Some(place)) = (path, place) {
+                state.next_paths.set(place, path);
+            }
+            if let (Some(shadow_ray), Some(place)) = (shadow_ray, shadow_place) {
                 state.shadow_rays.set(place, shadow_ray);
             }
-            if shaded.continues {
-                state.paths.set(index, path);
-            }
-            let next = if shaded.continues { RAYS } else { Wave::FREE };
-            [Some(next.entry(index)), shaded.shadow_ray.is_some().then_some(SHADOWS.entry(place))]
         },
     );
 }

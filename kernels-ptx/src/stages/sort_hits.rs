@@ -7,15 +7,13 @@ use super::{HITS, MISSES, State};
 /// The stage in split mode.
 #[inline(always)]
 pub fn kernel(grid: Grid, wave: Wave) {
-    let state = State::new(&mut wave.columns());
+    let state = State::of(wave);
     grid.for_each_routed(
         wave.queues,
         #[inline(always)]
         |place| {
-            let path = wave.path(place);
-            state.owners.set(place, path);
             let is_miss = state.hits.get(place).is_miss();
-            [Some(if is_miss { MISSES.entry(path) } else { HITS.entry(place) })]
+            [Some(if is_miss { MISSES } else { HITS }.entry(place))]
         },
     );
 }

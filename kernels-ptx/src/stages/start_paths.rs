@@ -5,7 +5,7 @@ use kernel_std::math::{Vec3, Vec4};
 use kernel_std::{Grid, Slots, Wave};
 
 use super::path::{History, Segment};
-use super::{HITS, Job, Path, RAYS, State, plane};
+use super::{Job, Path, RAYS, State, plane};
 use crate::geometry::Hit;
 use crate::sampler::Sampler;
 use crate::surface::Surface;
@@ -45,23 +45,22 @@ pub fn start_path(job: &Job, slots: Slots, slot: u32) -> (Path, Hit) {
 /// The stage in split mode.
 #[inline(always)]
 pub fn kernel(grid: Grid, wave: Wave, job: &Job) {
-    let state = State::new(&mut wave.columns());
-    grid.for_each_routed(
+    let state = State::of(wave);
+    grid.for_each_placed(
         wave.queues,
         #[inline(always)]
-        |position| {
-            let (index, slot) = wave.new_path(position);
-            let (path, hit) = start_path(job, wave.slots, slot);
+        |index| {
+            let slot = wave.refill.first_slot + index;
             wave.slots.set(plane::COMBINED, slot, DARK_SAMPLE);
-            state.paths.set(index, path);
-            if hit.is_miss() {
-                return [Some(RAYS.entry(index))];
+            ([Some(RAYS.entry(slot))], start_path(job, wave.slots, slot))
+        },
+        #[inline(always)]
+        |(path, hit), [place]| {
+            let Some(place) = place else { return };
+            state.paths.set(place, path);
+            if job.is_bake() {
+                state.hits.set(place, hit);
             }
-            // `intersect` takes places from the other end, for the paths that are not new.
-            let place = state.hits.len() - 1 - position;
-            state.hits.set(place, hit);
-            state.owners.set(place, index);
-            [Some(HITS.entry(place))]
         },
     );
 }

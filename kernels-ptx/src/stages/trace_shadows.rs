@@ -11,7 +11,7 @@ use crate::geometry::{Query, Stack, Walk};
 /// The stage in split mode.
 #[inline(always)]
 pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, scene: &Scene) {
-    let (state, stack) = (State::new(&mut wave.columns()), &mut Stack::default());
+    let (state, stack) = (State::of(wave), &mut Stack::default());
     grid.drive(
         REFILL_BELOW,
         &mut Lane::<GRAPHS> { wave, state, scene, stack, place: 0, walk: Walk::idle() },
@@ -30,7 +30,7 @@ struct Lane<'a, 'w, 's, const GRAPHS: bool> {
 impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
     #[inline(always)]
     fn begin(&mut self, index: u32) {
-        self.place = self.wave.path(index);
+        self.place = index;
         self.walk = Walk::new(&self.state.shadow_rays.get(self.place).ray());
     }
 

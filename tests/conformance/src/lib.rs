@@ -92,6 +92,7 @@ pub const CASES: &[Case] = &[
     case!(queues::the_most_queues_fill_exactly),
     case!(queues::a_full_queue_is_no_error),
     case!(queues::one_more_than_full_is_an_error_and_spares_the_next_queue),
+    case!(queues::a_thread_learns_the_position_of_its_item),
     case!(queues::reading_keeps_an_item_and_taking_clears_it),
     case!(queues::any_targets_give_the_same_sets),
     case!(eval::a_range_may_start_above_zero),

@@ -1,7 +1,7 @@
 //! Ray queues. Each way of appending must give the set that a plain loop gives.
 
 use conformance_kernels::PTX;
-use conformance_kernels::queues::{GATHER, NONE, PUSH, READ, ROUTE, ROUTE_PAIRS, TAKE};
+use conformance_kernels::queues::{GATHER, NONE, PLACE, PUSH, READ, ROUTE, ROUTE_PAIRS, TAKE};
 use device_api::{Device, Error, KernelSet, Module, Queue, RayQueues};
 use kernel_std::{QueueId, Queues};
 use proptest::collection::vec;
@@ -27,7 +27,7 @@ struct Bench<'a> {
 impl<'a> Bench<'a> {
     fn new(device: &'a dyn Device) -> Self {
         let appends = KernelSet::new(PTX).with(&PUSH).with(&GATHER).with(&ROUTE).with(&ROUTE_PAIRS);
-        Self { device, module: device.load(&appends.with(&READ).with(&TAKE)).unwrap() }
+        Self { device, module: device.load(&appends.with(&PLACE).with(&READ).with(&TAKE)).unwrap() }
     }
 
     /// Appends each index to the queue that `targets` gives it.
@@ -132,6 +132,22 @@ pub fn one_more_than_full_is_an_error_and_spares_the_next_queue(device: &dyn Dev
         assert!(queues.lengths(queue).is_err(), "clearing a queue hid its overflow");
         queues.reset(queue).unwrap();
         assert_eq!(queues.lengths(queue), Ok(vec![0, 0]));
+    }
+}
+
+pub fn a_thread_learns_the_position_of_its_item(device: &dyn Device) {
+    let (bench, queue) = (Bench::new(device), &mut *device.queue().unwrap());
+    for size in SIZES.into_iter().chain([large_size(device)]) {
+        // Queue 0 overflows, and the items that are lost must have no position.
+        let capacity = size / 3 + 1;
+        let targets = Vec::from_iter((0..size).map(|i| [0, 0, 0, 1, NONE][noise(i) as usize % 5]));
+        let (queues, targets) =
+            (RayQueues::new(device, 2, capacity).unwrap(), upload(device, &targets));
+        let copies = upload(device, &vec![NONE; 2 * capacity as usize]);
+        let place = bench.module.function(&PLACE).unwrap();
+        place.launch(queue, size, (queues.arg(), targets.input(), copies.output())).unwrap();
+        let items = [0, 1].map(|id| bench.items(queue, &queues, id, capacity)).concat();
+        assert_same(&copies.to_vec(queue).unwrap(), &items, size);
     }
 }
 

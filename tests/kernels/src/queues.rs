@@ -40,6 +40,20 @@ kernel! {
         });
     };
 
+    /// Like [`ROUTE`], and stores each item a second time at its position, in `copies`, which is laid
+    /// out as the queues are.
+    pub static PLACE = |grid, queues: QueuesArg, targets: Input<u32>, copies: Output<u32>| {
+        grid.for_each_placed(
+            queues,
+            |i| ([entry(targets[i as usize], i)], i),
+            |i, [position]| {
+                if let Some(position) = position {
+                    copies.set(targets[i as usize] * queues.capacity + position, i);
+                }
+            },
+        );
+    };
+
     /// Writes out the item at each position of a queue.
     pub static READ = |grid, queues: QueuesArg, queue: u32, items: Output<u32>| {
         grid.for_each(|i| items.set(i, queues.read(QueueId(queue), i).unwrap_or(NONE)));
