@@ -3,11 +3,10 @@
 //! Those that may evaluate a material come twice, so that a scene without shader graphs does not
 //! pay for the interpreter's registers and stack.
 
-use kernel_std::math::Vec4;
 use kernel_std::{Chunk, ConversionArg, FilmArg, Input, Output, Plain, SlotsArg, WaveArg, kernel};
 
-use crate::bake::Texel;
-use crate::bake::ambient_occlusion::{self, OcclusionArg};
+use crate::bake::project::{self, ProjectionArg};
+use crate::bake::{BakeArg, Texel, ambient_occlusion, curvature, shadow, surface_value, thickness};
 use crate::stages::convert_film::{self, Look};
 use crate::stages::{
     JobArg, intersect, mega, shade_background, shade_surface, sort_hits, start_paths, sum_radiance,
@@ -66,7 +65,42 @@ kernel! {
 
     /// See [`ambient_occlusion`].
     #[registers(80)]
-    pub static AMBIENT_OCCLUSION = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<Vec4>, job: OcclusionArg| {
-        ambient_occlusion::kernel::<false>(grid, chunk, texels, sums, &job);
+    pub static AMBIENT_OCCLUSION = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        ambient_occlusion::kernel::<false, false>(grid, chunk, texels, sums, &job);
+    };
+
+    /// See [`ambient_occlusion`].
+    #[registers(96)]
+    pub static BENT_NORMAL = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        ambient_occlusion::kernel::<false, true>(grid, chunk, texels, sums, &job);
+    };
+
+    /// See [`thickness`].
+    #[registers(96)]
+    pub static THICKNESS = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        thickness::kernel::<false>(grid, chunk, texels, sums, &job);
+    };
+
+    /// See [`curvature`].
+    #[registers(128)]
+    pub static CURVATURE = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        curvature::kernel::<false>(grid, chunk, texels, sums, &job);
+    };
+
+    /// See [`shadow`].
+    #[registers(128)]
+    pub static SHADOW = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        shadow::kernel::<false>(grid, chunk, texels, sums, &job);
+    };
+
+    /// See [`surface_value`].
+    pub static SURFACE_VALUE = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        surface_value::kernel::<false>(grid, chunk, texels, sums, &job);
+    };
+
+    /// See [`project`].
+    #[registers(80)]
+    pub static PROJECT = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, moved: Output<Texel>, job: ProjectionArg| {
+        project::kernel::<false>(grid, chunk, texels, moved, &job);
     };
 }

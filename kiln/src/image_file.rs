@@ -1,7 +1,7 @@
 //! EXR and PNG files.
 
 use std::io::{self, Seek, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use exr::prelude::{AttributeValue, Encoding, Image, SpecificChannels, Text, Vec2, WritableImage};
 use kernel_std::math::{Vec3, saturate};
@@ -69,6 +69,11 @@ impl ImageFile {
             }
         };
         Ok(Self { file: OutputFile::new(path)?, is_png })
+    }
+
+    /// The path.
+    pub fn path(&self) -> &Path {
+        self.file.path()
     }
 
     /// Whether it is a PNG, to which a [`Display`] applies. An EXR holds the floats as they are.

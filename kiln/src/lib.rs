@@ -16,6 +16,7 @@
 //! on the device layer, start at [`device_api`].
 #![forbid(unsafe_code)]
 
+mod bake;
 mod device;
 mod error;
 mod example;
@@ -29,6 +30,10 @@ mod settings;
 mod stats;
 mod tracer;
 
+pub use bake::{
+    BakePass, BakeReport, BakeSettings, BakeTarget, Baked, Green, HighToLow, IdSource, LightPaths,
+    NormalSpace, TexelPlace, Texels, TrianglePlace, bake,
+};
 pub use device::{DeviceSpec, list_devices};
 pub use device_api::{self, Device, Mode, Progress, Watch};
 pub use error::{Error, Result};

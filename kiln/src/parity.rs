@@ -1,9 +1,14 @@
 //! Checks that a device gives the CPU's bits.
 
 use device_api::{Device, Mode};
-use scene::Scene;
+use scene::{Instance, Scene};
 
-use crate::{Difference, Picture, RenderPass, RenderSettings, Result, Tracing, render};
+use crate::{
+    BakePass, BakeSettings, BakeTarget, Difference, HighToLow, NormalSpace, Picture, RenderPass,
+    RenderSettings, Result, Tracing, bake, render,
+};
+
+const MODES: &[Mode] = &[Mode::Mega, Mode::Split];
 
 /// One job on one device.
 #[derive(Clone, Debug)]
@@ -21,15 +26,15 @@ pub struct ParityRun {
     pub difference: Option<Difference>,
 }
 
-/// Renders every pass of a scene on each device in both modes, and compares the bits with those of
-/// the first device in mega mode.
+/// Renders every pass of a scene, and bakes every pass of one of its objects, on each device in both
+/// modes. It compares the bits with those of the first device in mega mode.
 pub fn parity(
     devices: &[&dyn Device],
     scene: &Scene,
     size: [u32; 2],
     tracing: Tracing,
 ) -> Result<Vec<ParityRun>> {
-    compare("render", devices, |device, mode| {
+    let mut runs = compare("render", devices, MODES, |device, mode| {
         let tracing = Tracing { mode: Some(mode), ..tracing };
         let settings = RenderSettings {
             size,
@@ -38,17 +43,61 @@ pub fn parity(
             ..RenderSettings::default()
         };
         Ok(render(device, scene, &settings, &mut ())?.pictures)
-    })
+    })?;
+    for (job, settings) in bakes(scene, size, tracing) {
+        let modes = if settings.traces_paths() { MODES } else { &MODES[..1] };
+        runs.extend(compare(&job, devices, modes, |device, mode| {
+            let settings = BakeSettings { mode: Some(mode), ..settings.clone() };
+            Ok(bake(device, scene, &settings, &mut ())?.pictures)
+        })?);
+    }
+    Ok(runs)
+}
+
+/// A bake for each evaluation type, of the object that asks most of the kernels.
+fn bakes(scene: &Scene, size: [u32; 2], tracing: Tracing) -> Vec<(String, BakeSettings)> {
+    let has_uvs = |instance: &Instance| {
+        scene.meshes[instance.mesh].primitives.iter().all(|part| !part.uvs[0].is_empty())
+    };
+    let interest = |instance: &&Instance| {
+        let mesh = &scene.meshes[instance.mesh];
+        let textures =
+            mesh.primitives.iter().flat_map(|it| scene.materials[it.material].textures());
+        (has_uvs(instance), textures.count(), mesh.triangle_count())
+    };
+    let Some((object, bounds)) = scene.instances.iter().max_by_key(interest).zip(scene.bounds())
+    else {
+        return Vec::new();
+    };
+    let Tracing { samples, bounces, seed, .. } = tracing;
+    let (objects, samples) = (vec![object.name.clone()], Some(samples));
+    let mut all = BakeSettings { objects, size, samples, bounces, seed, ..BakeSettings::default() };
+    if all.check_scene(scene).is_err() {
+        (all.target, all.normal_space) = (BakeTarget::Vertices, NormalSpace::Object);
+    }
+
+    let mut jobs = Vec::new();
+    for passes in BakePass::by_evaluation_type() {
+        let name = if let [pass] = passes[..] { pass.name() } else { "surface" };
+        jobs.push((format!("bake {name}"), BakeSettings { passes, ..all.clone() }));
+    }
+    let extrusion = (bounds.min.distance(bounds.max) / 1000.0) as f32;
+    let sources = all.objects.clone();
+    all.high_to_low = Some(HighToLow { sources, extrusion, ..HighToLow::default() });
+    all.passes = vec![BakePass::Normal, BakePass::Diffuse];
+    jobs.push(("bake high to low".into(), all));
+    jobs
 }
 
 fn compare(
     job: &str,
     devices: &[&dyn Device],
+    modes: &[Mode],
     run: impl Fn(&dyn Device, Mode) -> Result<Vec<Picture>>,
 ) -> Result<Vec<ParityRun>> {
     let (mut runs, mut reference) = (Vec::new(), None);
     for &device in devices {
-        for mode in [Mode::Mega, Mode::Split] {
+        for &mode in modes {
             let pictures = run(device, mode)?;
             let expected: &Vec<Picture> = reference.get_or_insert_with(|| pictures.clone());
             let difference = expected

@@ -1,77 +1,55 @@
-//! Ambient occlusion: the cosine-weighted share of rays that meet nothing within a distance.
+//! Ambient occlusion, the cosine-weighted share of rays that meet nothing within a distance, and the
+//! bent normal, their mean direction.
 
-use kernel_std::math::{Vec4, vec4};
-use kernel_std::{Cells, Chunk, Grid, Input, arguments};
+use kernel_std::math::Vec3;
+use kernel_std::{Cells, Chunk, Grid};
 
-use super::{Patch, Texel};
+use super::sample::{accumulate, shading_normal};
+use super::space::Space;
+use super::{Bake, Texel};
 use crate::geometry::{Query, Ray, Stack, Walk};
-use crate::material::{Material, Shading};
-use crate::sampling::{self, Frame};
 use crate::surface::Surface;
-use crate::{Scene, SceneArg};
 
-arguments! {
-    /// The parameters of ambient occlusion.
-    pub struct OcclusionArg => Occlusion {
-        /// What occludes.
-        pub scene: SceneArg,
-        /// What the texels refer to.
-        pub patches: Input<Patch>,
-        /// How far a ray looks.
-        pub distance: f32,
-        /// Keys the random numbers.
-        pub seed: u32,
-    }
-}
+/// What a blocked ray adds along the normal, so that a buried point still has a direction.
+const BLOCKED_WEIGHT: f32 = 1.0 / 65536.0;
 
-/// Adds a chunk's samples to each texel's record: the open rays in RGB, and all rays in alpha.
+/// Sums 1 for each open ray or, if `BENT`, its direction in the job's space.
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool>(
+pub fn kernel<const GRAPHS: bool, const BENT: bool>(
     grid: Grid,
     chunk: Chunk,
     texels: &[Texel],
-    sums: Cells<Vec4>,
-    job: &Occlusion,
+    sums: Cells<f32>,
+    job: &Bake,
 ) {
     let mut stack = Stack::default();
-    grid.for_each_in_warp(
+    accumulate(
+        grid,
+        chunk,
+        texels,
+        sums,
+        job,
         #[inline(always)]
-        |warp, index| {
-            let item = chunk.first_item + index.unwrap_or(0);
-            let mut sum =
-                if index.is_some() && chunk.continues != 0 { sums.get(item) } else { Vec4::ZERO };
-            for sample in chunk.sample_range() {
-                let ray = match index {
-                    Some(_) => ray::<GRAPHS>(&job.scene, job, &texels[item as usize], sample),
-                    None => None,
-                };
-                let walk =
-                    Walk::<GRAPHS>::start(ray).finish(&job.scene, warp, &mut stack, Query::Any);
-                sum.x += if ray.is_some() & walk.hit.is_miss() { 1.0 } else { 0.0 };
-                sum.w += 1.0;
+        |warp, sample| {
+            let (mut ray, mut if_open, mut if_blocked) = (None, Vec3::ONE, Vec3::ZERO);
+            if let Some(sample) = sample {
+                let surface = Surface::new(&job.scene.geometry, sample.point);
+                let normal = shading_normal::<GRAPHS>(job, &surface);
+                let (direction, side) =
+                    (sample.cosine_direction(normal), surface.side_normal(normal));
+                // A shading normal may send a ray into the surface, which blocks it.
+                ray = (side.dot(direction) > 0.0).then_some(Ray {
+                    max_t: job.distance,
+                    ..Ray::new(surface.ray_origin(side), direction)
+                });
+                if BENT {
+                    let space = Space::new(job, sample.baked_point(job), normal);
+                    (if_open, if_blocked) =
+                        (space.of(direction), space.of(normal) * BLOCKED_WEIGHT);
+                }
             }
-            if index.is_some() {
-                sums.set(item, vec4(sum.x, sum.x, sum.x, sum.w));
-            }
+            let walk = Walk::<GRAPHS>::start(ray).finish(&job.scene, warp, &mut stack, Query::Any);
+            if ray.is_some() & walk.hit.is_miss() { if_open } else { if_blocked }
         },
     );
-}
-
-/// The ray of a sample, unless the shading normal sends it into the surface.
-#[inline(always)]
-fn ray<const GRAPHS: bool>(
-    scene: &Scene,
-    job: &Occlusion,
-    texel: &Texel,
-    sample: u32,
-) -> Option<Ray> {
-    let sampler = texel.sampler(job.seed, sample);
-    let surface = Surface::new(&scene.geometry, texel.point(job.patches, sampler.point(0)));
-    let normal =
-        Shading::new::<GRAPHS>(scene, &surface, -surface.geometric_normal, Material::NORMAL).normal;
-    let direction =
-        Frame::around(normal).to_world(sampling::lift(sampling::disk(sampler.point(1))));
-    let side = surface.side_normal(normal);
-    (side.dot(direction) > 0.0)
-        .then_some(Ray { max_t: job.distance, ..Ray::new(surface.ray_origin(side), direction) })
 }

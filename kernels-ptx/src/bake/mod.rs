@@ -1,6 +1,85 @@
-//! The evaluation types of a bake. Their input record is a [`Texel`].
+//! The evaluation types of a bake. Their input record is a [`Texel`], and their output record is
+//! four floats: the sum of the samples' values, and the number of samples.
+//!
+//! In a bake from other meshes, [`project`] first moves the texels there.
 
 pub mod ambient_occlusion;
+pub mod curvature;
+pub mod project;
+mod sample;
+pub mod shadow;
+pub mod space;
+pub mod surface_value;
 mod texel;
+pub mod thickness;
+
+use bytemuck::{Pod, Zeroable};
+use kernel_std::math::Vec4;
+use kernel_std::{Input, Output, arguments};
 
 pub use texel::{Patch, Texel};
+
+use crate::SceneArg;
+use crate::geometry::Hit;
+
+arguments! {
+    /// The parameters of every evaluation type.
+    pub struct BakeArg => Bake {
+        /// The scene.
+        pub scene: SceneArg,
+        /// What the texels refer to.
+        pub patches: Input<Patch>,
+        /// The texels as they were before [`project`] moved them, if it did.
+        pub unprojected: Input<Texel>,
+        /// One for each instance.
+        pub parts: Input<Part>,
+        /// The tangents at the corners of each baked triangle, for [`space::TANGENT`].
+        pub tangents: Input<[Vec4; 3]>,
+        /// One counter, of the samples that were not finite, and count as zero.
+        pub dropped: Output<u32>,
+        /// How far rays look.
+        pub distance: f32,
+        /// Keys the random numbers.
+        pub seed: u32,
+        /// A sample's index, shifted right by this, is that of the ray that moved its texel.
+        pub projection_shift: u32,
+        /// 1 if every sample is at its texel's centre.
+        pub at_centre: u32,
+        /// One of the constants of [`surface_value`].
+        pub value: u32,
+        /// One of the constants of [`space`].
+        pub space: u32,
+    }
+}
+
+/// What a bake knows of an instance.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Part {
+    /// The root of a tree that holds this instance alone.
+    pub own_root: u32,
+    /// The root of the tree that its texels are projected onto.
+    pub source_root: u32,
+    /// Added to a leaf's triangle, wrapping, it gives the triangle's place among the baked ones.
+    pub triangle_offset: u32,
+    /// 1 if its rays start on a cage.
+    pub has_cage: u32,
+}
+
+impl Bake<'_> {
+    /// The place of a point's triangle among the baked ones.
+    #[inline(always)]
+    fn baked_triangle(&self, point: Hit) -> usize {
+        let triangle = self.scene.geometry.leaves[point.leaf as usize].triangle;
+        triangle.wrapping_add(self.parts[point.instance as usize].triangle_offset) as usize
+    }
+
+    /// The point of a texel that a sample, or a projecting ray, of this index stands for.
+    #[inline(always)]
+    fn point(&self, texel: &Texel, index: u32) -> Hit {
+        if self.at_centre != 0 {
+            return texel.centre;
+        }
+        texel.point(self.patches, texel.sampler(self.seed, index).point(0))
+    }
+}

@@ -1,7 +1,7 @@
 //! Starts a path for a slot: at the camera, or on the surface of a texel.
 
 use bytemuck::Zeroable;
-use kernel_std::math::{Vec3, Vec4};
+use kernel_std::math::{Vec3, Vec4, vec3};
 use kernel_std::{Grid, Slots, Wave};
 
 use super::path::{History, Segment};
@@ -20,8 +20,14 @@ pub fn start_path(job: &Job, slots: Slots, slot: u32) -> (Path, Hit) {
     let texel = job.texels.get(pixel[0] as usize);
     let sampler = Sampler::new(job.seed, texel.map_or(pixel, |texel| texel.coordinates), sample);
     let within_pixel = sampler.point(0);
+    let mut throughput = Vec3::ONE;
     let (hit, (origin, direction)) = match texel {
         None => (Hit::MISS, job.camera.ray(pixel, within_pixel)),
+        // A texel whose projection missed gets a ray that meets nothing, and no throughput.
+        Some(texel) if texel.centre.is_miss() => {
+            throughput = Vec3::ZERO;
+            (Hit::MISS, (Vec3::splat(f32::INFINITY), vec3(0.0, 1.0, 0.0)))
+        }
         Some(texel) => {
             let hit = texel.point(job.patches, within_pixel);
             let surface = Surface::new(&job.scene.geometry, hit);
@@ -33,13 +39,7 @@ pub fn start_path(job: &Job, slots: Slots, slot: u32) -> (Path, Hit) {
         slots.set(plane::NORMAL_AND_DEPTH, slot, Vec4::ZERO);
     }
     let segment = Segment { origin, slot, direction, sample_and_vertex: sample << 8 };
-    (
-        Path {
-            segment,
-            history: History { throughput: Vec3::ONE, key: sampler.key, ..History::zeroed() },
-        },
-        hit,
-    )
+    (Path { segment, history: History { throughput, key: sampler.key, ..History::zeroed() } }, hit)
 }
 
 /// The stage in split mode.

@@ -19,20 +19,24 @@ pub struct ImportArgs {
 }
 
 impl ImportArgs {
+    pub fn options(&self) -> ImportOptions {
+        let mut options = ImportOptions::default();
+        options.allow_outside_files = self.allow_outside_files;
+        options
+    }
+
     pub fn load(&self, path: &Path) -> Result<Scene> {
         if path == Path::new(EXAMPLE) {
             return Ok(kiln::example_scene());
         }
-        let mut options = ImportOptions::default();
-        options.allow_outside_files = self.allow_outside_files;
-        Ok(Scene::load_with(path, &options)?)
+        Ok(Scene::load_with(path, &self.options())?)
     }
 }
 
 #[derive(Debug, clap::Args)]
 pub struct JobArgs {
     #[command(flatten)]
-    import: ImportArgs,
+    pub import: ImportArgs,
     /// Indirect bounces; 0 gives emission and direct light
     #[arg(long, value_name = "N", default_value_t = Tracing::default().bounces)]
     bounces: u32,

@@ -1,5 +1,6 @@
 //! The `kiln` command.
 
+mod bake;
 mod devices;
 mod info;
 mod job;
@@ -42,6 +43,8 @@ enum Command {
     Info(info::Args),
     /// Render a scene through a camera
     Render(render::Args),
+    /// Bake surfaces to textures or vertex colours
+    Bake(bake::Args),
     /// Check that a GPU gives the CPU's bits, in both kernel modes
     Parity(parity::Args),
 }
@@ -56,6 +59,7 @@ fn main() -> ExitCode {
         Command::Devices(args) => devices::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Render(args) => render::run(&args),
+        Command::Bake(args) => bake::run(&args),
         Command::Parity(args) => parity::run(&args),
     };
     result.unwrap_or_else(|error| {

@@ -48,12 +48,6 @@ pub(super) fn place(scene: &Scene, options: &PackOptions, origin: DVec3) -> Vec<
         spent += extra(mesh);
         shared[mesh] = spent > COPIED_TRIANGLES;
     }
-    // A group's tree and the scene's then lead to one tree of the mesh.
-    options
-        .groups
-        .iter()
-        .flatten()
-        .for_each(|&instance| shared[scene.instances[instance].mesh] = true);
 
     let place = |instance: &crate::Instance| {
         let to_world =

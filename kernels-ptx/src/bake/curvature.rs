@@ -1,0 +1,78 @@
+//! Mean curvature, fitted to the normals around a point.
+//!
+//! A sample finds one more point of the same instance, with rays that go round a rectangle: out above
+//! the surface, down, back below it, and up. That meets a wall, a gentle slope, a sharp edge and the
+//! underside of a plate alike. On a sphere the change of normal is the change of position times the
+//! curvature, and the least-squares factor between the two is the quotient of the two sums.
+
+use kernel_std::math::{Vec3, vec3};
+use kernel_std::{Cells, Chunk, Grid};
+
+use super::sample::{accumulate, shading_normal};
+use super::{Bake, Texel};
+use crate::geometry::{Hit, Query, Ray, Stack, Walk};
+use crate::sampling::{self, Frame};
+use crate::surface::Surface;
+
+/// Sums the product of the two changes, and the square of that of position, which is in units of the
+/// job's distance.
+#[inline(always)]
+pub fn kernel<const GRAPHS: bool>(
+    grid: Grid,
+    chunk: Chunk,
+    texels: &[Texel],
+    sums: Cells<f32>,
+    job: &Bake,
+) {
+    let mut stack = Stack::default();
+    accumulate(
+        grid,
+        chunk,
+        texels,
+        sums,
+        job,
+        #[inline(always)]
+        |warp, sample| {
+            let [mut position, mut normal, mut out, mut up] = [Vec3::ZERO; 4];
+            let mut root = 0;
+            if let Some(sample) = sample {
+                let surface = Surface::new(&job.scene.geometry, sample.point);
+                let (axis, disk) =
+                    (surface.smooth_normal(), sampling::disk(sample.sampler.point(1)));
+                out = Frame::around(axis).to_world(vec3(disk.x, disk.y, 0.0)) * job.distance;
+                up = axis * (0.5 * disk.length() * job.distance);
+                (position, normal) = (surface.position, shading_normal::<GRAPHS>(job, &surface));
+                root = job.parts[sample.point.instance as usize].own_root;
+            }
+
+            let (mut origin, mut found, mut heading) = (position + up, Hit::MISS, Vec3::ZERO);
+            let mut legs = if sample.is_some() { 4 } else { 0 };
+            while warp.any(legs > 0) {
+                let leg = match legs {
+                    4 => out,
+                    3 => up * -2.0,
+                    2 => -out,
+                    _ => up,
+                };
+                let direction = leg.normalize_or(Vec3::ZERO);
+                let ray = Ray { max_t: leg.length(), root, ..Ray::new(origin, direction) };
+                let walk = Walk::<GRAPHS>::start((legs > 0).then_some(ray));
+                let hit = walk.finish(&job.scene, warp, &mut stack, Query::Closest).hit;
+                (origin, legs) = (origin + leg, legs - 1);
+                if !hit.is_miss() {
+                    (found, heading, legs) = (hit, direction, 0);
+                }
+            }
+            if found.is_miss() {
+                return Vec3::ZERO;
+            }
+            let other = Surface::new(&job.scene.geometry, found);
+            // Seen from behind, it is not the surface's continuation.
+            if other.side_normal(other.smooth_normal()).dot(heading) >= 0.0 {
+                return Vec3::ZERO;
+            }
+            let step = (other.position - position) * (1.0 / job.distance);
+            vec3((shading_normal::<GRAPHS>(job, &other) - normal).dot(step), step.dot(step), 0.0)
+        },
+    );
+}

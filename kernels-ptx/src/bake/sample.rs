@@ -1,0 +1,85 @@
+//! The loop over texels and samples that the evaluation types share.
+
+use kernel_std::math::{Vec3, Vec4, vec4};
+use kernel_std::{Cells, Chunk, Grid, Warp};
+
+use super::{Bake, Texel};
+use crate::geometry::Hit;
+use crate::material::{Material, Shading};
+use crate::sampler::Sampler;
+use crate::sampling::{self, Frame};
+use crate::surface::Surface;
+
+/// One sample of one texel.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sample {
+    /// Where it is shaded.
+    pub(super) point: Hit,
+    /// Its random numbers, of which dimension 0 is spent.
+    pub(super) sampler: Sampler,
+    item: u32,
+}
+
+impl Sample {
+    /// The point of the baked mesh that it stands for.
+    #[inline(always)]
+    pub(super) fn baked_point(&self, job: &Bake) -> Hit {
+        match job.unprojected.get(self.item as usize) {
+            Some(texel) => job.point(texel, self.sampler.sample >> job.projection_shift),
+            None => self.point,
+        }
+    }
+
+    /// A direction whose density is its cosine to a unit normal, over π.
+    #[inline(always)]
+    pub(super) fn cosine_direction(&self, normal: Vec3) -> Vec3 {
+        Frame::around(normal).to_world(sampling::lift(sampling::disk(self.sampler.point(1))))
+    }
+}
+
+/// The world-space unit normal that the vertices and the normal map give.
+#[inline(always)]
+pub(super) fn shading_normal<const GRAPHS: bool>(job: &Bake, surface: &Surface) -> Vec3 {
+    Shading::new::<GRAPHS>(&job.scene, surface, -surface.geometric_normal, Material::NORMAL).normal
+}
+
+/// Adds a chunk's samples to each texel's record. The whole warp calls `value`, so that it may trace
+/// rays; a lane that has no point gets `None`, and must give zero.
+#[inline(always)]
+pub(super) fn accumulate(
+    grid: Grid,
+    chunk: Chunk,
+    texels: &[Texel],
+    sums: Cells<f32>,
+    job: &Bake,
+    mut value: impl FnMut(Warp, Option<Sample>) -> Vec3,
+) {
+    grid.for_each_in_warp(
+        #[inline(always)]
+        |warp, index| {
+            let item = chunk.first_item + index.unwrap_or(0);
+            let (texel, at) = (&texels[item as usize], 4 * item);
+            let mut sum = Vec4::ZERO;
+            if index.is_some() & (chunk.continues != 0) {
+                sum = vec4(sums.get(at), sums.get(at + 1), sums.get(at + 2), sums.get(at + 3));
+            }
+            let has_point = index.is_some() & !texel.centre.is_miss();
+            for number in chunk.sample_range() {
+                let sampler = texel.sampler(job.seed, number);
+                let sample = Sample { point: job.point(texel, number), sampler, item };
+                let next = sum + value(warp, has_point.then_some(sample)).extend(1.0);
+                if next.is_finite() {
+                    sum = next;
+                } else {
+                    sum.w += 1.0;
+                    job.dropped.fetch_add(0, 1);
+                }
+            }
+            if index.is_some() {
+                for (channel, value) in (0..).zip(sum.to_array()) {
+                    sums.set(at + channel, value);
+                }
+            }
+        },
+    );
+}

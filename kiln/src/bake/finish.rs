@@ -1,0 +1,82 @@
+//! The third phase of a bake: from the records' sums to pictures.
+
+use rayon::prelude::*;
+use scene::glam::{DVec3, Vec3, vec3};
+
+use super::layout::NONE;
+use super::plan::Plan;
+use super::seams::Seams;
+use super::{BakePass, BakeTarget, Baked, Green, IdSource, NormalSpace, margin, report};
+use crate::Picture;
+
+/// Makes all of a bake but its statistics. `sums` has, for each pass, the sums of every record.
+pub(crate) fn finish(plan: &Plan, sums: Vec<Vec<[f32; 4]>>) -> Baked {
+    let _span = tracing::debug_span!("finish").entered();
+    let (canvas, settings) = (&plan.canvas, plan.settings);
+    let misses = |sums: &Vec<[f32; 4]>| -> Vec<u32> {
+        let missed = sums.par_iter().enumerate().filter(|(_, sum)| sum[3] <= 0.0);
+        missed.map(|(record, _)| record as u32).collect()
+    };
+    let misses: Vec<Vec<u32>> = sums.iter().map(misses).collect();
+    let (report, masks) = report::make(plan, &misses);
+
+    let margin = if settings.target == BakeTarget::Vertices { 0 } else { settings.margin };
+    let (mut seams, mut pictures) = (None, Vec::new());
+    // The record that each pixel shows, and what that was made for.
+    let (mut shown, mut made_for) = (Vec::new(), None);
+    for ((&pass, sums), misses) in settings.passes.iter().zip(sums).zip(&misses) {
+        let crosses = margin > 0 && plan.continues_over_seams(pass);
+        if made_for.replace((misses, crosses)) != Some((misses, crosses)) {
+            shown = plan.layout.by_pixel(canvas.pixels(), |record| sums[record][3] > 0.0);
+            if margin > 0 {
+                let seams = crosses.then(|| &*seams.get_or_insert_with(|| Seams::new(plan)));
+                shown = margin::grow(plan, &shown, margin, seams);
+            }
+        }
+        let pixel = |&record: &u32| match record {
+            NONE => [0.0; 4],
+            _ => plan.resolve(pass, sums[record as usize]).extend(1.0).to_array(),
+        };
+        pictures.extend(shown.chunks(canvas.tile_pixels()).map(|tile| {
+            let pixels = tile.par_iter().with_min_len(4096).map(pixel).collect();
+            Picture::new(pass.name(), pass.content(), canvas.size, pixels)
+        }));
+    }
+    let (tiles, objects) = (canvas.tiles.clone(), plan.objects.clone());
+    Baked { pictures, tiles, objects, report, masks, ..Baked::default() }
+}
+
+impl Plan<'_> {
+    /// Whether a pass means the same on both sides of a seam. Each side has its own tangent space.
+    fn continues_over_seams(&self, pass: BakePass) -> bool {
+        let is_tangent = pass.is_normal() && self.settings.normal_space == NormalSpace::Tangent;
+        !(is_tangent || matches!(pass, BakePass::Uv | BakePass::Id))
+    }
+
+    fn resolve(&self, pass: BakePass, [x, y, z, samples]: [f32; 4]) -> Vec3 {
+        let quotient = if y > 0.0 { x / y } else { 0.0 };
+        match pass {
+            BakePass::Normal | BakePass::BentNormal => {
+                let settings = self.settings;
+                let flips =
+                    settings.green == Green::Down && settings.normal_space == NormalSpace::Tangent;
+                vec3(x, if flips { -y } else { y }, z).normalize_or(Vec3::Z) * 0.5 + 0.5
+            }
+            BakePass::Position => (DVec3::from(vec3(x, y, z)) + self.packed.origin()).as_vec3(),
+            BakePass::Shadow => Vec3::splat(quotient),
+            BakePass::Curvature => Vec3::splat((0.5 + quotient).clamp(0.0, 1.0)),
+            BakePass::Id => {
+                id_color(if self.settings.id == IdSource::Material { x } else { y } as u32)
+            }
+            _ => vec3(x, y, z) / samples,
+        }
+    }
+}
+
+/// A colour of whole 8-bit codes. Neighbouring indices are far apart, and the first 2²⁴ all differ:
+/// the index's bits are dealt out to the channels from their top, on a start that is not black.
+fn id_color(index: u32) -> Vec3 {
+    let channel =
+        |first: u32| (0..8).fold(0, |code, bit| code << 1 | (index >> (first + 3 * bit) & 1));
+    vec3((channel(0) ^ 0xe0) as f32, (channel(1) ^ 0x40) as f32, (channel(2) ^ 0x40) as f32) / 255.0
+}

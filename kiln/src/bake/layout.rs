@@ -1,0 +1,179 @@
+//! A bake's records in a compact form: which faces each covered texel, or each vertex, shows.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use scene::glam::{DVec2, dvec2};
+
+/// No record, or no face.
+pub(super) const NONE: u32 = u32::MAX;
+
+/// The pictures of a pass, whose pixels are counted row by row and tile by tile.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Canvas {
+    pub(super) size: [u32; 2],
+    /// The UDIM numbers, rising.
+    pub(super) tiles: Vec<u32>,
+}
+
+impl Canvas {
+    pub(super) const FIRST_TILE: u32 = 1001;
+    /// The UDIM tiles across and up.
+    pub(super) const TILE_GRID: [u32; 2] = [10, 100];
+
+    pub(super) fn tile_pixels(&self) -> usize {
+        self.size[0] as usize * self.size[1] as usize
+    }
+
+    pub(super) fn pixels(&self) -> usize {
+        self.tiles.len() * self.tile_pixels()
+    }
+
+    /// The top left of a tile, in the plane of texels.
+    pub(super) fn tile_origin(&self, number: u32) -> DVec2 {
+        let (place, across) = (number - Self::FIRST_TILE, Self::TILE_GRID[0]);
+        dvec2((place % across).into(), -f64::from(place / across)) * self.extent()
+    }
+
+    pub(super) fn extent(&self) -> DVec2 {
+        dvec2(self.size[0].into(), self.size[1].into())
+    }
+
+    /// The UDIM number, column and row of a pixel.
+    pub(super) fn place(&self, pixel: u32) -> (u32, [u32; 2]) {
+        let (row, [width, height]) = (pixel / self.size[0], self.size);
+        (self.tiles[(row / height) as usize], [pixel % width, row % height])
+    }
+
+    /// The top left of a pixel, in the plane of texels.
+    pub(super) fn origin(&self, pixel: u32) -> DVec2 {
+        let (tile, [x, y]) = self.place(pixel);
+        self.tile_origin(tile) + dvec2(x.into(), y.into())
+    }
+
+    /// The pixel that holds a point of the plane.
+    pub(super) fn pixel_at(&self, point: DVec2) -> Option<u32> {
+        let (texel, [across, up]) = (point.floor(), Self::TILE_GRID.map(f64::from));
+        let DVec2 { x: column, y: row } = (texel / self.extent()).floor();
+        if !((0.0..across).contains(&column) && (0.0..up).contains(&-row)) {
+            return None;
+        }
+        let number = Self::FIRST_TILE + (column - row * across) as u32;
+        let tile = self.tiles.binary_search(&number).ok()? as u32;
+        let within = (texel - self.tile_origin(number)).as_uvec2();
+        Some((tile * self.size[1] + within.y) * self.size[0] + within.x)
+    }
+}
+
+/// A record.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub(super) pixel: u32,
+    /// The face at its centre. For a vertex, three times the face plus the corner.
+    pub(super) face: u32,
+}
+
+/// A record that is not one whole texel of one face.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Mixture {
+    pub(super) record: u32,
+    /// The members and patches of this and all earlier mixtures.
+    pub(super) members_end: usize,
+    pub(super) patches_end: usize,
+}
+
+/// The records of a bake, by rising pixel.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Layout {
+    pub(super) entries: Vec<Entry>,
+    pub(super) mixtures: Vec<Mixture>,
+    /// The faces of the mixtures, in the form of [`Entry::face`].
+    pub(super) members: Vec<u32>,
+    /// The pixels that faces overlap on, rising.
+    pub(super) overlaps: Vec<u32>,
+    /// Vertices that share the record of another: the pixel and that record.
+    pub(super) aliases: Vec<(u32, u32)>,
+}
+
+impl Layout {
+    /// Makes the last entry a mixture of the members since the last mixture.
+    pub(super) fn end_mixture(&mut self, patches: usize) {
+        self.mixtures.push(Mixture {
+            record: self.entries.len() as u32 - 1,
+            members_end: self.members.len(),
+            patches_end: self.before(self.mixtures.len()).patches_end + patches,
+        });
+    }
+
+    /// Joins the layouts of strips that follow each other.
+    pub(super) fn join(strips: &[Self]) -> Self {
+        let mut all = Self::default();
+        let blank = Entry { pixel: 0, face: NONE };
+        let records = strips.iter().map(|strip| strip.entries.len()).sum();
+        all.entries = rayon::iter::repeat_n(blank, records).collect();
+        let (mut unfilled, mut copies) = (&mut all.entries[..], Vec::new());
+        let mut start = Mixture::default();
+        for strip in strips {
+            let moved = |mixture: &Mixture| Mixture {
+                record: start.record + mixture.record,
+                members_end: start.members_end + mixture.members_end,
+                patches_end: start.patches_end + mixture.patches_end,
+            };
+            all.mixtures.extend(strip.mixtures.iter().map(moved));
+            all.members.extend(&strip.members);
+            all.overlaps.extend(&strip.overlaps);
+            copies.extend(unfilled.split_off_mut(..strip.entries.len()));
+            let record = strip.entries.len() as u32;
+            start = moved(&Mixture { record, ..strip.before(strip.mixtures.len()) });
+        }
+        copies.into_par_iter().zip(strips).for_each(|(to, from)| to.copy_from_slice(&from.entries));
+        all
+    }
+
+    /// The mixture before the one of this index, or zeros.
+    pub(super) fn before(&self, mixture: usize) -> Mixture {
+        mixture.checked_sub(1).map_or(Mixture::default(), |last| self.mixtures[last])
+    }
+
+    /// The index of the first mixture from a record on.
+    pub(super) fn first_mixture(&self, record: u32) -> usize {
+        self.mixtures.partition_point(|mixture| mixture.record < record)
+    }
+
+    /// The patches of the mixtures among some records.
+    pub(super) fn patches(&self, records: Range<u32>) -> usize {
+        let start = |record| self.before(self.first_mixture(record)).patches_end;
+        start(records.end) - start(records.start)
+    }
+
+    /// The most that [`patches`](Layout::patches) gives for any range of this many records.
+    pub(super) fn most_patches(&self, records: u32) -> usize {
+        let (mut first, mut most) = (0, 0);
+        for last in &self.mixtures {
+            while last.record - self.mixtures[first].record >= records {
+                first += 1;
+            }
+            most = most.max(last.patches_end - self.before(first).patches_end);
+        }
+        most
+    }
+
+    /// The record of each pixel, or [`NONE`]. Records for which `keep` fails are left out.
+    pub(super) fn by_pixel(&self, pixels: usize, keep: impl Fn(usize) -> bool + Sync) -> Vec<u32> {
+        const PIECE: usize = 1 << 14;
+        let mut records = vec![0; pixels];
+        records.par_chunks_mut(PIECE).enumerate().for_each(|(piece, records)| {
+            let start = piece * PIECE;
+            let first = self.entries.partition_point(|entry| (entry.pixel as usize) < start);
+            records.fill(NONE);
+            for (record, entry) in (first..).zip(&self.entries[first..]) {
+                let Some(slot) = records.get_mut(entry.pixel as usize - start) else { break };
+                *slot = if keep(record) { record as u32 } else { NONE };
+            }
+        });
+        for &(pixel, record) in &self.aliases {
+            records[pixel as usize] = records[self.entries[record as usize].pixel as usize];
+        }
+        records
+    }
+}

@@ -1,0 +1,159 @@
+//! The flags of `kiln bake`.
+
+use std::path::PathBuf;
+
+use kiln::{
+    BakePass, BakeSettings, BakeTarget, Green, HighToLow, IdSource, LightPaths, NormalSpace, Texels,
+};
+
+use super::files::has_udim;
+use crate::job::{DeviceArgs, JobArgs};
+use crate::output::OutputArgs;
+use crate::parse;
+
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("output", |output| output.help(
+    "An .exr or a .png, in which {pass} and {udim} are filled in; or a .glb: the scene with the bake attached")))]
+pub struct Args {
+    /// A glTF or GLB file, or builtin:example
+    pub scene: PathBuf,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    /// What to bake
+    #[arg(long, value_name = "P[,P...]", value_delimiter = ',', required = true,
+          value_parser = parse::one_of(BakePass::ALL.iter().map(|&pass| (pass.name(), pass))))]
+    pass: Vec<BakePass>,
+    /// An object to bake; several share one atlas [default: all that have the UV set]
+    #[arg(long, value_name = "NAME")]
+    object: Vec<String>,
+    /// The UV set that lays the objects out
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    uv: usize,
+    /// Samples for each texel [default: from 1 to 512, by pass]
+    #[arg(long, value_name = "N")]
+    samples: Option<u32>,
+    /// Texels by which the islands grow
+    #[arg(long, value_name = "N", default_value_t = BakeSettings::default().margin)]
+    margin: u32,
+    /// Cover every texel that a triangle touches, or those whose centre it holds
+    #[arg(long, default_value = "area",
+          value_parser = parse::one_of([("area", Texels::Area), ("centre", Texels::Centre)]))]
+    texels: Texels,
+    /// Bake one pass to the vertex colours of OUT.glb, and not to a texture
+    #[arg(long, conflicts_with_all = ["size", "margin", "png_bits"])]
+    vertex_colors: bool,
+    #[command(flatten)]
+    pub job: JobArgs,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+    #[command(flatten)]
+    passes: PassArgs,
+    #[command(flatten)]
+    high: HighArgs,
+    #[command(flatten)]
+    pub checks: CheckArgs,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Passes")]
+struct PassArgs {
+    /// The space of normal and bent-normal
+    #[arg(long, value_name = "SPACE", default_value = "tangent",
+          value_parser = parse::one_of([("tangent", NormalSpace::Tangent), ("object", NormalSpace::Object)]))]
+    normal_space: NormalSpace,
+    /// Where a tangent-space normal's green points: up for glTF and OpenGL, down for DirectX
+    #[arg(long, default_value = "up", value_parser = parse::one_of([("up", Green::Up), ("down", Green::Down)]))]
+    green: Green,
+    /// The light that diffuse holds
+    #[arg(long, default_value = "both", value_parser = parse::one_of(
+          [("direct", LightPaths::Direct), ("indirect", LightPaths::Indirect), ("both", LightPaths::Both)]))]
+    light: LightPaths,
+    /// What has a colour of its own in id
+    #[arg(long, default_value = "material",
+          value_parser = parse::one_of([("material", IdSource::Material), ("object", IdSource::Object)]))]
+    id: IdSource,
+    /// How far ao and bent-normal look [default: no limit]
+    #[arg(long, value_name = "D", allow_negative_numbers = true)]
+    ao_distance: Option<f32>,
+    /// The thickness that is white [default: a quarter of the object's diagonal]
+    #[arg(long, value_name = "D", allow_negative_numbers = true)]
+    thickness_distance: Option<f32>,
+    /// How far around a point curvature is measured [default: a hundredth of that diagonal]
+    #[arg(long, value_name = "D", allow_negative_numbers = true)]
+    curvature_radius: Option<f32>,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "High to low")]
+#[command(group = clap::ArgGroup::new("high").args(["from", "match_names"]).multiple(true))]
+struct HighArgs {
+    /// An object to shade in place of the baked ones
+    #[arg(long, value_name = "NAME")]
+    from: Vec<String>,
+    /// Bake each NAME_low from NAME_high alone, through NAME_cage if there is one
+    #[arg(long)]
+    match_names: bool,
+    /// An object that rays start on, one for each baked object
+    #[arg(long, value_name = "NAME", requires = "high")]
+    cage: Vec<String>,
+    /// How far out rays start, from the surface or from its cage
+    #[arg(
+        long,
+        value_name = "D",
+        default_value_t = 0.0,
+        requires = "high",
+        allow_negative_numbers = true
+    )]
+    cage_extrusion: f32,
+    /// How far they go from there; 0 is no limit
+    #[arg(
+        long,
+        value_name = "D",
+        default_value_t = 0.0,
+        requires = "high",
+        allow_negative_numbers = true
+    )]
+    max_ray_distance: f32,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Checks")]
+pub struct CheckArgs {
+    /// Write the coverage, overlaps, misses and triangles without UV area as JSON
+    #[arg(long, value_name = "FILE.json")]
+    pub report: Option<PathBuf>,
+    /// Write a picture of where they are: red, blue and green
+    #[arg(long, value_name = "IMAGE")]
+    pub mask: Option<PathBuf>,
+    /// Exit with 1 if there is any
+    #[arg(long)]
+    pub strict: bool,
+}
+
+impl Args {
+    pub fn settings(&self) -> BakeSettings {
+        let (mut all, passes, high) = (BakeSettings::default(), &self.passes, &self.high);
+        (all.passes, all.objects) = (self.pass.clone(), self.object.clone());
+        (all.size, all.uv_set, all.margin) = (self.output.size, self.uv, self.margin);
+        (all.texels, all.mask) = (self.texels, self.checks.mask.is_some());
+        (all.normal_space, all.green) = (passes.normal_space, passes.green);
+        (all.light, all.id, all.ao_distance) = (passes.light, passes.id, passes.ao_distance);
+        all.thickness_distance = passes.thickness_distance;
+        all.curvature_radius = passes.curvature_radius;
+        let tracing = self.job.tracing(1, self.device.kernel);
+        (all.samples, all.bounces) = (self.samples, tracing.bounces);
+        (all.seed, all.mode) = (tracing.seed, tracing.mode);
+        if self.vertex_colors {
+            all.target = BakeTarget::Vertices;
+        } else if has_udim(&self.output.output) {
+            all.target = BakeTarget::Udim;
+        }
+        if high.match_names || !high.from.is_empty() {
+            let to_low = all.high_to_low.insert(HighToLow::default());
+            (to_low.sources, to_low.cages) = (high.from.clone(), high.cage.clone());
+            (to_low.match_names, to_low.extrusion) = (high.match_names, high.cage_extrusion);
+            to_low.max_ray_distance = Some(high.max_ray_distance).filter(|&limit| limit != 0.0);
+        }
+        all
+    }
+}

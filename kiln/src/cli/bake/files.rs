@@ -1,0 +1,94 @@
+//! The files that `kiln bake` writes.
+
+use std::io::Write;
+use std::path::Path;
+
+use kiln::{
+    BakeSettings, BakeTarget, Baked, Display, Error, ImageFile, OutputFile, Picture, Result, Scene,
+};
+use rayon::prelude::*;
+
+use super::Args;
+use crate::job::EXAMPLE;
+
+const UDIM: &str = "{udim}";
+
+pub fn has_udim(path: &Path) -> bool {
+    path.to_str().is_some_and(|path| path.contains(UDIM))
+}
+
+/// All of them, found to be writable before the bake.
+pub struct Files<'a> {
+    args: &'a Args,
+    /// One for each pass, or none with a GLB.
+    images: Vec<ImageFile>,
+    glb: Option<OutputFile>,
+    mask: Option<ImageFile>,
+    report: Option<OutputFile>,
+    stats: Option<OutputFile>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(args: &'a Args, settings: &BakeSettings) -> Result<Self> {
+        let (output, checks) = (&args.output.output, &args.checks);
+        let refuse = |cause: &str| Err(Error::Settings(cause.into()));
+        let ends_in = |ending| output.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+        if checks.mask.as_deref().is_some_and(|mask| has_udim(mask) != has_udim(output)) {
+            return refuse("the output and the mask need {udim} both or neither");
+        }
+        let (mut images, mut glb) = (Vec::new(), None);
+        if ends_in("glb") {
+            settings.check_glb()?;
+            if args.scene == Path::new(EXAMPLE) {
+                return refuse("the built-in scene has no file to write back; bake it to an image");
+            }
+            glb = Some(OutputFile::new(output)?);
+        } else if settings.target == BakeTarget::Vertices {
+            return refuse("--vertex-colors needs an output that ends in .glb");
+        } else if ends_in("exr") || ends_in("png") {
+            let passes: Vec<_> = settings.passes.iter().map(|pass| pass.name()).collect();
+            images = args.output.images(&passes)?;
+        } else {
+            let path = scene::printable(&output.to_string_lossy());
+            return refuse(&format!("the output {path} must end in .exr, .png or .glb"));
+        }
+        Ok(Self {
+            args,
+            images,
+            glb,
+            mask: checks.mask.as_ref().map(ImageFile::new).transpose()?,
+            report: checks.report.as_ref().map(OutputFile::new).transpose()?,
+            stats: args.output.stats()?,
+        })
+    }
+
+    pub fn write(&self, baked: &Baked, scene: &mut Scene, settings: &BakeSettings) -> Result<()> {
+        let (args, display) = (self.args, self.args.output.display());
+        if let Some(file) = &self.glb {
+            let edits = baked.edits(scene, settings, &display)?;
+            let glb = edits.apply(&args.scene, &args.job.import.options())?;
+            file.write(|file| file.write_all(&glb))?;
+        }
+        self.images
+            .par_iter()
+            .zip(baked.pictures.par_chunks(baked.tiles.len()))
+            .chain(self.mask.par_iter().zip([&baked.masks[..]]))
+            .try_for_each(|(file, pictures)| write_tiles(file, &baked.tiles, pictures, &display))?;
+        self.report.iter().try_for_each(|file| file.write_json(&baked.report))?;
+        self.stats.iter().try_for_each(|file| file.write_json(&baked.stats))
+    }
+}
+
+fn write_tiles(
+    file: &ImageFile,
+    tiles: &[u32],
+    pictures: &[Picture],
+    display: &Display,
+) -> Result<()> {
+    tiles.par_iter().zip(pictures).try_for_each(|(tile, picture)| match file.path().to_str() {
+        Some(path) => {
+            ImageFile::new(path.replace(UDIM, &tile.to_string()))?.write(picture, display)
+        }
+        None => file.write(picture, display),
+    })
+}
