@@ -1,6 +1,8 @@
 //! Has cargo compile a package and `core` into one PTX module. No linker is involved.
 
-use std::path::PathBuf;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::tool::{self, INSTALL_RUST};
@@ -39,6 +41,7 @@ const PROFILE: [&str; 9] = [
 pub(crate) fn compile(package: &Package) -> Result<String> {
     check_rust_src()?;
     let what = format!("compiling {} for the GPU", package.name());
+    let _lock = lock(&package.target_dir).map_err(Error::file(&package.target_dir))?;
     // Cargo does not track the emitted file, so it must not find the crate fresh.
     tool::run(&mut cargo(package, "clean"), &what, INSTALL_RUST)?;
 
@@ -47,7 +50,28 @@ pub(crate) fn compile(package: &Package) -> Result<String> {
     build.args(["--lib", "--crate-type=staticlib", "-Zbuild-std=core", "--"]);
     build.arg("-Zcrate-attr=feature(abi_ptx)").arg(format!("--emit=asm={}", output.display()));
     tool::run(&mut build, &what, INSTALL_RUST).map_err(explain)?;
-    std::fs::read_to_string(&output).map_err(Error::file(&output))
+    fs::read_to_string(&output).map_err(Error::file(&output))
+}
+
+/// The source files of the last [`compile`], those of dependencies on this machine included.
+pub(crate) fn sources(package: &Package) -> Result<Vec<PathBuf>> {
+    let name = format!("nvptx64-nvidia-cuda/ptx/lib{}.d", package.library);
+    let path = package.target_dir.join(name);
+    Ok(prerequisites(&fs::read_to_string(&path).map_err(Error::file(&path))?))
+}
+
+/// What a rule of `make` depends on. A space in a path has a backslash before it.
+fn prerequisites(rule: &str) -> Vec<PathBuf> {
+    let rule = rule.trim_end().replace("\\ ", "\0");
+    rule.split(' ').skip(1).map(|path| path.replace('\0', " ").into()).collect()
+}
+
+/// Two builds, such as an editor's and a terminal's, must not clean and write under each other.
+fn lock(folder: &Path) -> io::Result<File> {
+    fs::create_dir_all(folder)?;
+    let file = File::create(folder.join("lock"))?;
+    file.lock()?;
+    Ok(file)
 }
 
 fn cargo(package: &Package, subcommand: &str) -> Command {
@@ -56,9 +80,12 @@ fn cargo(package: &Package, subcommand: &str) -> Command {
     cargo.args(["--target=nvptx64-nvidia-cuda", "--profile=ptx"]);
     cargo.args(PROFILE.map(|setting| format!("--config=profile.ptx.{setting}")));
     cargo.arg("--manifest-path").arg(&package.manifest);
-    cargo.env("CARGO_TARGET_DIR", &package.target_dir);
+    for variable in ["CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
+        cargo.env(variable, &package.target_dir);
+    }
     cargo.env("RUSTC_BOOTSTRAP", "1").env("CARGO_ENCODED_RUSTFLAGS", RUSTFLAGS.join("\x1f"));
-    cargo.env_remove("CARGO_INCREMENTAL");
+    // Under `cargo clippy`, a build script is handed clippy as this wrapper.
+    cargo.env_remove("CARGO_INCREMENTAL").env_remove("RUSTC_WORKSPACE_WRAPPER");
     cargo
 }
 
@@ -80,5 +107,16 @@ fn explain(error: Error) -> Error {
     match culprit {
         Some(name) if lacks("std") || lacks("alloc") => Error::NeedsStd(name.into()),
         _ => error,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_prerequisite_may_hold_a_space() {
+        let found = prerequisites("/my\\ work/libk.a: /my\\ work/lib.rs C:\\std\\lib.rs\n");
+        assert_eq!(found, ["/my work/lib.rs", "C:\\std\\lib.rs"].map(PathBuf::from));
     }
 }

@@ -47,6 +47,14 @@ pub enum Error {
     /// There is nothing to build.
     #[error("{0} has `ptx = \"FILE\"` under [package.metadata.kiln]; add that to the kernel crate")]
     NoPackage(String),
+    /// A build script named the root of a workspace, and not a package.
+    #[error("{} has no [package]; name the folder of the kernel crate", .0.display())]
+    NotAPackage(PathBuf),
+    /// A kernel crate's build script named that very crate.
+    #[error(
+        "{0} cannot build itself; keep the kernels in a crate of their own, and build.rs in the crate that launches them"
+    )]
+    OwnScript(String),
     /// A stored file is not what its sources give.
     #[error("{} is stale; run kernel-builder without --check, and commit the file", .0.display())]
     Stale(PathBuf),

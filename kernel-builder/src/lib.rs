@@ -1,7 +1,8 @@
 //! Compiles a crate of kernels to PTX, with rustc's own `nvptx64-nvidia-cuda` target.
 //!
-//! The crate is `no_std`, declares its kernels with `kernel_std::kernel!`, and names the file that
-//! its PTX is kept in:
+//! The crate is `no_std`, and declares its kernels with `kernel_std::kernel!`. Compiling it takes
+//! `rust-src`, and no CUDA toolkit. The crate that launches the kernels calls [`build`] in its build
+//! script. Or else the `kernel-builder` command keeps the PTX in a file that the kernel crate names:
 //!
 //! ```toml
 //! [package.metadata.kiln]
@@ -26,9 +27,11 @@ mod error;
 mod normalise;
 mod package;
 mod ptxas;
+mod script;
 mod spaces;
 mod tool;
 
 pub use error::{Error, Result};
 pub use package::Package;
 pub use ptxas::{Usage, assemble};
+pub use script::build;

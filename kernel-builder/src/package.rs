@@ -12,6 +12,20 @@ use crate::{Error, Result, audit, compile, normalise};
 struct Workspace {
     packages: Vec<Member>,
     target_directory: PathBuf,
+    workspace_root: PathBuf,
+}
+
+impl Workspace {
+    fn read(manifest: Option<&Path>) -> Result<Self> {
+        let mut cargo = tool::command("CARGO", "cargo");
+        cargo.args(["metadata", "--no-deps", "--format-version=1"]);
+        if let Some(manifest) = manifest {
+            cargo.arg("--manifest-path").arg(manifest);
+        }
+        let what = "reading the workspace";
+        serde_json::from_str(&tool::run(&mut cargo, what, INSTALL_RUST)?.stdout)
+            .map_err(|error| Error::Tool { what: what.into(), output: error.to_string() })
+    }
 }
 
 #[derive(Deserialize)]
@@ -19,12 +33,38 @@ struct Member {
     name: String,
     manifest_path: PathBuf,
     metadata: serde_json::Value,
+    targets: Vec<Target>,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    name: String,
+    kind: Vec<String>,
+}
+
+impl Member {
+    fn package(self, ptx: PathBuf, target_directory: &Path) -> Package {
+        let is_library = |target: &Target| target.kind.iter().any(|kind| kind.ends_with("lib"));
+        Package {
+            library: self
+                .targets
+                .into_iter()
+                .find(is_library)
+                .map(|lib| lib.name)
+                .unwrap_or_default(),
+            name: self.name,
+            manifest: self.manifest_path,
+            ptx,
+            target_dir: target_directory.join("kernel-builder"),
+        }
+    }
 }
 
 /// A package of kernels.
 #[derive(Clone, Debug)]
 pub struct Package {
     name: String,
+    pub(crate) library: String,
     pub(crate) manifest: PathBuf,
     ptx: PathBuf,
     /// Apart from the host's, so that the two builds neither lock nor invalidate each other.
@@ -34,24 +74,28 @@ pub struct Package {
 impl Package {
     /// The kernel packages in the workspace of a `Cargo.toml`, or in that of the current folder.
     pub fn find(manifest: Option<&Path>) -> Result<Vec<Self>> {
-        let mut cargo = tool::command("CARGO", "cargo");
-        cargo.args(["metadata", "--no-deps", "--format-version=1"]);
-        if let Some(manifest) = manifest {
-            cargo.arg("--manifest-path").arg(manifest);
-        }
-        let what = "reading the workspace";
-        let Workspace { packages, target_directory } =
-            serde_json::from_str(&tool::run(&mut cargo, what, INSTALL_RUST)?.stdout)
-                .map_err(|error| Error::Tool { what: what.into(), output: error.to_string() })?;
+        let Workspace { packages, target_directory, .. } = Workspace::read(manifest)?;
         let package = |member: Member| {
-            Some(Self {
-                ptx: member.manifest_path.parent()?.join(member.metadata["kiln"]["ptx"].as_str()?),
-                name: member.name,
-                manifest: member.manifest_path,
-                target_dir: target_directory.join("kernel-builder"),
-            })
+            let ptx = member.manifest_path.parent()?.join(member.metadata["kiln"]["ptx"].as_str()?);
+            Some(member.package(ptx, &target_directory))
         };
         Ok(packages.into_iter().filter_map(package).collect())
+    }
+
+    /// The package in a folder, for a build script that writes to `out_dir`; and the root of its
+    /// workspace.
+    pub(crate) fn for_script(folder: &Path, out_dir: &Path) -> Result<(Self, PathBuf)> {
+        let manifest = folder.join("Cargo.toml");
+        let real = fs::canonicalize(&manifest).map_err(Error::file(&manifest))?;
+        let Workspace { packages, workspace_root, .. } = Workspace::read(Some(&manifest))?;
+        let is_it = |member: &Member| {
+            fs::canonicalize(&member.manifest_path).is_ok_and(|path| path == real)
+        };
+        let member = packages.into_iter().find(is_it).ok_or(Error::NotAPackage(manifest))?;
+        // That is TARGET/PROFILE/build/PACKAGE/out. All profiles share one build of `core`.
+        let target = out_dir.ancestors().nth(4).unwrap_or(out_dir);
+        let ptx = out_dir.join(format!("{}.ptx.gz", member.name));
+        Ok((member.package(ptx, target), workspace_root))
     }
 
     /// Its name.

@@ -128,6 +128,25 @@ mod host {
     }
 }
 
+/// The [`Ptx`] of the kernel package of this name, which `kernel_builder::build` has compiled in the
+/// build script of the crate that uses this.
+#[cfg(not(target_arch = "nvptx64"))]
+#[macro_export]
+macro_rules! include_ptx {
+    ($package:literal) => {{
+        const GZIP: &[u8] = include_bytes!(env!(
+            concat!("KILN_PTX_", $package),
+            concat!(
+                "no PTX was built for the package `",
+                $package,
+                "`; call `kernel_builder::build` on its folder in build.rs"
+            )
+        ));
+        // SAFETY: the build script has just made the file of that package's kernels.
+        unsafe { $crate::Ptx::from_gzip(GZIP) }
+    }};
+}
+
 /// Declares kernels: a [`Kernel`] static on the host, and an entry of the same name in PTX.
 ///
 /// The first parameter is the [`Grid`](crate::Grid). The others are declared as [`Arg`](crate::Arg)
