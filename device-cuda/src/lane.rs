@@ -1,5 +1,6 @@
 //! A stream with what its launches need. Lanes are pooled, so a new queue costs no driver call.
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use device_api::backend::{Checked, Memory};
@@ -25,6 +26,7 @@ pub(crate) struct Lane {
     launches: Vec<Checked>,
     buffers: Vec<RawBuffer>,
     timed: Vec<(Span, Stopwatch)>,
+    was_lent: bool,
 }
 
 impl Lane {
@@ -40,11 +42,18 @@ impl Lane {
             launches: Vec::new(),
             buffers: Vec::new(),
             timed: Vec::new(),
+            was_lent: false,
         })
     }
 
     pub(crate) fn stream(&self) -> &Stream {
         &self.stream
+    }
+
+    /// The stream's handle, for work that the lane does not see.
+    pub(crate) fn lend(&mut self) -> Result<*mut c_void> {
+        self.was_lent = true;
+        Ok(self.stream.bound_handle()?.cast())
     }
 
     /// Keeps a buffer alive until the next wait.
@@ -88,13 +97,14 @@ impl Lane {
 
     /// Waits for the stream, records the times of its launches, and lets go of what they used.
     pub(crate) fn wait(&mut self) -> Result<()> {
-        if self.launches.is_empty() && self.buffers.is_empty() {
+        if self.launches.is_empty() && self.buffers.is_empty() && !self.was_lent {
             return driver::check_no_fault();
         }
         self.stream.wait()?;
         self.breadcrumb.clear();
         self.launches.clear();
         self.buffers.clear();
+        self.was_lent = false;
         for (span, stopwatch) in self.timed.drain(..) {
             span.record("seconds", stopwatch.seconds()?);
             self.spare_stopwatches.push(stopwatch);

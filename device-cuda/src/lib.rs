@@ -15,6 +15,11 @@
 //! A device retains its GPU's primary context, which other CUDA code in the process shares, and
 //! never resets it. Every call binds that context to the calling thread, and leaves it bound.
 //!
+//! # Other CUDA code
+//!
+//! [`CudaDevice::context`] is that context, [`RawBuffer::address`] is a `CUdeviceptr` in it, and
+//! [`CudaQueue::with_stream`] puts other work in order with Kiln's.
+//!
 //! # Faults
 //!
 //! A kernel that panics or faults leaves CUDA unusable until the process ends. The call that
@@ -31,6 +36,7 @@ mod lane;
 mod load;
 mod queue;
 
+use std::ffi::c_void;
 use std::sync::Arc;
 
 use device_api::{
@@ -38,7 +44,8 @@ use device_api::{
 };
 
 use driver::{Context, DeviceMemory, Gpu};
-use queue::{CudaQueue, Shared};
+pub use queue::CudaQueue;
+use queue::Shared;
 
 /// The devices that the driver offers, in its order, which `CUDA_VISIBLE_DEVICES` sets. One that
 /// cannot be queried or used is an error in its place. This makes no context.
@@ -65,6 +72,16 @@ impl CudaDevice {
         let shared = Arc::new(Shared::new(Context::retain(&gpu)?));
         Ok(Self { gpu, shared })
     }
+
+    /// Its `CUcontext`, which is the GPU's primary context. It is valid while this lives.
+    pub fn context(&self) -> *mut c_void {
+        self.shared.context.handle().cast()
+    }
+
+    /// Like [`Device::queue`], and the queue can lend its stream.
+    pub fn cuda_queue(&self) -> Result<CudaQueue> {
+        CudaQueue::new(&self.shared)
+    }
 }
 
 impl Device for CudaDevice {
@@ -80,7 +97,7 @@ impl Device for CudaDevice {
         if Some(desc.bytes) > self.gpu.info.memory_bytes {
             return Err(desc.out_of_memory());
         }
-        let mut queue = CudaQueue::new(&self.shared)?;
+        let mut queue = self.cuda_queue()?;
         let memory = DeviceMemory::new(&self.shared.context, desc)?;
         let buffer = self.shared.ledger.register(desc, memory);
         queue.zero(buffer.region(0..desc.bytes)?)?;
@@ -95,6 +112,6 @@ impl Device for CudaDevice {
     }
 
     fn queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(CudaQueue::new(&self.shared)?))
+        Ok(Box::new(self.cuda_queue()?))
     }
 }

@@ -1,9 +1,10 @@
 //! A queue: checked work on a borrowed lane.
 
+use std::ffi::c_void;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use device_api::backend::Ledger;
-use device_api::{Launch, Queue, Region, Result};
+use device_api::{Launch, Queue, RawBuffer, Region, Result};
 
 use crate::driver::Context;
 use crate::lane::Lane;
@@ -26,7 +27,9 @@ impl Shared {
     }
 }
 
-pub(crate) struct CudaQueue {
+/// A [`Queue`] on a CUDA stream.
+#[derive(Debug)]
+pub struct CudaQueue {
     shared: Arc<Shared>,
     /// It is there until the queue is dropped.
     lane: Option<Lane>,
@@ -38,6 +41,39 @@ impl CudaQueue {
         let idle = shared.idle().pop();
         let lane = idle.map_or_else(|| Lane::new(&shared.context), Ok)?;
         Ok(Self { shared: shared.clone(), lane: Some(lane) })
+    }
+
+    /// Calls `enqueue` with the queue's `CUstream`, and with its context bound to this thread.
+    ///
+    /// What it puts on the stream comes after the queue's earlier work and before its later work,
+    /// and a [`fence`](Queue::fence) waits for it. Until then the queue keeps `buffers` alive. The
+    /// stream must not be destroyed, or used after the call.
+    ///
+    /// ```no_run
+    /// use device_api::Buffer;
+    ///
+    /// let device = device_cuda::CudaDevice::new(0)?;
+    /// let (mut queue, bytes) = (device.cuda_queue()?, Buffer::<u8>::zeroed(&device, "bytes", 4)?);
+    /// // SAFETY: the buffer has four bytes, and the queue keeps it alive.
+    /// let status = queue.with_stream(&[bytes.raw()], |stream| unsafe {
+    ///     cust::sys::cuMemsetD8Async(bytes.raw().address(), 7, 4, stream.cast())
+    /// })?;
+    /// assert_eq!((status as u32, bytes.to_vec(&mut queue)?), (0, vec![7; 4]));
+    /// # Ok::<(), device_api::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a buffer is another device's, or a kernel has faulted.
+    pub fn with_stream<R>(
+        &mut self,
+        buffers: &[&RawBuffer],
+        enqueue: impl FnOnce(*mut c_void) -> R,
+    ) -> Result<R> {
+        for buffer in buffers {
+            self.hold(buffer.region(0..0)?, 0)?;
+        }
+        self.lane().lend().map(enqueue)
     }
 
     fn lane(&mut self) -> &mut Lane {

@@ -32,6 +32,10 @@ impl Context {
         Ok(Arc::new(Self { handle, device }))
     }
 
+    pub(crate) fn handle(&self) -> sys::CUcontext {
+        self.handle
+    }
+
     /// What is left for any process to allocate.
     pub(crate) fn free_bytes(&self) -> Result<u64> {
         let (mut free, mut total) = (0, 0);
@@ -46,9 +50,14 @@ impl Context {
         name: &'static str,
         call: impl FnOnce() -> S,
     ) -> Result<S::Value> {
-        check_no_fault()?;
-        self.bind().check("cuCtxSetCurrent")?;
+        self.enter()?;
         call().check(name)
+    }
+
+    /// Binds it to this thread, unless there has been a fault.
+    pub(super) fn enter(&self) -> Result<()> {
+        check_no_fault()?;
+        self.bind().check("cuCtxSetCurrent")
     }
 
     /// Ties something that was made in this context to it.

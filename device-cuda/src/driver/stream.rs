@@ -26,6 +26,11 @@ impl Stream {
         Ok(Self(context.own(context.call("cuStreamCreate", create)?)))
     }
 
+    /// The handle, with its context bound to this thread.
+    pub(crate) fn bound_handle(&self) -> Result<sys::CUstream> {
+        self.0.context().enter().map(|()| self.0.as_inner())
+    }
+
     pub(crate) fn wait(&self) -> Result<()> {
         self.0.context().call("cuStreamSynchronize", || self.0.synchronize())
     }

@@ -24,6 +24,7 @@ pub const ALL: &[(&str, fn())] = named![
     refused_ptx_and_exhausted_memory_have_their_own_errors,
     memory_conforms_when_streams_work_as_late_as_they_may,
     launches_and_queues_neither_allocate_nor_wait,
+    other_cuda_code_shares_the_context_and_a_stream,
     any_call_may_fail,
     any_call_may_report_a_fault,
     two_devices_and_several_threads_bind_the_right_context,
@@ -161,6 +162,10 @@ fn fail_each_call(code: u32, judge: impl Fn(&str, &str, usize) -> bool) {
 fn may_go_unreported(function: &str) -> bool {
     let parts = ["Free", "Destroy", "Unload", "Release", "cuMemGetInfo"];
     parts.iter().any(|part| function.contains(part))
+}
+
+fn other_cuda_code_shares_the_context_and_a_stream() {
+    play("foreign_work", "");
 }
 
 fn any_call_may_fail() {

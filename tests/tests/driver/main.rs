@@ -1,9 +1,11 @@
-//! How `device-cuda` handles its driver, shown on the stand-in. No kernel runs here.
+//! How `device-cuda` handles its driver, shown on the stand-in.
 //!
 //! A process loads one driver, so each test starts this program again to play a scenario, and
-//! judges what that printed and what the stand-in recorded.
+//! judges what that printed and what the stand-in recorded. The one test of
+//! sharing a stream that needs kernels runs on each real GPU.
 
 mod checks;
+mod interop;
 mod scenarios;
 
 use std::env;
@@ -26,7 +28,13 @@ fn main() -> ExitCode {
         };
         Trial::test(name, test).with_ignored_flag(!cfg!(target_os = "linux"))
     };
-    libtest_mimic::run(&Arguments::from_args(), checks::ALL.iter().map(trial).collect()).exit_code()
+    let on_gpu = |(index, gpu): (u32, tests::TestDevice)| {
+        gpu.trial("other_cuda_code_shares_the_context_and_a_stream", move |_| {
+            interop::on_gpu(index)
+        })
+    };
+    let trials = checks::ALL.iter().map(trial).chain((0..).zip(tests::gpus()).map(on_gpu));
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }
 
 /// What a scenario printed, and its log. It must neither panic nor break a rule of the driver.

@@ -9,6 +9,8 @@ use device_conformance::{CASES, launch_seconds};
 use device_cuda::CudaDevice;
 use kernel_std::{Output, Ptx, kernel};
 
+use crate::interop;
+
 /// Plays the scenario of this name, and returns its result as text.
 pub fn play(scenario: &str) -> String {
     let open = || CudaDevice::new(0);
@@ -18,6 +20,11 @@ pub fn play(scenario: &str) -> String {
         ("work", _) => format!("{:?}", open().and_then(|device| work(&device))),
         ("launches", count) => format!("{:?}", launches(count.parse().unwrap())),
         ("two_devices", _) => format!("{:?}", two_devices()),
+        ("foreign_work", _) => {
+            interop::foreign_work_is_ordered_and_its_buffers_are_kept(&open().unwrap());
+            interop::the_context_is_the_primary_one(&open().unwrap(), 0);
+            String::new()
+        }
         ("fault", _) => fault().unwrap().map(|result| format!("{result:?}\n")).concat(),
         ("bad_kernels", _) => bad_kernels().map(|result| format!("{result:?}\n")).concat(),
         ("test_gpus", _) => format!("{:?}", tests::gpus()[0].open().map(drop)),

@@ -1,0 +1,77 @@
+//! Other CUDA code beside Kiln's, with calls to the driver standing for it.
+
+use std::ffi::c_void;
+use std::{ptr, thread};
+
+use conformance_kernels::PTX;
+use conformance_kernels::launch::VISIT;
+use cust::sys::{self, CUresult};
+use device_api::{Buffer, Device, Error, KernelSet, Queue};
+use device_cuda::{CudaDevice, CudaQueue};
+
+/// Sets every byte of the second word of a buffer to 1.
+fn set_second_word(queue: &mut CudaQueue, words: &Buffer<u32>) {
+    assert!(words.len() >= 2);
+    // SAFETY: the bytes are inside the buffer, which the queue keeps alive.
+    let set = |stream: *mut c_void| unsafe {
+        sys::cuMemsetD8Async(words.raw().address() + 4, 1, 4, stream.cast())
+    };
+    assert_eq!(queue.with_stream(&[words.raw()], set), Ok(CUresult::CUDA_SUCCESS));
+}
+
+pub fn foreign_work_is_ordered_and_its_buffers_are_kept(device: &CudaDevice) {
+    let (mut queue, words) =
+        (device.cuda_queue().unwrap(), Buffer::upload(device, "w", &[7; 3]).unwrap());
+    words.zero(&mut queue).unwrap();
+    // A new thread has no context bound.
+    thread::scope(|scope| scope.spawn(|| set_second_word(&mut queue, &words)).join().unwrap());
+    assert_eq!(words.to_vec(&mut queue).unwrap(), [0, 0x0101_0101, 0]);
+
+    set_second_word(&mut queue, &words);
+    drop(words);
+    assert_eq!(device.mem_stats().bytes, 12);
+    queue.fence().unwrap();
+    assert_eq!(device.mem_stats().bytes, 0);
+
+    // A fence waits for work on memory that the queue was not told of, too.
+    let words = Buffer::<u8>::zeroed(device, "untold", 1).unwrap();
+    // SAFETY: the buffer has that byte, and lives past the fence.
+    let set = |stream: *mut c_void| unsafe {
+        sys::cuMemsetD8Async(words.raw().address(), 9, 1, stream.cast())
+    };
+    assert_eq!(queue.with_stream(&[], set), Ok(CUresult::CUDA_SUCCESS));
+    let mut other = device.queue().unwrap();
+    queue.fence().unwrap();
+    assert_eq!(words.to_vec(&mut *other).unwrap(), [9]);
+
+    let cpu = device_cpu::CpuDevice::new(Some(1)).unwrap();
+    let foreign = Buffer::<u32>::zeroed(&cpu, "foreign", 1).unwrap();
+    assert!(matches!(queue.with_stream(&[foreign.raw()], drop), Err(Error::Foreign { .. })));
+}
+
+pub fn the_context_is_the_primary_one(device: &CudaDevice, index: u32) {
+    let (mut gpu, mut primary) = (0, ptr::null_mut());
+    // SAFETY: the driver writes a device and a context, and the release matches the retain.
+    let results = unsafe {
+        [
+            sys::cuDeviceGet(&mut gpu, index as i32),
+            sys::cuDevicePrimaryCtxRetain(&mut primary, gpu),
+            sys::cuDevicePrimaryCtxRelease_v2(gpu),
+        ]
+    };
+    assert_eq!((results, primary.cast()), ([CUresult::CUDA_SUCCESS; 3], device.context()));
+}
+
+pub fn on_gpu(index: u32) {
+    let device = CudaDevice::new(index).unwrap();
+    foreign_work_is_ordered_and_its_buffers_are_kept(&device);
+    the_context_is_the_primary_one(&device, index);
+
+    let visit = device.load(&KernelSet::new(PTX).with(&VISIT)).unwrap().function(&VISIT).unwrap();
+    let (mut queue, visits) =
+        (device.cuda_queue().unwrap(), Buffer::zeroed(&device, "v", 3).unwrap());
+    visit.launch(&mut queue, 3, (visits.output(),)).unwrap();
+    set_second_word(&mut queue, &visits);
+    visit.launch(&mut queue, 3, (visits.output(),)).unwrap();
+    assert_eq!(visits.to_vec(&mut queue).unwrap(), [2, 0x0101_0102, 2]);
+}
