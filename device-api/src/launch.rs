@@ -29,12 +29,27 @@ mod sealed {
     pub trait Pack {
         fn pack(&self) -> Packed;
     }
+
+    pub trait Same<A>: Pack {}
+
+    impl<A: Pack> Same<A> for A {}
 }
 
-use sealed::{Pack, Packed};
+use sealed::{Pack, Packed, Same};
 
 /// The arguments of a kernel: a tuple of up to eight [`Arg`] values.
 pub trait Args: Pack {}
+
+/// The tuple `A` itself. It is a trait so that the compiler can say how to mend any other.
+#[diagnostic::on_unimplemented(
+    message = "the kernel takes `{A}`, and was given `{Self}`",
+    label = "these are not the kernel's arguments",
+    note = "pass a tuple in the order of the kernel's parameters: `(a,)` for one, `()` for none",
+    note = "an `Input<T>` is `buffer.input()`, an `Output<T>` is `buffer.output()`, and a `Plain<T>` is `Plain(value)`"
+)]
+pub trait Exactly<A>: Same<A> {}
+
+impl<A: Args> Exactly<A> for A {}
 
 /// Arguments of which a scheduler gives the first, and a renderer the rest.
 pub trait HeadAndTail: Args {
@@ -158,14 +173,14 @@ impl<A: Args> Function<A> {
         &self,
         queue: &mut dyn Queue,
         size: impl Into<Size<'a>>,
-        args: A,
+        args: impl Exactly<A>,
     ) -> Result<()> {
         let arguments = [&args.pack(), &Packed::default()];
         queue.launch(&Launch { code: &self.code, size: size.into(), arguments })
     }
 
     /// Fixes all the arguments but the first, so that a scheduler can launch the kernel.
-    pub fn bind(&self, tail: A::Tail) -> Bound<A::Head>
+    pub fn bind(&self, tail: impl Exactly<A::Tail>) -> Bound<A::Head>
     where
         A: HeadAndTail,
     {

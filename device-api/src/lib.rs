@@ -39,13 +39,14 @@ mod error;
 mod launch;
 mod ledger;
 mod module;
+pub mod parity;
 mod queues;
 mod schedule;
 
 pub use buffer::{Buffer, MemDesc, RawBuffer, Region};
 pub use device::{Device, DeviceInfo, DeviceKind, MemStats, Queue};
 pub use error::{Error, Result};
-pub use launch::{Args, Bound, Function, HeadAndTail, Launch, Size};
+pub use launch::{Args, Bound, Exactly, Function, HeadAndTail, Launch, Size};
 pub use module::{KernelSet, Module};
 pub use queues::RayQueues;
 pub use schedule::{

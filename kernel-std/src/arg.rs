@@ -12,6 +12,11 @@ use crate::Cells;
 ///
 /// [`view`](Arg::view) may touch only memory that [`spans`](Arg::spans) reports, and may let a
 /// kernel write only where it reports a write.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be an argument of a kernel",
+    note = "declare a buffer as `Input<T>` or `Output<T>`, and other plain data as `Plain<T>`",
+    note = "`kernel_std::arguments!` makes one argument of several"
+)]
 pub unsafe trait Arg: Pod {
     /// What the kernel sees.
     type View<'a>: Copy;
@@ -158,8 +163,7 @@ scalar_arguments!(u32, i32, f32, u64, i64);
 
 /// Declares a struct of [`Arg`] fields, and the struct of their views that a kernel sees.
 ///
-/// The fields must leave no padding: buffers take 16 bytes and are aligned to 8. The crate that
-/// uses this needs `bytemuck` among its dependencies.
+/// The fields must leave no padding: buffers take 16 bytes and are aligned to 8.
 ///
 /// ```
 /// kernel_std::arguments! {
@@ -185,7 +189,7 @@ macro_rules! arguments {
         }
     ) => {
         #[doc = concat!("The host's side of [`", stringify!($view), "`].")]
-        #[derive(Clone, Copy, Debug, $crate::bytemuck::Pod, $crate::bytemuck::Zeroable)]
+        #[derive(Clone, Copy, Debug)]
         #[repr(C)]
         $vis struct $arg {
             $($(#[$field_meta])* $field_vis $field: $type),*
@@ -196,6 +200,18 @@ macro_rules! arguments {
         $vis struct $view<'a> {
             $($(#[$field_meta])* $field_vis $field: <$type as $crate::Arg>::View<'a>),*
         }
+
+        const _: () = assert!(
+            size_of::<$arg>() == 0 $(+ size_of::<$type>())*,
+            concat!(
+                "the fields of `", stringify!($arg), "` leave padding; ",
+                "put the most aligned first, and fill the end with `u32` fields"
+            )
+        );
+        // SAFETY: each field is an `Arg`, and so `Zeroable`.
+        unsafe impl $crate::bytemuck::Zeroable for $arg {}
+        // SAFETY: it is `repr(C)`, each field is an `Arg` and so `Pod`, and there is no padding.
+        unsafe impl $crate::bytemuck::Pod for $arg {}
 
         // SAFETY: the view is the fields' views, and the spans are the fields' spans.
         unsafe impl $crate::Arg for $arg {

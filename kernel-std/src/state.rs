@@ -32,6 +32,11 @@ impl<'a> Columns<'a> {
         Self { buffer, paths, bytes_per_path: 0 }
     }
 
+    /// Columns over a copy on the host of the state of `paths` paths.
+    pub fn from_mut(state: &'a mut [Vec4], paths: u32) -> Self {
+        Self::new(Cells::from_mut(state), paths)
+    }
+
     /// The next array. Its elements may be aligned to 16 bytes at most.
     #[inline(always)]
     pub fn column<T: Pod>(&mut self) -> Cells<'a, T> {

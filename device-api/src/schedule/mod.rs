@@ -4,6 +4,7 @@
 mod eval;
 mod mode;
 mod paths;
+pub(crate) mod replay;
 mod sweep;
 mod task;
 mod watch;

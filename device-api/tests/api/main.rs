@@ -1,0 +1,4 @@
+//! The device layer as its users meet it.
+
+mod misuse;
+mod parity;
