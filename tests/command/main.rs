@@ -2,6 +2,7 @@
 //!
 //! `KILN_BINARY` names the command to test, where that is not the one that cargo built.
 
+mod bake;
 mod describe;
 mod refusals;
 mod render;
