@@ -8,7 +8,7 @@
 use kernel_std::math::{Vec3, vec3};
 use kernel_std::{Cells, Chunk, Grid};
 
-use super::sample::{accumulate, shading_normal};
+use super::sample::{accumulate, exact_position, shading_normal};
 use super::{Bake, Texel};
 use crate::geometry::{Hit, Query, Ray, Stack, Walk};
 use crate::sampling::{self, Frame};
@@ -41,7 +41,8 @@ pub fn kernel<const GRAPHS: bool>(
                     (surface.smooth_normal(), sampling::disk(sample.sampler.point(1)));
                 out = Frame::around(axis).to_world(vec3(disk.x, disk.y, 0.0)) * job.distance;
                 up = axis * (0.5 * disk.length() * job.distance);
-                (position, normal) = (surface.position, shading_normal::<GRAPHS>(job, &surface));
+                (position, normal) =
+                    (exact_position(&surface), shading_normal::<GRAPHS>(job, &surface));
                 root = job.parts[sample.point.instance as usize].own_root;
             }
 
@@ -71,7 +72,7 @@ pub fn kernel<const GRAPHS: bool>(
             if other.side_normal(other.smooth_normal()).dot(heading) >= 0.0 {
                 return Vec3::ZERO;
             }
-            let step = (other.position - position) * (1.0 / job.distance);
+            let step = (exact_position(&other) - position) * (1.0 / job.distance);
             vec3((shading_normal::<GRAPHS>(job, &other) - normal).dot(step), step.dot(step), 0.0)
         },
     );

@@ -37,6 +37,14 @@ impl Sample {
     }
 }
 
+/// Where a surface's attributes are. Its own position has been moved away from the edges, which on a
+/// sliver can be far.
+#[inline(always)]
+pub(super) fn exact_position(surface: &Surface) -> Vec3 {
+    let ([a, b, c], weights) = (surface.corners, surface.attributes.weights);
+    a + (c - a).mul_add(weights.z, (b - a) * weights.y)
+}
+
 /// The world-space unit normal that the vertices and the normal map give.
 #[inline(always)]
 pub(super) fn shading_normal<const GRAPHS: bool>(job: &Bake, surface: &Surface) -> Vec3 {

@@ -3,7 +3,7 @@
 use kernel_std::math::{Vec3, vec3};
 use kernel_std::{Cells, Chunk, Grid};
 
-use super::sample::{Sample, accumulate};
+use super::sample::{Sample, accumulate, exact_position};
 use super::space::Space;
 use super::{Bake, Texel};
 use crate::material::{Material, Shading};
@@ -60,11 +60,9 @@ fn value<const GRAPHS: bool>(job: &Bake, sample: Sample) -> Vec3 {
         _ => 0,
     };
     let shading = Shading::new::<GRAPHS>(&job.scene, &surface, -surface.geometric_normal, wanted);
-    let ([a, b, c], weights) = (surface.corners, surface.attributes.weights);
     match job.value {
         NORMAL => Space::new(job, sample.baked_point(job), shading.normal).of(shading.normal),
-        // The surface's own position has been moved away from the edges.
-        POSITION => a + (c - a).mul_add(weights.z, (b - a) * weights.y),
+        POSITION => exact_position(&surface),
         UV => vec3(surface.attributes.uvs[0].x, surface.attributes.uvs[0].y, 0.0),
         ALBEDO => shading.values.base_color.xyz(),
         ROUGHNESS => Vec3::splat(shading.roughness),

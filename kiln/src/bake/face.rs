@@ -49,7 +49,7 @@ pub(super) fn faces(scene: &Scene, targets: &[Target], job: &BakeSettings) -> Re
                     triangle: triangle as u32,
                     is_visible: false,
                 };
-                face.is_visible = face.world_area(scene) > 0.0;
+                face.is_visible = has_area(face.world_corners(scene));
                 face
             };
             faces.par_extend(
@@ -58,6 +58,14 @@ pub(super) fn faces(scene: &Scene, targets: &[Target], job: &BakeSettings) -> Re
         }
     }
     Ok(faces)
+}
+
+/// A triangle that is narrower than the rounding of its length, as at the pole of many a sphere, has
+/// no normal to speak of.
+fn has_area([a, b, c]: [DVec3; 3]) -> bool {
+    let longest_squared =
+        a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a));
+    (b - a).cross(c - a).length() > f64::from(f32::EPSILON) * longest_squared
 }
 
 /// A UV meant for a texel's border misses it by its rounding, and would touch the next texel.

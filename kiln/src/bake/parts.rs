@@ -33,15 +33,23 @@ impl Parts {
     pub(super) fn new(scene: &Scene, settings: &BakeSettings) -> Result<Self> {
         let plain = HighToLow::default();
         let high = settings.high_to_low.as_ref().unwrap_or(&plain);
-        let (named, cages) = (find(scene, &high.sources)?, find(scene, &high.cages)?);
-        let baked = baked(scene, settings, &named.iter().chain(&cages).copied().collect())?;
+        let (all, projects) = (|| 0..scene.instances.len(), settings.high_to_low.is_some());
+        let (mut named, cages) = (find(scene, &high.sources)?, find(scene, &high.cages)?);
+        let is_high = |&instance: &usize| projects && stem(scene, instance, "_high").is_some();
+        if named.is_empty() {
+            named.extend(all().filter(is_high));
+        }
+        if projects && named.is_empty() {
+            return Err(refusal("the scene has no object with _high in its name to bake from"));
+        }
+        let others = named.iter().chain(&cages).copied().chain(all().filter(is_high));
+        let baked = baked(scene, settings, &others.collect())?;
         require!(
             cages.is_empty() || cages.len() == baked.len(),
             "there are {} cages for {} baked objects; name one for each, in order",
             cages.len(),
             baked.len()
         );
-        let all = || 0..scene.instances.len();
         let by_stem = |instances: &mut dyn Iterator<Item = usize>, suffix| {
             let mut parts = BTreeMap::<String, Vec<usize>>::new();
             for (instance, stem) in instances.filter_map(|i| Some((i, stem(scene, i, suffix)?))) {
@@ -49,11 +57,8 @@ impl Parts {
             }
             parts
         };
-        let is_candidate = |instance: &usize| named.is_empty() || named.contains(instance);
         let (highs, named_cages) = match high.match_names {
-            true => {
-                (by_stem(&mut all().filter(is_candidate), "_high"), by_stem(&mut all(), "_cage"))
-            }
+            true => (by_stem(&mut named.iter().copied(), "_high"), by_stem(&mut all(), "_cage")),
             false => Default::default(),
         };
 
@@ -74,7 +79,6 @@ impl Parts {
             roles.insert(instance, (sources, cage));
         }
 
-        let projects = settings.high_to_low.is_some();
         let shaded: BTreeSet<usize> = match projects {
             true => roles.values().flat_map(|(sources, _)| sources.iter().copied()).collect(),
             false => roles.keys().copied().collect(),

@@ -108,14 +108,10 @@ impl BakeSettings {
                 "the {what} must be a positive number, not {distance}"
             );
         }
-        if let Some(HighToLow { sources, match_names, extrusion, .. }) = high {
+        if let Some(HighToLow { extrusion, .. }) = high {
             require!(
                 (0.0..=f32::MAX).contains(extrusion),
                 "the cage extrusion must be 0 or more, not {extrusion}"
-            );
-            require!(
-                *match_names || !sources.is_empty(),
-                "high to low needs an object to bake from, or names to match"
             );
         }
         require!(
@@ -167,7 +163,7 @@ pub enum Texels {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct HighToLow {
-    /// The names of the objects to shade. With `match_names` and none here, every `_high`.
+    /// The names of the objects to shade. With none, all that have `_high` in their name.
     pub sources: Vec<String>,
     /// Whether `NAME_low` sees only `NAME_high`, and has `NAME_cage` for its cage if that exists.
     pub match_names: bool,
