@@ -84,7 +84,11 @@ impl ImageFile {
     /// Writes a picture, whole or not at all.
     pub fn write(&self, picture: &Picture, display: &Display) -> Result<()> {
         self.file.write(|file| {
-            if self.is_png { write_png(picture, display, file) } else { write_exr(picture, file) }
+            match self.is_png {
+                // Any tighter setting takes one core longer than a GPU takes over the picture.
+                true => write_png(picture, display, png::Compression::Fast, file),
+                false => write_exr(picture, file),
+            }
         })
     }
 }
@@ -106,23 +110,26 @@ fn write_exr(picture: &Picture, file: impl Write + Seek) -> io::Result<()> {
     image.write().to_buffered(file).map_err(io::Error::other)
 }
 
-pub(crate) fn write_png(picture: &Picture, display: &Display, file: impl Write) -> io::Result<()> {
+pub(crate) fn write_png(
+    picture: &Picture,
+    display: &Display,
+    compression: png::Compression,
+    file: impl Write,
+) -> io::Result<()> {
     let look = display.look(picture.content());
-    let channels = picture
-        .pixels()
-        .par_iter()
-        .flat_map_iter(|&[r, g, b, a]| look.apply(Vec3::from([r, g, b])).extend(a).to_array());
-    let (depth, bytes): (_, Vec<u8>) = if display.deep {
-        (
-            png::BitDepth::Sixteen,
-            channels.flat_map_iter(|value| quantise(value, u16::MAX).to_be_bytes()).collect(),
-        )
+    let shown = |&[r, g, b, a]: &[f32; 4]| look.apply(Vec3::from([r, g, b])).extend(a).to_array();
+    let pixels = picture.pixels().par_iter().with_min_len(4096).map(shown);
+    let (depth, bytes) = if display.deep {
+        let codes = pixels.map(|pixel| pixel.map(|value| quantise(value, u16::MAX).to_be_bytes()));
+        (png::BitDepth::Sixteen, codes.collect::<Vec<_>>().into_flattened().into_flattened())
     } else {
-        (png::BitDepth::Eight, channels.map(|value| quantise(value, 255) as u8).collect())
+        let codes = pixels.map(|pixel| pixel.map(|value| quantise(value, 255) as u8));
+        (png::BitDepth::Eight, codes.collect::<Vec<_>>().into_flattened())
     };
     let mut encoder = png::Encoder::new(file, picture.size()[0], picture.size()[1]);
     encoder.set_color(png::ColorType::Rgba);
     encoder.set_depth(depth);
+    encoder.set_compression(compression);
     if look.srgb != 0 {
         encoder.set_source_srgb(png::SrgbRenderingIntent::Perceptual);
     }

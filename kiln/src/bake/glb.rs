@@ -121,6 +121,7 @@ fn png(picture: &Picture, neutral: [f32; 4], display: &Display) -> Vec<u8> {
     let pixels = picture.pixels().par_iter().map(fill).collect();
     let filled = Picture::new(picture.pass(), picture.content(), picture.size(), pixels);
     let mut bytes = Vec::new();
-    write_png(&filled, display, &mut bytes).expect("a picture has pixels, and memory takes them");
+    write_png(&filled, display, png::Compression::Balanced, &mut bytes)
+        .expect("a picture has pixels, and memory takes them");
     bytes
 }
