@@ -6,12 +6,15 @@ use rayon::prelude::*;
 use scene::glam::{DVec2, DVec3, Vec2, Vec3, dvec2};
 use scene::{Primitive, Scene};
 
-use super::BakeSettings;
 use super::parts::{Target, primitives, refusal};
+use super::{BakeSettings, BakeTarget};
 use crate::Result;
 
 /// The most baked triangles, instances counted.
 const MOST_FACES: u64 = scene::limits::TRIANGLES;
+
+/// How far, in UV space, a layout may stray over the border of its square.
+const STRAY: f64 = 0.01;
 
 /// A triangle of a baked instance.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +26,7 @@ pub(super) struct Face {
     pub(super) triangle: u32,
     /// Whether it has an area in the world. One that has none is never seen, and never baked.
     pub(super) is_visible: bool,
+    has_uv_area: bool,
 }
 
 /// All the triangles of the targets, in order.
@@ -37,19 +41,20 @@ pub(super) fn faces(scene: &Scene, targets: &[Target], job: &BakeSettings) -> Re
     for &Target { instance, .. } in targets {
         for (index, primitive) in (0..).zip(primitives(scene, instance)) {
             let uvs = primitive.uvs.get(job.uv_set).map_or(&[][..], Vec::as_slice);
-            let corner = |vertex: u32| {
-                let uv = Vec2::from(uvs.get(vertex as usize).copied().unwrap_or_default());
-                (uv.as_dvec2() * size).map(snap)
+            let uv = |vertex: u32| {
+                Vec2::from(uvs.get(vertex as usize).copied().unwrap_or_default()).as_dvec2()
             };
             let face = |(triangle, vertices): (usize, &[u32; 3])| {
                 let mut face = Face {
-                    corners: vertices.map(corner),
+                    corners: vertices.map(|vertex| (uv(vertex) * size).map(snap)),
                     instance: instance as u32,
                     primitive: index,
                     triangle: triangle as u32,
                     is_visible: false,
+                    has_uv_area: false,
                 };
                 face.is_visible = has_area(face.world_corners(scene));
+                face.has_uv_area = has_uv_area(vertices.map(uv)) && face.determinant() != 0.0;
                 face
             };
             faces.par_extend(
@@ -57,7 +62,29 @@ pub(super) fn faces(scene: &Scene, targets: &[Target], job: &BakeSettings) -> Re
             );
         }
     }
+    if job.target == BakeTarget::Texture {
+        bring_home(&mut faces, size);
+    }
     Ok(faces)
+}
+
+/// A texture repeats, so a layout that lies wholly in another square means the same as in the first.
+/// Exporters that negate v, or add 1 to it, write such files.
+fn bring_home(faces: &mut [Face], size: DVec2) {
+    let drawn = faces.par_iter().with_min_len(4096).filter(|face| face.is_drawn());
+    let both = |[a, b]: [DVec2; 2], [c, d]: [DVec2; 2]| [a.min(c), b.max(d)];
+    let Some([low, high]) = drawn.map(Face::bounds).reduce_with(both) else { return };
+    let shift = (low.midpoint(high) / size).floor() * size;
+    if (low - shift).min(shift + size - high).cmpge(-STRAY * size).all() {
+        faces.iter_mut().flat_map(|face| &mut face.corners).for_each(|corner| *corner -= shift);
+    }
+}
+
+/// UVs that were meant to lie on a line miss it by their rounding.
+fn has_uv_area([a, b, c]: [DVec2; 3]) -> bool {
+    let rounding = a.abs().max(b.abs()).max(c.abs()) * f64::from(f32::EPSILON);
+    let extent = a.max(b).max(c) - a.min(b).min(c);
+    (b - a).perp_dot(c - a).abs() > rounding.x * extent.y + rounding.y * extent.x
 }
 
 /// A triangle that is narrower than the rounding of its length, as at the pole of many a sphere, has
@@ -102,6 +129,11 @@ impl Face {
         (b - a).cross(c - a).length() / 2.0
     }
 
+    /// With a tile of this size for its unit.
+    pub(super) fn in_tiles(&self, size: DVec2) -> Self {
+        Self { corners: self.corners.map(|corner| corner / size), ..*self }
+    }
+
     /// Twice its area in texels, which is negative if its UVs are mirrored.
     fn determinant(&self) -> f64 {
         let [a, b, c] = self.corners;
@@ -110,7 +142,7 @@ impl Face {
 
     /// Whether it has an area in the world, and one in the plane.
     pub(super) fn is_drawn(&self) -> bool {
-        self.is_visible && self.determinant() != 0.0
+        self.is_visible && self.has_uv_area
     }
 
     pub(super) fn bounds(&self) -> [DVec2; 2] {

@@ -177,17 +177,29 @@ fn baked(scene: &Scene, settings: &BakeSettings, others: &BTreeSet<usize>) -> Re
     Err(invalid(scene, instance, format_args!("(mesh \"{mesh}\") has no UV set {set}; {has}")))
 }
 
-/// What comes before a suffix such as `_low` in the name of an instance, or else of its mesh, in
-/// lower case. What follows it, as in `lid_high_bolts` or `lid_high.001`, does not count.
+/// The name of an instance's part in lower case, if it has the role that a suffix such as `_low`
+/// stands for. A mesh's name counts only where the instance's gives no role, since a low mesh is often
+/// a renamed copy of the high one.
 fn stem(scene: &Scene, instance: usize, suffix: &str) -> Option<String> {
     let instance = &scene.instances[instance];
-    [&instance.name, &scene.meshes[instance.mesh].name].into_iter().find_map(|name| {
-        let name = name.to_lowercase();
+    let (stem, role) =
+        split(&instance.name).or_else(|| split(&scene.meshes[instance.mesh].name))?;
+    (role == suffix).then_some(stem)
+}
+
+/// What comes before the last suffix of a name, and that suffix. What follows it, as in
+/// `lid_high_bolts` or `lid_high.001`, does not count, and `lid_low_cage` is the cage of `lid`.
+fn split(name: &str) -> Option<(String, &'static str)> {
+    let name = name.to_lowercase();
+    let last = |suffix: &'static str| {
         let ends_word = |&(at, _): &(usize, _)| {
             !name[at + suffix.len()..].starts_with(|next: char| next.is_alphabetic())
         };
-        name.rmatch_indices(suffix).find(ends_word).map(|(at, _)| name[..at].into())
-    })
+        name.rmatch_indices(suffix).find(ends_word).map(|(at, _)| (at, suffix))
+    };
+    let (at, suffix) = ["_low", "_high", "_cage"].into_iter().filter_map(last).max()?;
+    let stem = name[..at].strip_suffix("_low").filter(|_| suffix == "_cage");
+    Some((stem.unwrap_or(&name[..at]).into(), suffix))
 }
 
 /// A cage must have the object's triangles, in order. Where it has UVs, they show whether it does.

@@ -51,7 +51,7 @@ pub(super) fn canvas(faces: &[Face], settings: &BakeSettings) -> Result<Canvas> 
 
 /// The UDIM tiles that a face has some area in.
 pub(super) fn tiles(canvas: &Canvas, face: &Face) -> impl Iterator<Item = u32> {
-    let in_tiles = Face { corners: face.corners.map(|corner| corner / canvas.extent()), ..*face };
+    let in_tiles = face.in_tiles(canvas.extent());
     let ([low, high], [across, up]) = (in_tiles.bounds(), Canvas::TILE_GRID);
     let (columns, rows) = (cells(low.x..high.x, across), cells(1.0 - high.y..1.0 - low.y, up));
     let places = rows.flat_map(move |row| columns.clone().map(move |column| (column, row)));

@@ -17,6 +17,7 @@ pub const CASES: crate::Cases = crate::cases![
     rays_pass_the_holes_of_a_leaf,
     the_first_of_overlapping_triangles_wins,
     triangles_without_uv_area_are_located,
+    uvs_on_a_sloping_line_have_no_area,
     misses_are_located,
     a_missing_object_or_uv_set_is_named,
 ];
@@ -169,6 +170,15 @@ fn triangles_without_uv_area_are_located(device: &dyn Device) {
     assert_near(second.position.into(), dvec3(5.0, 2.0, 1.0 / 3.0), 1e-9);
     assert_near(dvec3(second.uv[0], second.uv[1], 0.0), dvec3(0.8, 0.3, 0.0), 1e-6);
     assert_eq!(at(&baked.masks[0], 3, 1), opaque(GREEN));
+}
+
+fn uvs_on_a_sloping_line_have_no_area(device: &dyn Device) {
+    let line = vec![[0.1, 0.7], [0.2, 0.5], [0.3, 0.3], [0.45, 0.0]];
+    let sliver = island(floor(), [0.6, 0.0], [0.600_001, 1.0]);
+    let scene =
+        scene_of([("Line", changed(floor(), |it| it.uvs[0] = line), RED), ("Sliver", sliver, RED)]);
+    let report = bake(device, &scene, &job(&[], &[Uv], [8, 8], 1)).report;
+    assert_eq!((report.zero_area_triangles, report.covered_texels), (2, 8));
 }
 
 fn misses_are_located(device: &dyn Device) {

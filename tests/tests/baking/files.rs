@@ -10,7 +10,7 @@ use kiln::BakePass::*;
 use kiln::{BakeSettings, BakeTarget, Display, Green, ImageFile, RenderPass, RenderSettings};
 use libtest_mimic::Trial;
 use scene::glam::{DAffine3, DVec3, dvec3};
-use scene::{Camera, Primitive, Projection, Scene};
+use scene::{Camera, Primitive, Projection, Scene, Wrap};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tests::validator;
@@ -22,6 +22,7 @@ pub const CASES: crate::Cases = crate::cases![
     a_normal_map_on_mirrored_islands_renders_as_the_high_mesh,
     green_points_up_or_down_the_picture,
     an_occlusion_map_is_white_between_its_islands,
+    a_map_repeats_only_if_the_uvs_leave_it,
     vertex_colours_keep_their_alpha,
 ];
 
@@ -231,6 +232,16 @@ fn an_occlusion_map_is_white_between_its_islands(device: &dyn Device) {
     let png = glb.windows(4).position(|start| start == b"\x89PNG").unwrap();
     assert_eq!(codes(&glb[png..]), [[0, 0, 0, 255], [255; 4]]);
     assert!(glb.windows(16).any(|word| word == b"occlusionTexture"));
+}
+
+fn a_map_repeats_only_if_the_uvs_leave_it(device: &dyn Device) {
+    let aside = joined([floor(), island(strip([1.0, 2.0], 0.0), [2.0, 0.0], [1.0, 1.0])]);
+    for (shape, wrap) in [(floor(), Wrap::Clamp), (aside, Wrap::Repeat)] {
+        let file = File::new(&scene_of([("Floor", shape, GREY)]));
+        let baked = file.baked_scene(device, &job(&[], &[Normal], [2, 2], 1));
+        let material = &baked.materials[baked.meshes[0].primitives[0].material];
+        assert_eq!(material.normal_texture.unwrap().wrap, [wrap; 2]);
+    }
 }
 
 fn vertex_colours_keep_their_alpha(device: &dyn Device) {

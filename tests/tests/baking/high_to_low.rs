@@ -13,6 +13,7 @@ pub const CASES: crate::Cases = crate::cases![
     rays_follow_the_smooth_normal,
     rays_come_from_a_cage,
     parts_matched_by_name_do_not_bleed,
+    an_objects_name_counts_before_that_of_its_mesh,
     the_low_mesh_casts_no_shadow_and_the_scene_does,
     object_normals_are_in_the_low_objects_space,
     a_cage_or_a_part_that_does_not_fit_is_refused,
@@ -83,6 +84,18 @@ fn parts_matched_by_name_do_not_bleed(device: &dyn Device) {
     job.objects = vec!["Box_low".into(), "Lid_LOW.001".into()];
     job.high_to_low = from(&["box_high", "Lid_high"], 0.1);
     assert_eq!(row(&job), [opaque(BLUE); 4]);
+}
+
+fn an_objects_name_counts_before_that_of_its_mesh(device: &dyn Device) {
+    let mut scene = scene_of([
+        ("Lid_low", floor(), RED),
+        ("Cube.003", strip([0.0, 1.0], -0.1), BLUE),
+        ("Lid_high", strip([0.0, 1.0], 0.3), GREEN),
+        ("Lid_low_cage", strip([0.0, 1.0], 0.1), RED),
+    ]);
+    scene.meshes.iter_mut().for_each(|mesh| mesh.name = "Lid_high.001".into());
+    let baked = bake(device, &scene, &matching(job(&[], &[Albedo], [2, 2], 1), 0.0));
+    assert_eq!((baked.pictures[0].pixels(), baked.objects), (&[opaque(BLUE); 4][..], vec![0]));
 }
 
 fn the_low_mesh_casts_no_shadow_and_the_scene_does(device: &dyn Device) {

@@ -10,6 +10,7 @@ use crate::models::*;
 pub const CASES: crate::Cases = crate::cases![
     objects_share_an_atlas,
     each_used_udim_tile_gets_a_picture,
+    a_layout_in_another_square_is_baked_as_in_the_first,
     each_vertex_gets_a_value,
     a_seam_does_not_show_in_vertex_colours,
     a_margin_grows_from_the_nearest_island_and_spares_covered_texels,
@@ -46,6 +47,21 @@ fn each_used_udim_tile_gets_a_picture(device: &dyn Device) {
     assert_texels(&baked.pictures[1], 1e-6, |u, v| dvec3(u / 2.0 + 0.5, 0.0, v));
     assert_texels(&baked.pictures[2], 1e-6, |u, v| dvec3(u, 0.0, v));
     assert_texels(&baked.pictures[5], 0.0, |_, _| DVec3::Z);
+}
+
+fn a_layout_in_another_square_is_baked_as_in_the_first(device: &dyn Device) {
+    for [u, v] in [[0.0, 1.0], [0.0, -1.0], [-3.0, 2.0]] {
+        let scene = scene_of([("Floor", island(floor(), [u, v], [u + 1.0, v + 1.0]), RED)]);
+        let baked = bake(device, &scene, &job(&[], &[Position, Uv], [4, 3], 1));
+        assert_texels(&baked.pictures[0], 1e-6, |x, z| dvec3(x, 0.0, z));
+        assert_texels(&baked.pictures[1], 1e-6, |x, z| {
+            dvec3(x + f64::from(u), z + f64::from(v), 0.0)
+        });
+        assert_eq!(baked.report.outside_triangles, 0);
+    }
+    let two_squares = scene_of([("Floor", island(floor(), [1.0, 0.0], [3.0, 1.0]), RED)]);
+    let report = bake(device, &two_squares, &job(&[], &[Uv], [4, 3], 1)).report;
+    assert_eq!((report.outside_triangles, report.faults().len()), (2, 1));
 }
 
 fn each_vertex_gets_a_value(device: &dyn Device) {

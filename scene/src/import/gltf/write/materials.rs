@@ -7,9 +7,11 @@ use serde_json::json;
 use super::super::schema;
 use super::container::{Output, entries};
 use super::whole;
+use crate::Primitive;
 use crate::error::{Result, element, ensure};
 
 const CLAMP_TO_EDGE: u32 = 33071;
+const REPEAT: u32 = 10497;
 
 /// The maps of a surface, each the number of a PNG and of a UV set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +30,15 @@ impl Maps {
         }
         Ok(self)
     }
+
+    /// Whether a primitive reaches past them, as a mirrored half that was moved aside does. Other
+    /// maps are clamped, so that opposite borders do not blend.
+    pub fn repeat_on(self, model: &Primitive) -> bool {
+        let sets = self.occlusion.iter().chain(&self.normal);
+        let mut uvs =
+            sets.filter_map(|&(_, set)| model.uvs.get(set)).flat_map(|it| it.as_flattened());
+        uvs.any(|value| !(-0.001..=1.001).contains(value))
+    }
 }
 
 /// Gives each `(mesh, primitive)` its maps. A material is copied unless all its users get the same.
@@ -35,6 +46,7 @@ pub(super) fn attach(
     output: &mut Output,
     pngs: &[Vec<u8>],
     mapped: &[(usize, usize, Maps)],
+    repeats: bool,
 ) -> Result<()> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for &(mesh, index, maps) in mapped.iter().filter(|(.., maps)| *maps != Maps::default()) {
@@ -49,7 +61,8 @@ pub(super) fn attach(
         *users.entry(primitive.get("material").and_then(whole)).or_default() += 1;
     }
 
-    let sampler = output.push("samplers", json!({"wrapS": CLAMP_TO_EDGE, "wrapT": CLAMP_TO_EDGE}));
+    let wrap = if repeats { REPEAT } else { CLAMP_TO_EDGE };
+    let sampler = output.push("samplers", json!({"wrapS": wrap, "wrapT": wrap}));
     let mut textures = Vec::new();
     for png in pngs {
         let view = output.view(png, json!({}))?;

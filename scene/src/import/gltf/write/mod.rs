@@ -114,7 +114,7 @@ impl<'a> GlbEdits<'a> {
         let materials = Materials::new(&source, &placements.shapes)?;
         let mut output = Output::new(&source, &super::container::text(&file)?.0)?;
 
-        let mut mapped = Vec::new();
+        let (mut mapped, mut repeats) = (Vec::new(), false);
         for Variant { shape, edit, nodes, is_last_user } in self.variants(&source, &placements)? {
             let (model, shape) =
                 (element(&self.scene.meshes, shape, "mesh")?, &placements.shapes[shape]);
@@ -139,9 +139,10 @@ impl<'a> GlbEdits<'a> {
                     .within(|| label("primitive", index, ""))
                     .within(|| label("mesh", shape.mesh, &json.name))?;
                 mapped.push((mesh, index, maps));
+                repeats |= edit.maps.repeat_on(model);
             }
         }
-        materials::attach(&mut output, &self.pngs, &mapped)?;
+        materials::attach(&mut output, &self.pngs, &mapped, repeats)?;
         output.into_glb()
     }
 
