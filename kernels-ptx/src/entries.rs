@@ -64,7 +64,7 @@ kernel! {
     };
 
     /// See [`ambient_occlusion`].
-    #[registers(80)]
+    #[registers(96)]
     pub static AMBIENT_OCCLUSION = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
         ambient_occlusion::kernel::<false, false>(grid, chunk, texels, sums, &job);
     };
