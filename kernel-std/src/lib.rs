@@ -60,6 +60,7 @@ mod queue;
 mod state;
 mod work;
 
+pub use arch::subroutine;
 pub use arg::{Arg, Input, Output, Plain};
 pub use bytemuck;
 pub use cells::Cells;

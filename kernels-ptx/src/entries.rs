@@ -1,12 +1,16 @@
 //! The kernels by name.
 //!
-//! Those that may evaluate a material come twice, so that a scene without shader graphs does not
-//! pay for the interpreter's registers and stack.
+//! Those that evaluate a material come twice, so that a scene with no [extended](crate::material)
+//! material pays neither for their registers and stack nor for the time that a driver compiles them.
 
+use kernel_std::math::Vec4;
 use kernel_std::{Chunk, ConversionArg, FilmArg, Input, Output, Plain, SlotsArg, WaveArg, kernel};
 
+use crate::SceneArg;
 use crate::bake::project::{self, ProjectionArg};
 use crate::bake::{BakeArg, Texel, ambient_occlusion, curvature, shadow, surface_value, thickness};
+use crate::graph::Inputs;
+use crate::graph::records::{self, CanvasArg};
 use crate::stages::convert_film::{self, Look};
 use crate::stages::{
     JobArg, intersect, mega, shade_background, shade_surface, sort_hits, start_paths, sum_radiance,
@@ -102,5 +106,93 @@ kernel! {
     #[registers(80)]
     pub static PROJECT = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, moved: Output<Texel>, job: ProjectionArg| {
         project::kernel::<false>(grid, chunk, texels, moved, &job);
+    };
+}
+
+kernel! {
+    /// [`INTERSECT`] where a graph drives alpha.
+    #[registers(128)]
+    pub static INTERSECT_EXTENDED = |grid, wave: WaveArg, job: JobArg| {
+        intersect::kernel::<true>(grid, wave, &job);
+    };
+
+    /// [`TRACE_SHADOWS`] where a graph drives alpha.
+    #[registers(128)]
+    pub static TRACE_SHADOWS_EXTENDED = |grid, wave: WaveArg, job: JobArg| {
+        trace_shadows::kernel::<true>(grid, wave, &job.scene);
+    };
+
+    /// [`SHADE_BACKGROUND`] where a graph gives the sky.
+    pub static SHADE_BACKGROUND_EXTENDED = |grid, wave: WaveArg, job: JobArg| {
+        shade_background::kernel::<true>(grid, wave, &job);
+    };
+
+    /// [`SHADE_SURFACE`] for extended materials, or where a graph gives the sky.
+    #[registers(128)]
+    pub static SHADE_SURFACE_EXTENDED = |grid, wave: WaveArg, job: JobArg| {
+        shade_surface::kernel::<true>(grid, wave, &job);
+    };
+
+    /// [`MEGA`] for all of those.
+    #[registers(168)]
+    pub static MEGA_EXTENDED = |grid, slots: SlotsArg, job: JobArg| {
+        mega::kernel::<true>(grid, slots, &job);
+    };
+
+    /// [`AMBIENT_OCCLUSION`] where a graph drives alpha or a normal.
+    #[registers(128)]
+    pub static AMBIENT_OCCLUSION_EXTENDED = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        ambient_occlusion::kernel::<true, false>(grid, chunk, texels, sums, &job);
+    };
+
+    /// [`BENT_NORMAL`] likewise.
+    #[registers(128)]
+    pub static BENT_NORMAL_EXTENDED = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        ambient_occlusion::kernel::<true, true>(grid, chunk, texels, sums, &job);
+    };
+
+    /// [`THICKNESS`] likewise.
+    #[registers(128)]
+    pub static THICKNESS_EXTENDED = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        thickness::kernel::<true>(grid, chunk, texels, sums, &job);
+    };
+
+    /// [`CURVATURE`] likewise.
+    #[registers(168)]
+    pub static CURVATURE_EXTENDED = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        curvature::kernel::<true>(grid, chunk, texels, sums, &job);
+    };
+
+    /// [`SHADOW`] for extended materials, or where a graph gives the sky.
+    #[registers(168)]
+    pub static SHADOW_EXTENDED = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        shadow::kernel::<true>(grid, chunk, texels, sums, &job);
+    };
+
+    /// [`SURFACE_VALUE`] for extended materials.
+    #[registers(128)]
+    pub static SURFACE_VALUE_EXTENDED = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        surface_value::kernel::<true>(grid, chunk, texels, sums, &job);
+    };
+
+    /// [`PROJECT`] where a graph drives alpha.
+    #[registers(128)]
+    pub static PROJECT_EXTENDED = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, moved: Output<Texel>, job: ProjectionArg| {
+        project::kernel::<true>(grid, chunk, texels, moved, &job);
+    };
+
+    /// A graph over the UV square. See [`records::picture`].
+    pub static GRAPH_ON_SQUARE = |grid, chunk: Plain<Chunk>, pixels: Input<u32>, means: Output<Vec4>, canvas: CanvasArg| {
+        records::picture::<false>(grid, chunk, pixels, means, &canvas);
+    };
+
+    /// A graph over the sphere. See [`records::picture`].
+    pub static GRAPH_ON_SKY = |grid, chunk: Plain<Chunk>, pixels: Input<u32>, means: Output<Vec4>, canvas: CanvasArg| {
+        records::picture::<true>(grid, chunk, pixels, means, &canvas);
+    };
+
+    /// See [`records::heights`].
+    pub static GRAPH_HEIGHTS = |grid, chunk: Plain<Chunk>, vertices: Input<Inputs>, heights: Output<f32>, scene: SceneArg| {
+        records::heights(grid, chunk, vertices, heights, &scene);
     };
 }

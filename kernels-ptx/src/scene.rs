@@ -4,8 +4,9 @@ use kernel_std::math::Vec2;
 use kernel_std::{Input, arguments};
 
 use crate::geometry::GeometryArg;
+use crate::graph::ShadersArg;
 use crate::light::LightsArg;
-use crate::material::Material;
+use crate::material::{Extras, Material};
 use crate::texture::TexturesArg;
 
 arguments! {
@@ -15,11 +16,17 @@ arguments! {
         pub geometry: GeometryArg,
         /// What it is made of.
         pub materials: Input<Material>,
+        /// One for each material if any is [extended](crate::material), and otherwise nothing.
+        pub extras: Input<Extras>,
+        /// The graphs of the materials and of the sky.
+        pub shaders: ShadersArg,
         /// What the materials show.
         pub textures: TexturesArg,
         /// What shines.
         pub lights: LightsArg,
         /// The table that [`ggx::albedo_table_entry`](crate::bsdf::ggx::albedo_table_entry) fills.
         pub ggx_albedo: Input<Vec2>,
+        /// The table that [`glass::albedo_table_entry`](crate::bsdf::glass::albedo_table_entry) fills.
+        pub glass_albedo: Input<f32>,
     }
 }

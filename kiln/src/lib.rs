@@ -18,7 +18,9 @@
 
 mod bake;
 mod device;
+mod displace;
 mod error;
+mod evaluate;
 mod example;
 mod file;
 mod film;
@@ -27,6 +29,7 @@ mod parity;
 mod picture;
 mod render;
 mod settings;
+mod shader_parity;
 mod stats;
 mod tracer;
 
@@ -36,7 +39,9 @@ pub use bake::{
 };
 pub use device::{DeviceSpec, list_devices};
 pub use device_api::{self, Device, Mode, Progress, Watch};
+pub use displace::{DisplaceSettings, Displaced, displace};
 pub use error::{Error, Result};
+pub use evaluate::{EvalSettings, evaluate, evaluate_sky};
 pub use example::example_scene;
 pub use file::OutputFile;
 pub use film::{Film, RenderPass};
@@ -47,6 +52,7 @@ pub use picture::{Content, Difference, Picture};
 pub use render::{RenderSettings, Rendered, Renderer, render};
 pub use scene::{self, Environment, Scene};
 pub use settings::{Tracing, limits};
+pub use shader_parity::shader_parity;
 pub use stats::Stats;
 
 #[cfg(doctest)]

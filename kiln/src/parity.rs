@@ -89,7 +89,7 @@ fn bakes(scene: &Scene, size: [u32; 2], tracing: Tracing) -> Vec<(String, BakeSe
     jobs
 }
 
-fn compare(
+pub(crate) fn compare(
     job: &str,
     devices: &[&dyn Device],
     modes: &[Mode],

@@ -158,7 +158,7 @@ impl<'d> Renderer<'d> {
         (workload.primitives, workload.paths) =
             (Some(scene.triangle_count()), Some(tile.pixels() * u64::from(tracing.samples)));
         let choice = Choice::new(tracing.mode, device.info(), workload);
-        let tracer = Tracer { mode: choice.mode };
+        let tracer = Tracer { mode: choice.mode, extended: scene.extended() };
         let (module, packed) = overlap(
             || device.load(&tracer.kernels().with(&CONVERT_FILM)),
             || Packed::new(scene, &PackOptions::default()),

@@ -13,6 +13,8 @@ pub mod limits {
     pub const PIXELS: u64 = 1 << 28;
     /// Samples of a pixel.
     pub const SAMPLES: u32 = kernels_ptx::stages::MAX_SAMPLES;
+    /// Triangles that one displacement gives.
+    pub const DISPLACED_TRIANGLES: u64 = 1 << 25;
     /// Indirect bounces.
     pub const BOUNCES: u32 = kernels_ptx::stages::MAX_BOUNCES;
 }

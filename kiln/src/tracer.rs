@@ -3,33 +3,46 @@
 use device_api::{
     Device, KernelSet, Mode, Module, Pipeline, PoolShape, Result, Stage, WorkspaceDesc,
 };
-use kernel_std::Columns;
+use kernel_std::{Columns, Kernel, SlotsArg, WaveArg};
 use kernels_ptx::PTX;
 use kernels_ptx::entries::{
-    INTERSECT, MEGA, SHADE_BACKGROUND, SHADE_SURFACE, SORT_HITS, START_PATHS, SUM_RADIANCE,
-    TRACE_SHADOWS,
+    INTERSECT, INTERSECT_EXTENDED, MEGA, MEGA_EXTENDED, SHADE_BACKGROUND,
+    SHADE_BACKGROUND_EXTENDED, SHADE_SURFACE, SHADE_SURFACE_EXTENDED, SORT_HITS, START_PATHS,
+    SUM_RADIANCE, TRACE_SHADOWS, TRACE_SHADOWS_EXTENDED,
 };
 use kernels_ptx::stages::{HITS, JobArg, MISSES, QUEUES, RAYS, SHADOWS, State};
+use scene::Extended;
 
-/// The path tracer in one mode.
+/// The path tracer in one mode, with the plainest kernels that a scene allows.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tracer {
     pub(crate) mode: Mode,
+    pub(crate) extended: Extended,
 }
 
 impl Tracer {
+    fn mega(self) -> &'static Kernel<(SlotsArg, JobArg)> {
+        if self.extended.any() { &MEGA_EXTENDED } else { &MEGA }
+    }
+
+    /// Those that intersect, shade the background, shade surfaces and trace shadows.
+    fn stages(self) -> [&'static Kernel<(WaveArg, JobArg)>; 4] {
+        let Extended { alpha, sky, .. } = self.extended;
+        [
+            if alpha { &INTERSECT_EXTENDED } else { &INTERSECT },
+            if sky { &SHADE_BACKGROUND_EXTENDED } else { &SHADE_BACKGROUND },
+            if self.extended.any() { &SHADE_SURFACE_EXTENDED } else { &SHADE_SURFACE },
+            if alpha { &TRACE_SHADOWS_EXTENDED } else { &TRACE_SHADOWS },
+        ]
+    }
+
     /// The kernels that [`pipeline`](Tracer::pipeline) needs.
     pub(crate) fn kernels(self) -> KernelSet {
         let set = KernelSet::new(PTX).with(&SUM_RADIANCE);
         if self.mode == Mode::Mega {
-            return set.with(&MEGA);
+            return set.with(self.mega());
         }
-        set.with(&START_PATHS)
-            .with(&INTERSECT)
-            .with(&SORT_HITS)
-            .with(&SHADE_BACKGROUND)
-            .with(&SHADE_SURFACE)
-            .with(&TRACE_SHADOWS)
+        self.stages().into_iter().fold(set.with(&START_PATHS).with(&SORT_HITS), KernelSet::with)
     }
 
     /// The workspace that suits a device, once `other_bytes` of its free memory have gone elsewhere.
@@ -48,15 +61,16 @@ impl Tracer {
     pub(crate) fn pipeline(self, module: &Module, job: JobArg) -> Result<Pipeline> {
         let sum = module.function(&SUM_RADIANCE)?.bind(());
         if self.mode == Mode::Mega {
-            return Ok(Pipeline::mega(module.function(&MEGA)?.bind((job,)), sum));
+            return Ok(Pipeline::mega(module.function(self.mega())?.bind((job,)), sum));
         }
         let bound = |kernel| module.function(kernel).map(|function| function.bind((job,)));
+        let [intersect, shade_background, shade_surface, trace_shadows] = self.stages();
         let stages = vec![
-            Stage::reading(RAYS, bound(&INTERSECT)?),
+            Stage::reading(RAYS, bound(intersect)?),
             Stage::draining(RAYS, module.function(&SORT_HITS)?.bind(())),
-            Stage::draining(MISSES, bound(&SHADE_BACKGROUND)?),
-            Stage::draining(HITS, bound(&SHADE_SURFACE)?),
-            Stage::draining(SHADOWS, bound(&TRACE_SHADOWS)?),
+            Stage::draining(MISSES, bound(shade_background)?),
+            Stage::draining(HITS, bound(shade_surface)?),
+            Stage::draining(SHADOWS, bound(trace_shadows)?),
         ];
         Ok(Pipeline::split(bound(&START_PATHS)?, stages, sum))
     }

@@ -73,7 +73,7 @@ pub enum Error {
     NotFound {
         /// The file, if known.
         place: Place,
-        /// "camera", "object" or "scene".
+        /// "camera", "material", "object" or "scene".
         kind: &'static str,
         /// The name or index that was asked for.
         wanted: String,
@@ -93,6 +93,21 @@ impl Display for Place {
 }
 
 impl Error {
+    /// The same error, with a step such as a file's name in front of its place.
+    #[must_use]
+    pub fn within(mut self, step: impl Display) -> Self {
+        let (Self::Read { place, .. }
+        | Self::Invalid { place, .. }
+        | Self::Unsupported { place, .. }
+        | Self::Limit { place, .. }
+        | Self::OutOfMemory { place, .. }
+        | Self::Address { place }
+        | Self::OutsideFolder { place }
+        | Self::NotFound { place, .. }) = &mut self;
+        place.0.insert(0, printable(&step.to_string()));
+        self
+    }
+
     pub(crate) fn invalid(cause: impl Display) -> Self {
         Self::Invalid { place: Place::default(), cause: printable(cause.to_string().trim()) }
     }
@@ -117,21 +132,8 @@ pub(crate) trait Within {
 }
 
 impl<T> Within for Result<T> {
-    fn within<D: Display>(mut self, step: impl FnOnce() -> D) -> Self {
-        if let Err(
-            Error::Read { place, .. }
-            | Error::Invalid { place, .. }
-            | Error::Unsupported { place, .. }
-            | Error::Limit { place, .. }
-            | Error::OutOfMemory { place, .. }
-            | Error::Address { place }
-            | Error::OutsideFolder { place }
-            | Error::NotFound { place, .. },
-        ) = &mut self
-        {
-            place.0.insert(0, printable(&step().to_string()));
-        }
-        self
+    fn within<D: Display>(self, step: impl FnOnce() -> D) -> Self {
+        self.map_err(|error| error.within(step()))
     }
 }
 

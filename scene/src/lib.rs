@@ -13,4 +13,4 @@ pub use error::{Error, Place, printable};
 pub use glam;
 pub use import::{GlbEdits, ImportOptions};
 pub use model::*;
-pub use pack::{DeviceScene, PackOptions, Packed};
+pub use pack::{DeviceScene, PackOptions, Packed, PackedShader};

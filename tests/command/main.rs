@@ -6,4 +6,5 @@ mod bake;
 mod describe;
 mod refusals;
 mod render;
+mod shaders;
 mod support;

@@ -29,6 +29,12 @@ unsafe extern "unadjusted" {
     fn ballot_sync(lanes: u32, condition: bool) -> u32;
 }
 
+/// Wraps the body of an `#[inline(never)]` function that kernels call. A GPU needs nothing of it.
+#[inline(always)]
+pub fn subroutine<T>(body: impl FnOnce() -> T) -> T {
+    body()
+}
+
 const ALL_LANES: u32 = u32::MAX;
 
 /// Reads one of PTX's special registers that never change during a launch.

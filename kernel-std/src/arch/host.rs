@@ -1,5 +1,6 @@
 //! Intrinsics of the CPU. `cuda.rs` has the same items.
 
+use core::cell::Cell;
 use core::ops::Range;
 use core::sync::atomic::{AtomicU32, Ordering};
 
@@ -18,26 +19,42 @@ pub struct CpuBlock<'a> {
     pub baseline: bool,
 }
 
+std::thread_local! {
+    /// [`CpuBlock::baseline`] of the last block that this thread entered.
+    static BASELINE: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Calls a kernel's body, compiled for the best instructions that this processor has.
 #[inline(always)]
 pub fn enter(block: &CpuBlock, body: impl FnOnce(Grid)) {
+    BASELINE.set(block.baseline);
     let grid = Grid(Indices(block.indices.clone()));
+    subroutine(
+        #[inline(always)]
+        move || body(grid),
+    );
+}
+
+/// Wraps the body of an `#[inline(never)]` function that kernels call, so that on a CPU it gets the
+/// same instructions as they do. The closure must be `#[inline(always)]`.
+#[inline(always)]
+pub fn subroutine<T>(body: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::is_x86_feature_detected as has;
 
         #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-        fn with_avx2(grid: Grid, body: impl FnOnce(Grid)) {
-            body(grid);
+        fn with_avx2<T>(body: impl FnOnce() -> T) -> T {
+            body()
         }
 
         let bits = has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt");
-        if !block.baseline && has!("avx2") && has!("fma") && bits {
+        if !BASELINE.get() && has!("avx2") && has!("fma") && bits {
             // SAFETY: the processor has every feature that the function was compiled for.
-            return unsafe { with_avx2(grid, body) };
+            return unsafe { with_avx2(body) };
         }
     }
-    body(grid);
+    body()
 }
 
 #[derive(Debug)]

@@ -23,8 +23,8 @@ pub struct Reflection {
     pub value: f32,
     /// The density with which [`Ggx::sample`] picks the incoming direction.
     pub pdf_solid_angle: f32,
-    /// Schlick's weight of the grazing reflectance.
-    pub grazing: f32,
+    /// The cosine between the reflecting facets' normal and either direction.
+    pub cos_facet: f32,
 }
 
 impl Ggx {
@@ -50,27 +50,50 @@ impl Ggx {
             value: half_density * cos_in
                 / mul_add(cos_in, masking_out, cos_out * masking(alpha, cos_in)),
             pdf_solid_angle: half_density / (cos_out + masking_out),
-            grazing: grazing(0.5 * sqrt(square)),
+            cos_facet: 0.5 * sqrt(square),
         }
     }
 
-    /// Reflects `outgoing` in a visible microfacet, in a frame whose Z is the normal (Dupuy and
-    /// Benyoub, "Sampling Visible GGX Normals with Spherical Caps", 2023).
+    /// The share of the light from a visible facet that gets away at this cosine from the normal.
+    #[inline(always)]
+    pub fn unshadowed(&self, cos_in: f32) -> f32 {
+        let Self { alpha, cos_out, masking_out } = *self;
+        cos_in * (cos_out + masking_out)
+            / mul_add(cos_in, masking_out, cos_out * masking(alpha, cos_in))
+    }
+
+    /// The density of the [`facet`](Ggx::facet) with this unit normal, over its cosine to the viewer.
+    #[inline(always)]
+    pub fn facet_density(&self, normal: Vec3, facet: Vec3) -> f32 {
+        let (alpha, along) = (self.alpha, normal.dot(facet));
+        let across = normal.mul_add(-along, facet);
+        let root = alpha / mul_add(alpha * along, alpha * along, across.dot(across));
+        root * root * (2.0 / PI) / (self.cos_out + self.masking_out)
+    }
+
+    /// Reflects `outgoing` in a visible microfacet, in a frame whose Z is the normal.
     #[inline(always)]
     pub fn sample(&self, outgoing: Vec3, disk: Vec2) -> Vec3 {
+        let facet = self.facet(outgoing, disk);
+        facet.mul_add(2.0 * facet.dot(outgoing) / max(facet.dot(facet), 1e-30), -outgoing)
+    }
+
+    /// The normal of a visible microfacet, not of unit length, in that frame (Dupuy and Benyoub,
+    /// "Sampling Visible GGX Normals with Spherical Caps", 2023).
+    #[inline(always)]
+    pub fn facet(&self, outgoing: Vec3, disk: Vec2) -> Vec3 {
         let stretch = vec3(self.alpha, self.alpha, 1.0);
         let view = outgoing * stretch * (1.0 / self.masking_out);
         // An equal-area map from the disk to the cap above `-view.z`.
         let depth = disk.dot(disk) * (1.0 + view.z);
         let across = disk * sqrt_or_zero((1.0 + view.z) * (2.0 - depth));
-        let facet = (view + vec3(across.x, across.y, 1.0 - depth)) * stretch;
-        facet.mul_add(2.0 * facet.dot(outgoing) / max(facet.dot(facet), 1e-30), -outgoing)
+        (view + vec3(across.x, across.y, 1.0 - depth)) * stretch
     }
 }
 
 /// Schlick's weight, for this cosine between a facet's normal and the viewer.
 #[inline(always)]
-fn grazing(cos: f32) -> f32 {
+pub fn grazing(cos: f32) -> f32 {
     let base = saturate(1.0 - cos);
     (base * base) * (base * base) * base
 }

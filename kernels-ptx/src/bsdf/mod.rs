@@ -3,14 +3,20 @@
 //! It conserves energy. The lobe is scaled up by the light that would leave after more bounces
 //! between its facets (after Turquin, "Practical multiple scattering compensation for microfacet
 //! models", 2019), and the base gets exactly what the dielectric's lobe does not reflect.
+//!
+//! An extended material is several such BSDFs, of which a path picks one [`Layer`].
 
 pub mod ggx;
+pub mod glass;
+mod layer;
 
 use core::f32::consts::FRAC_1_PI;
 
 use kernel_std::math::{Vec2, Vec3, lerp, max, mul_add, saturate};
 
 use self::ggx::{Ggx, LEAST_COSINE};
+use self::glass::Glass;
+pub use self::layer::Layer;
 use crate::material::Shading;
 use crate::sampling::{self, Frame, brightness};
 
@@ -26,6 +32,8 @@ pub struct Bsdf {
     f90: Vec3,
     /// The probability of sampling the lobe, which is 0 only if there is none.
     lobe_probability: f32,
+    /// Makes the lobe one side of a refracting surface.
+    glass: Option<Glass>,
 }
 
 /// The scattering for one incoming direction.
@@ -50,6 +58,7 @@ impl Bsdf {
             f0: none,
             f90: none,
             lobe_probability: 0.0,
+            glass: None,
         }
     }
 
@@ -64,21 +73,13 @@ impl Bsdf {
             return Self::lambert(shading.normal, base);
         }
 
-        // A smooth or mapped normal may face away from a viewer who sees the triangle.
-        let mut normal = shading.normal;
-        if normal.dot(outgoing) < LEAST_COSINE {
-            normal = outgoing
-                .mul_add(LEAST_COSINE - normal.dot(outgoing), normal)
-                .normalize_or(outgoing);
-        }
+        let normal = facing(shading.normal, outgoing);
         let cos_out = normal.dot(outgoing);
         let albedo = ggx::albedo(albedo_table, roughness, cos_out);
-        let lost = max(1.0 - albedo.x - albedo.y, 0.0);
+        let lost = lost(albedo);
 
         let dielectric_f0 = shading.values.dielectric_f0.map(saturate) * specular;
-        let coat_f0 = dielectric_f0.max_component();
-        let coat =
-            mul_add(coat_f0, albedo.x, specular * albedo.y) * recovered(coat_f0, specular, lost);
+        let coat = lobe_albedo(dielectric_f0.max_component(), specular, albedo);
         let diffuse = base * ((1.0 - metallic) * max(1.0 - coat, 0.0));
 
         let (f0, f90) = (dielectric_f0.lerp(base, metallic), lerp(specular, 1.0, metallic));
@@ -87,9 +88,9 @@ impl Bsdf {
             |f0| recovered(f0, f90, lost),
         );
         let (f0, f90) = (f0 * gain, gain * f90);
-        let lobe_albedo = max(brightness(f0.mul_add(albedo.x, f90 * albedo.y)), 1e-6);
+        let reflected = max(brightness(f0.mul_add(albedo.x, f90 * albedo.y)), 1e-6);
         let lobe_probability =
-            max(lobe_albedo / (lobe_albedo + brightness(diffuse)), LEAST_LOBE_PROBABILITY);
+            max(reflected / (reflected + brightness(diffuse)), LEAST_LOBE_PROBABILITY);
         Self {
             normal,
             outgoing,
@@ -98,6 +99,7 @@ impl Bsdf {
             f0,
             f90,
             lobe_probability,
+            glass: None,
         }
     }
 
@@ -110,12 +112,15 @@ impl Bsdf {
     /// Evaluates it for a unit direction towards the light.
     #[inline(always)]
     pub fn evaluate(&self, incoming: Vec3) -> Scatter {
+        if let Some(glass) = self.glass {
+            return glass.evaluate(self, incoming);
+        }
         let cosine_pdf = max(self.normal.dot(incoming), 0.0) * FRAC_1_PI;
         let mut scatter = Scatter { value: self.diffuse * cosine_pdf, pdf_solid_angle: cosine_pdf };
         if (self.lobe_probability > 0.0) & (cosine_pdf > 0.0) {
             let reflection = self.lobe.evaluate(self.normal, self.outgoing, incoming);
-            scatter.value =
-                self.f0.lerp(self.f90, reflection.grazing).mul_add(reflection.value, scatter.value);
+            let fresnel = self.f0.lerp(self.f90, ggx::grazing(reflection.cos_facet));
+            scatter.value = fresnel.mul_add(reflection.value, scatter.value);
             scatter.pdf_solid_angle = mul_add(
                 reflection.pdf_solid_angle,
                 self.lobe_probability,
@@ -131,7 +136,9 @@ impl Bsdf {
         let glossy =
             self.lobe_probability > 0.0 && sampling::choose(&mut random.x, self.lobe_probability).0;
         let (frame, disk) = (Frame::around(self.normal), sampling::disk(random));
-        let local = if glossy {
+        let local = if let Some(Glass { refracts: true, eta, .. }) = self.glass {
+            glass::sample_refraction(&self.lobe, eta, frame.to_local(self.outgoing), disk)
+        } else if glossy {
             self.lobe.sample(frame.to_local(self.outgoing), disk)
         } else {
             sampling::lift(disk)
@@ -144,6 +151,29 @@ impl Bsdf {
 
 /// A faint lobe that mirrors a bright light is noisier than its albedo suggests.
 const LEAST_LOBE_PROBABILITY: f32 = 0.125;
+
+/// A smooth or mapped normal may face away from a viewer who sees the triangle. This turns it back.
+#[inline(always)]
+fn facing(normal: Vec3, outgoing: Vec3) -> Vec3 {
+    if normal.dot(outgoing) < LEAST_COSINE {
+        return outgoing
+            .mul_add(LEAST_COSINE - normal.dot(outgoing), normal)
+            .normalize_or(outgoing);
+    }
+    normal
+}
+
+/// What a white lobe with this entry of the albedo table loses after one bounce.
+#[inline(always)]
+fn lost(albedo: Vec2) -> f32 {
+    max(1.0 - albedo.x - albedo.y, 0.0)
+}
+
+/// What a lobe with this entry of the albedo table reflects in all.
+#[inline(always)]
+fn lobe_albedo(f0: f32, f90: f32, albedo: Vec2) -> f32 {
+    mul_add(f0, albedo.x, f90 * albedo.y) * recovered(f0, f90, lost(albedo))
+}
 
 /// The sum over any number of bounces between facets, over the first alone. Each further bounce
 /// happens with probability `lost`, and reflects the hemisphere's mean of Schlick's Fresnel term.

@@ -9,12 +9,15 @@ mod inputs;
 mod instruction;
 mod normals;
 mod patterns;
+pub mod records;
+mod shaders;
 
 use kernel_std::math::{Vec3, Vec4, vec2, vec4};
 
 use crate::texture::Textures;
 pub use inputs::{Inputs, Reads, Varyings};
 pub use instruction::{Instruction, Op};
+pub use shaders::{Program, Shaders, ShadersArg, on_sky, run, surface_inputs};
 
 /// The most values that a program holds at once. Constants take no register.
 pub const REGISTERS: usize = 16;
@@ -24,8 +27,8 @@ pub const REGISTERS: usize = 16;
 /// A scalar comes in all four components, and a vector with 1 in the fourth. A component that is
 /// not finite becomes 0, since devices differ in the bits of a NaN.
 ///
-/// Each call site holds a copy of the interpreter: to run several programs, loop over one call.
-#[inline(always)]
+/// It is a real call, so a kernel holds one copy of the interpreter however often it shades.
+#[inline(never)]
 pub fn evaluate(
     code: &[Instruction],
     entry: u32,
@@ -33,7 +36,19 @@ pub fn evaluate(
     first_texture: u32,
     inputs: &Inputs,
 ) -> Vec4 {
-    let code = &code[entry as usize..];
+    kernel_std::subroutine(
+        #[inline(always)]
+        || interpret(&code[entry as usize..], textures, first_texture, inputs),
+    )
+}
+
+#[inline(always)]
+fn interpret(
+    code: &[Instruction],
+    textures: &Textures,
+    first_texture: u32,
+    inputs: &Inputs,
+) -> Vec4 {
     let mut registers = [Vec4::ZERO; REGISTERS];
     let mut next = 0;
     loop {

@@ -8,7 +8,7 @@ mod lamp;
 mod sky;
 mod tree;
 
-use kernel_std::math::{Vec2, Vec3, clamp, sqrt};
+use kernel_std::math::{Vec2, Vec3, clamp, floor, sqrt};
 use kernel_std::{Input, arguments};
 
 pub use emitter::Emitter;
@@ -16,9 +16,9 @@ pub use lamp::Lamp;
 pub use sky::{Bin, Sky, SkyArg};
 pub use tree::Cluster;
 
-use crate::Scene;
 use crate::sampler::Sampler;
 use crate::sampling::choose;
+use crate::{NONE, Scene, graph};
 
 arguments! {
     /// All the lights of a scene.
@@ -106,6 +106,17 @@ impl Lights<'_> {
     }
 }
 
+/// The radiance from a unit direction: that of the sky's graph if it has one, or else `mapped`.
+#[inline(always)]
+pub fn sky_radiance<const GRAPHS: bool>(scene: &Scene, direction: Vec3, mapped: Vec3) -> Vec3 {
+    let sky = &scene.lights.sky;
+    if !GRAPHS || sky.graph == NONE {
+        return mapped;
+    }
+    let Vec2 { x, y } = sky.point(direction).0;
+    graph::on_sky(scene, sky.graph, Vec2 { x: x - floor(x), y }) * sky.graph_strength
+}
+
 /// Picks a light and a point on it, with two of the sampler's dimensions.
 #[inline(always)]
 pub fn sample<const GRAPHS: bool>(
@@ -122,7 +133,12 @@ pub fn sample<const GRAPHS: bool>(
         let (sky, share) = choose(&mut x, lights.sky_probability);
         probability *= share;
         if sky {
-            return lights.sky.sample(Vec2 { x, y }, probability);
+            let mut sample = lights.sky.sample(Vec2 { x, y }, probability);
+            if GRAPHS && lights.sky.graph != NONE && sample.pdf_solid_angle > 0.0 {
+                let radiance = sky_radiance::<GRAPHS>(scene, sample.direction, Vec3::ZERO);
+                sample.weighted_radiance = radiance * (1.0 / sample.pdf_solid_angle);
+            }
+            return sample;
         }
         let mut lamp = 0;
         loop {

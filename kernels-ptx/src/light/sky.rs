@@ -42,6 +42,10 @@ arguments! {
         /// The graph that gives the radiance instead, or [`NONE`](crate::NONE). The map is then only
         /// for sampling.
         pub graph: u32,
+        /// Multiplies the graph's radiance.
+        pub graph_strength: f32,
+        /// The map's u in the direction of +X, which is ½ unless the sky is turned.
+        pub u_of_x: f32,
     }
 }
 
@@ -52,19 +56,23 @@ impl Sky<'_> {
         if self.texels.is_empty() {
             return (self.color, 0.0);
         }
-        let Vec3 { x, y, z } = direction;
-        let sin_polar = sqrt(mul_add(x, x, z * z));
-        self.lookup(
-            vec2(mul_add(atan2(z, x), 0.5 * FRAC_1_PI, 0.5), atan2(sin_polar, y) * FRAC_1_PI),
-            sin_polar,
-        )
+        let (point, sin_polar) = self.point(direction);
+        self.lookup(point, sin_polar)
     }
 
-    /// The unit direction of a point of the map, and the sine of its angle from +Y.
+    /// The point of the map in a unit direction, not wrapped, and the sine of its angle from +Y.
     #[inline(always)]
-    pub fn direction(point: Vec2) -> (Vec3, f32) {
+    pub(super) fn point(&self, Vec3 { x, y, z }: Vec3) -> (Vec2, f32) {
+        let sin_polar = sqrt(mul_add(x, x, z * z));
+        let u = mul_add(atan2(z, x), 0.5 * FRAC_1_PI, self.u_of_x);
+        (vec2(u, atan2(sin_polar, y) * FRAC_1_PI), sin_polar)
+    }
+
+    /// The unit direction of a point of a map, and the sine of its angle from +Y.
+    #[inline(always)]
+    pub fn direction(point: Vec2, u_of_x: f32) -> (Vec3, f32) {
         let ((sin, cos), (sin_polar, cos_polar)) =
-            (sin_cos_turns(point.x - 0.5), sin_cos_turns(0.5 * point.y));
+            (sin_cos_turns(point.x - u_of_x), sin_cos_turns(0.5 * point.y));
         (vec3(cos * sin_polar, cos_polar, sin * sin_polar), sin_polar)
     }
 
@@ -78,7 +86,7 @@ impl Sky<'_> {
         // Past a pole the tent folds back, as the clamped filter has it.
         let v = ((row as f32 + 0.5 + tent(down)) / self.height as f32).abs();
         let point = vec2(u, if v > 1.0 { 2.0 - v } else { v });
-        let (direction, sin_polar) = Self::direction(point);
+        let (direction, sin_polar) = Self::direction(point, self.u_of_x);
         let (radiance, pdf_solid_angle) = self.lookup(point, sin_polar);
         let pdf_solid_angle = pdf_solid_angle * probability;
         let weight = if pdf_solid_angle > 0.0 { 1.0 / pdf_solid_angle } else { 0.0 };

@@ -5,6 +5,7 @@ use kernel_std::{Grid, Wave};
 
 use super::path::add_radiance;
 use super::{Job, Path, State};
+use crate::light;
 use crate::sampling::mis_weight;
 
 /// The light that the sky adds to the path's sample.
@@ -12,6 +13,7 @@ use crate::sampling::mis_weight;
 pub fn shade_background<const GRAPHS: bool>(job: &Job, path: &Path) -> Vec3 {
     let (lights, vertex) = (&job.scene.lights, path.segment.vertex());
     let (radiance, sky_pdf) = lights.sky.evaluate(path.segment.direction);
+    let radiance = light::sky_radiance::<GRAPHS>(&job.scene, path.segment.direction, radiance);
     let mut weight = 1.0;
     if vertex > 0 && !job.counts_light_at(vertex - 1) {
         weight = 0.0;

@@ -6,7 +6,7 @@ use kernel_std::{Grid, Slots, Wave};
 use super::path::add_radiance;
 use super::{Job, Path, RAYS, SHADOWS, ShadowRay, State, plane};
 use crate::NONE;
-use crate::bsdf::Bsdf;
+use crate::bsdf::{Bsdf, Layer};
 use crate::geometry::{Hit, Leaf};
 use crate::light::{self, Receiver};
 use crate::material::{Material, Shading};
@@ -16,6 +16,7 @@ use crate::surface::Surface;
 /// The sampler's dimensions at a surface, from the first that is its own. A light's share of the
 /// sample depends on neither, so it takes the same two of the sampler's twin.
 const DIRECTION: u32 = 0;
+/// Its second coordinate picks the layer of an extended material.
 const ROULETTE: u32 = 1;
 const DIMENSIONS: u32 = 2;
 
@@ -45,7 +46,7 @@ pub fn shade_surface<const GRAPHS: bool>(
     let surface = Surface::new(&scene.geometry, hit);
     let wanted = if vertex > job.bounces { Material::EMISSION } else { Material::ALL };
     let mut shading = Shading::new::<GRAPHS>(scene, &surface, -outgoing, wanted);
-    let side = surface.side_normal(outgoing);
+    let mut side = surface.side_normal(outgoing);
     if shading.normal.dot(side) < 0.0 {
         shading.normal = -shading.normal;
     }
@@ -55,9 +56,12 @@ pub fn shade_surface<const GRAPHS: bool>(
         slots.set(plane::NORMAL_AND_DEPTH, path.segment.slot, shading.normal.extend(depth));
     }
     if (vertex == 0) & (job.flags & Job::IRRADIANCE != 0) {
-        let values = &mut shading.values;
-        (values.base_color, values.emission) = (Vec3::ONE.extend(1.0), Vec3::ZERO);
-        (values.metallic, values.specular) = (0.0, 0.0);
+        shading.whiten();
+    }
+    let from_front = side == surface.geometric_normal;
+    if GRAPHS && !from_front && shading.extras.halvings != Vec3::ZERO {
+        let distance = (surface.position - path.segment.origin).length();
+        path.history.throughput *= shading.extras.transmittance(distance);
     }
 
     let emitted = emitted(job, path, &surface, shading.values.emission);
@@ -65,7 +69,15 @@ pub fn shade_surface<const GRAPHS: bool>(
     if vertex > job.bounces {
         return shaded;
     }
-    let bsdf = Bsdf::new(&shading, outgoing, scene.ggx_albedo);
+    let bsdf = if GRAPHS {
+        let u = path.sampler().point(dimension(path, ROULETTE)).y;
+        let layer = Layer::pick(scene, &shading, outgoing, from_front, u);
+        path.history.throughput *= layer.weight;
+        side = if layer.crosses { -side } else { side };
+        layer.bsdf
+    } else {
+        Bsdf::new(&shading, outgoing, scene.ggx_albedo)
+    };
     if bsdf.is_black() {
         return shaded;
     }

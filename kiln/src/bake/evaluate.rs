@@ -14,7 +14,7 @@ use kernels_ptx::bake::project::ProjectionArg;
 use kernels_ptx::bake::{BakeArg, Part, Patch, Texel, space};
 use kernels_ptx::stages::JobArg;
 use kernels_ptx::{PTX, entries};
-use scene::{DeviceScene, Scene};
+use scene::{DeviceScene, Extended, Scene};
 
 use super::pass::{Kernel, PassPlan};
 use super::plan::Plan;
@@ -41,10 +41,11 @@ impl Footprint {
     /// For runs of at most `records`, with the workspace that suits a device.
     pub(crate) fn new(device: &dyn Device, plan: &Plan, mode: Mode, records: u32) -> Self {
         let mut footprint = Self::without_workspace(plan, records);
+        let tracer = Tracer { mode, extended: plan.scene.extended() };
         footprint.workspace = plan
             .settings
             .traces_paths()
-            .then(|| (mode, Tracer { mode }.workspace(device, 1, footprint.buffer_bytes)));
+            .then(|| (mode, tracer.workspace(device, 1, footprint.buffer_bytes)));
         footprint
     }
 
@@ -67,17 +68,30 @@ impl Footprint {
     }
 }
 
+type Entry<O, P> = kernel_std::Kernel<EvalArgs<Texel, O, P>>;
+
 /// The one kernel that evaluates a pass, unless it takes the path tracer's.
-fn entry(kernel: Kernel) -> Option<&'static kernel_std::Kernel<EvalArgs<Texel, f32, BakeArg>>> {
+fn entry(kernel: Kernel, extended: Extended) -> Option<&'static Entry<f32, BakeArg>> {
+    let shapes = extended.alpha || extended.normal;
     Some(match kernel {
+        Kernel::SurfaceValue(_) if extended.materials => &entries::SURFACE_VALUE_EXTENDED,
         Kernel::SurfaceValue(_) => &entries::SURFACE_VALUE,
+        Kernel::AmbientOcclusion if shapes => &entries::AMBIENT_OCCLUSION_EXTENDED,
         Kernel::AmbientOcclusion => &entries::AMBIENT_OCCLUSION,
+        Kernel::BentNormal if shapes => &entries::BENT_NORMAL_EXTENDED,
         Kernel::BentNormal => &entries::BENT_NORMAL,
+        Kernel::Thickness if shapes => &entries::THICKNESS_EXTENDED,
         Kernel::Thickness => &entries::THICKNESS,
+        Kernel::Curvature if shapes => &entries::CURVATURE_EXTENDED,
         Kernel::Curvature => &entries::CURVATURE,
+        Kernel::Shadow if extended.any() => &entries::SHADOW_EXTENDED,
         Kernel::Shadow => &entries::SHADOW,
         Kernel::Paths => return None,
     })
+}
+
+fn projection(extended: Extended) -> &'static Entry<Texel, ProjectionArg> {
+    if extended.alpha { &entries::PROJECT_EXTENDED } else { &entries::PROJECT }
 }
 
 /// A plan on a device. It allocates only when it is made.
@@ -88,6 +102,7 @@ pub(crate) struct Evaluator<'a> {
     pub(crate) dropped_samples: u64,
     device: &'a dyn Device,
     plan: &'a Plan<'a>,
+    extended: Extended,
     module: Module,
     workspace: Option<(Mode, Workspace)>,
     scene: DeviceScene,
@@ -121,13 +136,21 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The kernels that a bake needs, which can be loaded while its plan is made.
-    pub(crate) fn kernels(settings: &BakeSettings, mode: Mode) -> KernelSet {
-        let mut set =
-            if settings.traces_paths() { Tracer { mode }.kernels() } else { KernelSet::new(PTX) };
+    pub(crate) fn kernels(scene: &Scene, settings: &BakeSettings, mode: Mode) -> KernelSet {
+        let extended = scene.extended();
+        let mut set = if settings.traces_paths() {
+            Tracer { mode, extended }.kernels()
+        } else {
+            KernelSet::new(PTX)
+        };
         if settings.high_to_low.is_some() {
-            set = set.with(&entries::PROJECT);
+            set = set.with(projection(extended));
         }
-        settings.passes.iter().filter_map(|pass| entry(pass.kernel())).fold(set, KernelSet::with)
+        settings
+            .passes
+            .iter()
+            .filter_map(|pass| entry(pass.kernel(), extended))
+            .fold(set, KernelSet::with)
     }
 
     /// Uploads the scene, and allocates exactly the footprint.
@@ -150,6 +173,7 @@ impl<'a> Evaluator<'a> {
             dropped_samples: 0,
             device,
             plan,
+            extended: plan.scene.extended(),
             module,
             workspace: footprint.workspace.map(workspace).transpose()?,
             scene: plan.packed.upload(device)?,
@@ -265,8 +289,10 @@ impl<'a> Evaluator<'a> {
             extrusion: high.extrusion,
             samples: samples.len() as u32,
         };
-        let (kernel, ray) =
-            (self.module.function(&entries::PROJECT)?, samples.start >> pass.projection_shift);
+        let (kernel, ray) = (
+            self.module.function(projection(self.extended))?,
+            samples.start >> pass.projection_shift,
+        );
         let job = ShaderEval::new(
             &kernel,
             &self.texels,
@@ -287,7 +313,7 @@ impl<'a> Evaluator<'a> {
     ) -> Result<()> {
         let (arg, samples) = (self.arg(pass), Samples::continuing(samples));
         let texels = self.projected.as_ref().unwrap_or(&self.texels);
-        let outcome = if let Some(entry) = entry(pass.pass.kernel()) {
+        let outcome = if let Some(entry) = entry(pass.pass.kernel(), self.extended) {
             let kernel = self.module.function(entry)?;
             let job = ShaderEval::new(&kernel, texels, &self.sums, arg, 0..items, samples);
             self.device.shader_eval(job, step)?
@@ -302,7 +328,8 @@ impl<'a> Evaluator<'a> {
                 bounces: pass.bounces,
                 flags: pass.path_flags,
             };
-            let pipeline = Tracer { mode: *mode }.pipeline(&self.module, job)?;
+            let pipeline =
+                Tracer { mode: *mode, extended: self.extended }.pipeline(&self.module, job)?;
             let job = ShaderEval::paths(workspace, &pipeline, &self.sums, 4, 0..items, samples);
             self.device.shader_eval(job, step)?
         };

@@ -87,7 +87,7 @@ pub fn bake(
     settings.check()?;
     let choice = Evaluator::choose(device.info(), scene, settings);
     let (module, plan) = overlap(
-        || device.load(&Evaluator::kernels(settings, choice.mode)),
+        || device.load(&Evaluator::kernels(scene, settings, choice.mode)),
         || Plan::new(scene, settings),
     );
     let (plan, module) = (plan?, module?);

@@ -30,16 +30,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let objects: Vec<&str> =
         scene.instances.iter().map(|instance| instance.name.as_str()).collect();
     let cameras: Vec<&str> = scene.cameras.iter().map(|camera| camera.name.as_str()).collect();
+    let materials: Vec<&str> = scene.materials.iter().map(|it| it.name.as_str()).collect();
     let counts = [
         ("triangles", scene.triangle_count()),
         ("meshes", scene.meshes.len() as u64),
-        ("materials", scene.materials.len() as u64),
         ("images", scene.images.len() as u64),
         ("lights", scene.lights.len() as u64),
     ];
     if args.json {
         let bounds = bounds.map(|[min, max]| json!({ "min": min, "max": max }));
-        let mut info = json!({ "bounds": bounds, "objects": objects, "cameras": cameras, "warnings": scene.warnings });
+        let mut info = json!({ "bounds": bounds, "objects": objects, "materials": materials, "cameras": cameras, "warnings": scene.warnings });
         counts.into_iter().for_each(|(name, count)| info[name] = count.into());
         print(format_args!("{info:#}"))?;
         return Ok(ExitCode::SUCCESS);
@@ -50,7 +50,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         bounds.map_or("none".into(), |[min, max]| format!("{:?} to {:?}", point(min), point(max)));
     let mut rows: Vec<_> =
         counts.into_iter().map(|(name, count)| (name, count.to_string())).collect();
-    rows.extend([("bounds", bounds), ("objects", names(&objects)), ("cameras", names(&cameras))]);
+    rows.extend([
+        ("bounds", bounds),
+        ("objects", names(&objects)),
+        ("materials", names(&materials)),
+        ("cameras", names(&cameras)),
+    ]);
     rows.extend(scene.warnings.iter().map(|warning| ("warning", warning.clone())));
     rows.into_iter().try_for_each(|(name, value)| print(format_args!("{name:11}{value}")))?;
     Ok(ExitCode::SUCCESS)

@@ -1,11 +1,13 @@
 //! The flags that several commands share, and the scene and device that they name.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use kiln::{Device, DeviceSpec, Environment, Mode, Result, Scene, Tracing};
+use kiln::{Device, DeviceSpec, Mode, Result, Scene, Tracing};
 use scene::ImportOptions;
 
 use crate::parse;
+use crate::shader::Assignment;
+use crate::sky::SkyArgs;
 use crate::terminal::say;
 
 /// Stands for [`kiln::example_scene`] in place of a file.
@@ -16,12 +18,15 @@ pub struct ImportArgs {
     /// Let the scene read files outside its own folder
     #[arg(long)]
     allow_outside_files: bool,
+    /// The index of the glTF scene to read [default: the file's own choice]
+    #[arg(long, value_name = "N")]
+    scene_index: Option<usize>,
 }
 
 impl ImportArgs {
     pub fn options(&self) -> ImportOptions {
         let mut options = ImportOptions::default();
-        options.allow_outside_files = self.allow_outside_files;
+        (options.allow_outside_files, options.scene) = (self.allow_outside_files, self.scene_index);
         options
     }
 
@@ -43,12 +48,11 @@ pub struct JobArgs {
     /// Keys the random numbers
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
-    /// The sky, as an equirectangular EXR or HDR file
-    #[arg(long, value_name = "FILE")]
-    env: Option<PathBuf>,
-    /// The sky, as one colour [default: white, or black if the scene has punctual lights]
-    #[arg(long, value_name = "R,G,B", value_parser = parse::color, conflicts_with = "env", allow_hyphen_values = true)]
-    env_color: Option<[f32; 3]>,
+    #[command(flatten)]
+    sky: SkyArgs,
+    /// Drive an input of the materials of a name, or of all, by a shader graph; it can be repeated
+    #[arg(long, value_name = "[MATERIAL:]INPUT=GRAPH.json")]
+    shader: Vec<Assignment>,
     /// Threads on the host [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
@@ -74,35 +78,18 @@ impl JobArgs {
         device: DeviceSpec,
         check: impl FnOnce(&Scene) -> Result<()>,
     ) -> Result<(Scene, Box<dyn Device>)> {
-        if let Some(threads) = self.threads() {
-            // It fails only if the pool has been started, and then that one serves.
-            let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
-        }
+        start_pool(self.threads());
+        let options = self.import.options();
         let (device, (scene, sky)) = std::thread::scope(|scope| {
             let device = scope.spawn(|| device.open(self.threads()));
-            let loaded = rayon::join(
-                || self.import.load(path),
-                || self.env.as_ref().map(Environment::load).transpose(),
-            );
+            let loaded = rayon::join(|| self.import.load(path), || self.sky.load(&options));
             (device.join().expect("opening a device does not panic"), loaded)
         });
         let (mut scene, sky, device) = (scene?, sky?, device?);
         check(&scene)?;
 
-        if let Some((sky, warnings)) = sky {
-            scene.environment = sky;
-            scene.warnings.extend(warnings);
-        } else if let Some(color) = self.env_color {
-            scene.environment = Environment::Color(color);
-        } else if path != Path::new(EXAMPLE) {
-            let (level, note) = if scene.lights.is_empty() {
-                (1.0, "white")
-            } else {
-                (0.0, "black, since the scene has lights")
-            };
-            scene.environment = Environment::Color([level; 3]);
-            say(format_args!("the sky is {note}; --env or --env-color sets another"));
-        }
+        self.shader.iter().try_for_each(|shader| shader.apply(&mut scene, &options))?;
+        self.sky.apply(sky, &mut scene, path == Path::new(EXAMPLE), &*device)?;
         scene.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         Ok((scene, device))
     }
@@ -117,4 +104,34 @@ pub struct DeviceArgs {
     #[arg(long, value_name = "MODE", default_value = "auto",
           value_parser = parse::one_of([("auto", None), ("split", Some(Mode::Split)), ("mega", Some(Mode::Mega))]))]
     pub kernel: std::option::Option<Mode>,
+}
+
+/// The device of a command that runs one short kernel.
+#[derive(Debug, clap::Args)]
+pub struct OneDeviceArgs {
+    /// auto, cpu, cuda or cuda:N
+    #[arg(long, value_name = "SPEC", default_value = "auto")]
+    device: kiln::DeviceSpec,
+    /// Threads on the host [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+}
+
+impl OneDeviceArgs {
+    /// Loads the command's input while the driver starts.
+    pub fn open_while<T>(&self, load: impl FnOnce() -> Result<T>) -> Result<(Box<dyn Device>, T)> {
+        let threads = self.threads.map(usize::from);
+        start_pool(threads);
+        std::thread::scope(|scope| {
+            let (device, loaded) = (scope.spawn(|| self.device.open(threads)), load()?);
+            Ok((device.join().expect("opening a device does not panic")?, loaded))
+        })
+    }
+}
+
+fn start_pool(threads: Option<usize>) {
+    if let Some(threads) = threads {
+        // It fails only if the pool has been started, and then that one serves.
+        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+    }
 }

@@ -2,12 +2,16 @@
 
 mod bake;
 mod devices;
+mod displace;
+mod eval;
 mod info;
 mod job;
 mod output;
 mod parity;
 mod parse;
 mod render;
+mod shader;
+mod sky;
 mod terminal;
 
 use std::process::ExitCode;
@@ -45,6 +49,10 @@ enum Command {
     Render(render::Args),
     /// Bake surfaces to textures or vertex colours
     Bake(bake::Args),
+    /// Write a shader graph over the UV square to an image
+    Eval(eval::Args),
+    /// Move the vertices of objects by a height, and write a GLB
+    Displace(displace::Args),
     /// Check that a GPU gives the CPU's bits, in both kernel modes
     Parity(parity::Args),
 }
@@ -60,6 +68,8 @@ fn main() -> ExitCode {
         Command::Info(args) => info::run(&args),
         Command::Render(args) => render::run(&args),
         Command::Bake(args) => bake::run(&args),
+        Command::Eval(args) => eval::run(&args),
+        Command::Displace(args) => displace::run(&args),
         Command::Parity(args) => parity::run(&args),
     };
     result.unwrap_or_else(|error| {

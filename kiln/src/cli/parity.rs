@@ -1,6 +1,6 @@
 //! `kiln parity`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use device_cpu::CpuDevice;
@@ -12,7 +12,7 @@ use crate::terminal::print;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A glTF or GLB file
+    /// A glTF or GLB file; the built-in one also checks shader graphs and extended materials
     #[arg(default_value = EXAMPLE)]
     scene: PathBuf,
     /// The device to hold against the CPU; cpu is one thread without AVX2 or FMA
@@ -35,12 +35,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let other: Box<dyn Device> =
         if spec == DeviceSpec::Cpu { Box::new(CpuDevice::baseline(Some(1))?) } else { device };
     let reference = CpuDevice::new(args.job.threads())?;
-    let runs = kiln::parity(
-        &[&reference, &*other],
-        &scene,
-        args.size,
-        args.job.tracing(args.samples, None),
-    )?;
+    let (devices, tracing) = ([&reference, &*other], args.job.tracing(args.samples, None));
+    let mut runs = kiln::parity(&devices, &scene, args.size, tracing)?;
+    if args.scene == Path::new(EXAMPLE) {
+        runs.extend(kiln::shader_parity(&devices, args.size, tracing)?);
+    }
 
     let width = runs.iter().map(|run| run.job.len()).max().unwrap_or(0);
     for run in &runs {

@@ -30,6 +30,10 @@ pub fn finite(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or("it must be a finite number")
 }
 
+pub fn not_negative(text: &str) -> Result<f32, &'static str> {
+    finite(text).ok().filter(|value| *value >= 0.0).ok_or("it must be a finite number from 0 up")
+}
+
 /// One of some named values, which the help lists.
 pub fn one_of<T: Clone + Send + Sync + 'static>(
     choices: impl IntoIterator<Item = (&'static str, T)>,

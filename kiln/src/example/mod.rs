@@ -1,8 +1,9 @@
 //! A scene that needs no file: pots on a terrace in front of a kiln, at dusk.
 //!
-//! It has one of everything that the kernels do, since `kiln parity` runs it.
+//! It has one of everything that the plain kernels do, since `kiln parity` runs it.
 
 mod paint;
+pub(crate) mod shaded;
 mod shapes;
 
 use scene::glam::{DAffine3, DQuat, DVec3, dvec3};
@@ -150,10 +151,11 @@ fn add(
     scene: &mut Scene,
     name: &str,
     mut shape: Primitive,
-    material: Material,
+    mut material: Material,
     places: impl IntoIterator<Item = DAffine3>,
 ) {
     shape.material = scene.materials.len();
+    material.name = name.into();
     scene.materials.push(material);
     let mesh = scene.meshes.len();
     scene.meshes.push(Mesh::new(name, [shape]));

@@ -58,7 +58,7 @@ pub(super) fn dusk() -> Environment {
     const SIZE: [u32; 2] = [512, 256];
     let sun = vec3(-0.85, 0.4, 0.34).normalize();
     let radiance = |point| {
-        let direction = Sky::direction(point).0;
+        let direction = Sky::direction(point, 0.5).0;
         let sky = vec3(0.6, 0.45, 0.38).lerp(vec3(0.1, 0.19, 0.4), pow(direction.y.abs(), 0.45));
         vec3(1.0, 0.72, 0.45).mul_add(5000.0 * pow(direction.dot(sun), 8000.0), sky).to_array()
     };

@@ -22,6 +22,7 @@ mod link;
 mod lower;
 mod node;
 mod order;
+mod shader;
 mod values;
 
 use std::collections::BTreeMap;
@@ -34,6 +35,7 @@ pub use node::{
     Bump, Checker, Extension, Feature, Green, ImageTexture, Interpolation, Mapping, Node, Noise,
     NormalMap, Ramp, Sampling, Space, Voronoi,
 };
+pub use shader::Shader;
 
 use crate::error::{Result, quoted};
 use crate::{Image, Texture};

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::files::{self, Folder};
-use super::{ImportOptions, picture, try_map};
-use crate::error::{Error, Result, Within, quoted};
-use crate::graph::{self, Graph};
-use crate::limits;
+use super::{ImportOptions, openexr, picture, try_map};
+use crate::error::{Error, Result, Within, ensure, quoted};
+use crate::graph::{self, Extension, Graph, ImageTexture, Link, Node, Shader, Space};
+use crate::{EnvironmentMap, Image, Pixels, limits};
 
 impl Graph {
     /// Reads a JSON file, checks its nodes, and decodes the pictures that it names.
@@ -19,6 +19,44 @@ impl Graph {
         let path = path.as_ref();
         load(path, options).within(|| path.display())
     }
+}
+
+impl Shader {
+    /// [`Graph::load_with`], and compiles the graph.
+    pub fn load(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
+        let path = path.as_ref();
+        load(path, options).and_then(Self::new).within(|| path.display())
+    }
+
+    /// The scalar in the first channel of a PNG, JPEG, WebP or OpenEXR picture, as data, at `uv`.
+    /// An OpenEXR's floats are kept to 16 bits of their range.
+    pub fn load_heights(path: impl AsRef<Path>, uv: Link, wrap: Extension) -> Result<Self> {
+        let path = path.as_ref();
+        let (image, [low, high]) = read_heights(path).within(|| path.display())?;
+        let mut graph = Graph::new();
+        graph.add("map", ImageTexture::new("heights").vector(uv).space(Space::Data).wrap(wrap));
+        graph.set_image("heights", image);
+        let height = graph.add("height", Node::mix(low, high, "map.r"));
+        graph.set_output(height);
+        Self::new(graph).within(|| path.display())
+    }
+}
+
+/// A picture, and the heights that its black and its white stand for.
+fn read_heights(path: &Path) -> Result<(Image, [f32; 2])> {
+    let bytes = files::read(path)?;
+    if !bytes.starts_with(&exr::meta::magic_number::BYTES) {
+        return Ok((picture::decode(&bytes)?, [0.0, 1.0]));
+    }
+    let EnvironmentMap { width, height, radiance, .. } = openexr::decode(&bytes)?;
+    let heights = || radiance.iter().map(|texel| f64::from(texel[0]));
+    ensure!(heights().all(f64::is_finite), "some of its heights are not finite");
+    let (low, high) = (heights().fold(f64::MAX, f64::min), heights().fold(f64::MIN, f64::max));
+    let mut texels = limits::allocate(radiance.len())?;
+    for (texel, height) in texels.iter_mut().zip(heights()) {
+        *texel = [((height - low) / (high - low) * 65535.0 + 0.5) as u16; 4];
+    }
+    Ok((Image::new(width, height, Pixels::Rgba16(texels)), [low as f32, high as f32]))
 }
 
 fn load(path: &Path, options: &ImportOptions) -> Result<Graph> {

@@ -2,6 +2,8 @@
 
 use glam::DVec3;
 
+use crate::graph::Shader;
+
 /// A light of `KHR_lights_punctual`, in world space.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -74,11 +76,18 @@ pub struct EnvironmentMap {
     pub height: u32,
     /// Finite and not negative, top row first.
     pub radiance: Vec<[f32; 3]>,
+    /// The graph that gives the radiance. The texels, which it should fill, then only guide sampling.
+    pub shader: Option<Shader>,
+    /// Multiplies the radiance.
+    pub strength: f32,
+    /// Turns the sky about +Y, anticlockwise as seen from above.
+    pub rotation_radians: f64,
 }
 
 impl EnvironmentMap {
     /// A sky of `width × height` texels, top row first.
     pub fn new(width: u32, height: u32, radiance: impl Into<Vec<[f32; 3]>>) -> Self {
-        Self { width, height, radiance: radiance.into() }
+        let radiance = radiance.into();
+        Self { width, height, radiance, shader: None, strength: 1.0, rotation_radians: 0.0 }
     }
 }

@@ -1,6 +1,11 @@
 //! glTF's metallic-roughness material, and its textures.
 
-/// glTF's metallic-roughness material with `KHR_materials_specular`. A texture multiplies its factor.
+use std::collections::BTreeMap;
+
+use super::MaterialInput;
+use crate::graph::Shader;
+
+/// glTF's metallic-roughness material with its common extensions. A texture multiplies its factor.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Material {
@@ -38,6 +43,48 @@ pub struct Material {
     pub alpha: Alpha,
     /// If false, the back emits nothing and the camera sees through it.
     pub double_sided: bool,
+    /// The share of a dielectric's base that lets light through, tinted by the base colour.
+    pub transmission: f32,
+    /// Transmission in red.
+    pub transmission_texture: Option<Texture>,
+    /// What lies behind the surface, which then refracts. Without it the surface is a thin wall.
+    pub volume: Option<Volume>,
+    /// The share of the surface that has a clear coat of index 1.5.
+    pub clearcoat: f32,
+    /// That share in red.
+    pub clearcoat_texture: Option<Texture>,
+    /// The clearcoat's perceptual roughness.
+    pub clearcoat_roughness: f32,
+    /// That roughness in green.
+    pub clearcoat_roughness_texture: Option<Texture>,
+    /// The clearcoat's normal map. It does not follow that of the base.
+    pub clearcoat_normal_texture: Option<Texture>,
+    /// Multiplies that map's X and Y.
+    pub clearcoat_normal_scale: f32,
+    /// It emits its base colour in place of its emission, and scatters nothing.
+    pub unlit: bool,
+    /// Graphs that replace inputs. [`Scene::set_shader`](crate::Scene::set_shader) adds one.
+    pub shaders: BTreeMap<MaterialInput, Shader>,
+}
+
+/// The inside of a material that lets light through.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Volume {
+    /// What is left of white light after `attenuation_distance`.
+    pub attenuation_color: [f32; 3],
+    /// In world units, above 0. It may be infinite.
+    pub attenuation_distance: f32,
+}
+
+impl Volume {
+    /// One that absorbs nothing.
+    pub const CLEAR: Self = Self::new([1.0; 3], f32::INFINITY);
+
+    /// One that turns white light to this colour over this distance.
+    pub const fn new(attenuation_color: [f32; 3], attenuation_distance: f32) -> Self {
+        Self { attenuation_color, attenuation_distance }
+    }
 }
 
 impl Material {
@@ -55,6 +102,10 @@ impl Material {
             &self.normal_texture,
             &self.specular_texture,
             &self.specular_color_texture,
+            &self.transmission_texture,
+            &self.clearcoat_texture,
+            &self.clearcoat_roughness_texture,
+            &self.clearcoat_normal_texture,
         ]
         .into_iter()
         .flatten()
@@ -82,6 +133,17 @@ impl Default for Material {
             ior: 1.5,
             alpha: Alpha::Opaque,
             double_sided: false,
+            transmission: 0.0,
+            transmission_texture: None,
+            volume: None,
+            clearcoat: 0.0,
+            clearcoat_texture: None,
+            clearcoat_roughness: 0.0,
+            clearcoat_roughness_texture: None,
+            clearcoat_normal_texture: None,
+            clearcoat_normal_scale: 1.0,
+            unlit: false,
+            shaders: BTreeMap::new(),
         }
     }
 }

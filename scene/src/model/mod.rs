@@ -6,6 +6,7 @@ mod geometry;
 mod light;
 mod material;
 mod query;
+mod shaders;
 mod tangents;
 mod validate;
 
@@ -14,7 +15,8 @@ pub use camera::{Camera, Projection};
 pub(crate) use geometry::widen;
 pub use geometry::{Instance, Mesh, Primitive};
 pub use light::{Environment, EnvironmentMap, Light, LightKind};
-pub use material::{Alpha, Filter, Image, Material, Pixels, Texture, Wrap};
+pub use material::{Alpha, Filter, Image, Material, Pixels, Texture, Volume, Wrap};
+pub use shaders::{Extended, MaterialInput};
 pub(crate) use tangents::unit_tangent;
 pub(crate) use validate::validate_indices;
 

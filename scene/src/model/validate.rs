@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use super::{
     Alpha, Bounds, Camera, Environment, Image, Instance, Light, LightKind, Material, Mesh, Pixels,
-    Primitive, Projection, Scene,
+    Primitive, Projection, Scene, Volume,
 };
 use crate::error::{Result, Within, element, ensure, label};
 use crate::limits::{self, COORDINATE};
@@ -133,6 +133,20 @@ impl Material {
         in_range("emission", &self.emission, 0.0, f32::MAX)?;
         in_range("the normal scale", &[self.normal_scale], f32::MIN, f32::MAX)?;
         in_range("the index of refraction", &[self.ior], 1.0, f32::MAX)?;
+        in_range("transmission", &[self.transmission], 0.0, 1.0)?;
+        in_range("the clearcoat", &[self.clearcoat], 0.0, 1.0)?;
+        in_range("the clearcoat's roughness", &[self.clearcoat_roughness], 0.0, 1.0)?;
+        in_range(
+            "the clearcoat's normal scale",
+            &[self.clearcoat_normal_scale],
+            f32::MIN,
+            f32::MAX,
+        )?;
+        if let Some(Volume { attenuation_color, attenuation_distance: distance }) = self.volume {
+            in_range("the attenuation colour", &attenuation_color, 0.0, 1.0)?;
+            ensure!(distance > 0.0, "the attenuation distance is {distance}, not above 0");
+        }
+        self.shaders.iter().try_for_each(|(input, shader)| input.admit(shader))?;
         if let Alpha::Mask { cutoff } = self.alpha {
             in_range("the alpha cutoff", &[cutoff], 0.0, f32::MAX)?;
         }
@@ -220,6 +234,8 @@ impl Environment {
                     map.radiance.len(),
                     limits::ENVIRONMENT_TEXELS,
                 )?;
+                in_range("the strength", &[map.strength], 0.0, f32::MAX)?;
+                ensure!(map.rotation_radians.is_finite(), "the rotation is not finite");
                 in_range("a texel", map.radiance.as_flattened(), 0.0, f32::MAX)
             }
         }

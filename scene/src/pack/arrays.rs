@@ -4,16 +4,22 @@ use device_api::{Buffer, Device, RawBuffer, Result};
 use kernel_std::math::{Vec2, Vec3, Vec4};
 use kernel_std::{Input, Plain};
 use kernels_ptx::geometry::{Geometry, GeometryArg, Instance, Leaf, Node, Triangle, Vertex};
+use kernels_ptx::graph::{Instruction, Program, Shaders, ShadersArg};
 use kernels_ptx::light::{Bin, Cluster, Emitter, Lamp, Lights, LightsArg, Sky, SkyArg};
-use kernels_ptx::material::Material;
+use kernels_ptx::material::{Extras, Material};
 use kernels_ptx::texture::{Texture, Textures, TexturesArg};
-use kernels_ptx::{Scene, SceneArg};
+use kernels_ptx::{NONE, Scene, SceneArg};
+
+use super::shaders::GraphConstants;
 
 /// The values of a packed scene that are not arrays.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Constants {
     pub(super) sky_size: [u32; 2],
     pub(super) sky_color: Vec3,
+    pub(super) sky_strength: f32,
+    pub(super) sky_u_of_x: f32,
+    pub(super) graphs: GraphConstants,
     pub(super) distant_irradiance: f32,
     pub(super) sky_probability: f32,
 }
@@ -65,10 +71,15 @@ arrays! {
     tangents: Vec4,
     colors: Vec4,
     materials: Material,
+    extras: Extras,
+    programs: Program,
+    code: Instruction,
+    object_positions: Vec4,
     textures: Texture,
     texels: u32,
     srgb_to_linear: f32,
     ggx_albedo: Vec2,
+    glass_albedo: f32,
     light_clusters: Cluster,
     emitters: Emitter,
     lamps: Lamp,
@@ -93,12 +104,19 @@ fn upload<T: bytemuck::Pod>(
 
 impl Arrays {
     pub(super) fn view(&self, constants: &Constants) -> Scene<'_> {
-        let Constants { sky_size: [width, height], sky_color, distant_irradiance, sky_probability } =
-            *constants;
+        let Constants { sky_size: [width, height], sky_color, graphs, .. } = *constants;
         let Self { nodes, leaves, instances, triangles, vertices, tangents, colors, .. } = self;
         Scene {
             geometry: Geometry { nodes, leaves, instances, triangles, vertices, tangents, colors },
             materials: &self.materials,
+            extras: &self.extras,
+            shaders: Shaders {
+                programs: &self.programs,
+                code: &self.code,
+                object_positions: &self.object_positions,
+                origin: graphs.origin,
+                reads: graphs.reads,
+            },
             textures: Textures {
                 textures: &self.textures,
                 texels: &self.texels,
@@ -115,18 +133,20 @@ impl Arrays {
                     width,
                     height,
                     color: sky_color,
-                    graph: kernels_ptx::NONE,
+                    graph: graphs.sky.unwrap_or(NONE),
+                    graph_strength: constants.sky_strength,
+                    u_of_x: constants.sky_u_of_x,
                 },
-                distant_irradiance,
-                sky_probability,
+                distant_irradiance: constants.distant_irradiance,
+                sky_probability: constants.sky_probability,
             },
             ggx_albedo: &self.ggx_albedo,
+            glass_albedo: &self.glass_albedo,
         }
     }
 
     pub(super) fn upload(&self, constants: &Constants, device: &dyn Device) -> Result<DeviceScene> {
-        let Constants { sky_size: [width, height], sky_color, distant_irradiance, sky_probability } =
-            *constants;
+        let Constants { sky_size: [width, height], sky_color, graphs, .. } = *constants;
         let mut buffers = Vec::new();
         let inputs = self.inputs(device, &mut buffers)?;
         let Inputs { nodes, leaves, instances, triangles, vertices, tangents, colors, .. } = inputs;
@@ -141,6 +161,14 @@ impl Arrays {
                 colors,
             },
             materials: inputs.materials,
+            extras: inputs.extras,
+            shaders: ShadersArg {
+                programs: inputs.programs,
+                code: inputs.code,
+                object_positions: inputs.object_positions,
+                origin: Plain(graphs.origin),
+                reads: Plain(graphs.reads),
+            },
             textures: TexturesArg {
                 textures: inputs.textures,
                 texels: inputs.texels,
@@ -157,12 +185,15 @@ impl Arrays {
                     width,
                     height,
                     color: Plain(sky_color),
-                    graph: kernels_ptx::NONE,
+                    graph: graphs.sky.unwrap_or(NONE),
+                    graph_strength: constants.sky_strength,
+                    u_of_x: constants.sky_u_of_x,
                 },
-                distant_irradiance,
-                sky_probability,
+                distant_irradiance: constants.distant_irradiance,
+                sky_probability: constants.sky_probability,
             },
             ggx_albedo: inputs.ggx_albedo,
+            glass_albedo: inputs.glass_albedo,
         };
         Ok(DeviceScene { arg, _buffers: buffers })
     }

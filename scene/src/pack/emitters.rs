@@ -1,5 +1,6 @@
 //! Finds the emissive triangles, and packs one emitter for each in each instance.
 
+use glam::DVec3;
 use kernel_std::math::{Vec2, Vec3};
 use kernels_ptx::geometry::{Hit, Leaf};
 use kernels_ptx::light::Emitter;
@@ -11,7 +12,8 @@ use rayon::prelude::*;
 
 use super::light_tree::LocalLight;
 use super::placement::Placement;
-use super::{Packed, to_glam};
+use super::{Packed, narrow, to_glam};
+use crate::MaterialInput::Emission;
 use crate::bvh::Aabb;
 use crate::error::Result;
 use crate::{Alpha, Primitive, Scene, limits};
@@ -79,10 +81,13 @@ fn glows(scene: &Scene, packed: &Packed, instance: usize) -> Vec<Glow> {
         scene.meshes[scene.instances[instance].mesh].primitives.iter().enumerate()
     {
         let material = &scene.materials[data.material];
-        if material.emission == [0.0; 3] {
+        // An unlit surface is no brighter than a lit one, so it is not worth a light sample.
+        if material.unlit || material.emission == [0.0; 3] && !material.is_driven(Emission) {
             continue;
         }
-        let varies = material.emission_texture.is_some() || material.alpha != Alpha::Opaque;
+        let varies = material.emission_texture.is_some()
+            || material.alpha != Alpha::Opaque
+            || material.is_extended();
         let glow = |triangle| {
             let probe = |sample| {
                 let point = packed.point(
@@ -91,12 +96,12 @@ fn glows(scene: &Scene, packed: &Packed, instance: usize) -> Vec<Glow> {
                     triangle,
                     sampling::triangle(Sampler { key: 0, sample }.point(0)),
                 );
-                material::emitted::<true>(&view, point, Vec3::ZERO)
+                let head_on = -Surface::new(&view.geometry, point).geometric_normal;
+                material::emitted::<true>(&view, point, head_on)
             };
             let probes = if varies { probes(scene, data, triangle) } else { 1 };
-            let mean_radiance =
-                (0..probes).map(probe).fold(Vec3::ZERO, |sum, radiance| sum + radiance)
-                    / probes as f32;
+            let sum: DVec3 = (0..probes).map(|sample| to_glam(probe(sample)).as_dvec3()).sum();
+            let mean_radiance = narrow(sum / f64::from(probes));
             (brightness(mean_radiance) > 0.0).then_some(Glow {
                 primitive,
                 triangle,
@@ -112,6 +117,10 @@ fn glows(scene: &Scene, packed: &Packed, instance: usize) -> Vec<Glow> {
 /// One probe for every four texels that the triangle shows, which bilinear lookups about cover.
 fn probes(scene: &Scene, primitive: &Primitive, triangle: usize) -> u32 {
     let material = &scene.materials[primitive.material];
+    if material.is_driven(Emission) {
+        // A graph has no texels, so the primitive's triangles share a fixed number of probes.
+        return (16 * MOST_PROBES / primitive.triangles.len() as u32).clamp(4, MOST_PROBES);
+    }
     let texels = material.emission_texture.or(material.base_color_texture).map_or(0.0, |texture| {
         let uv = |corner: u32| {
             glam::Vec2::from(

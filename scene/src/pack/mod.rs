@@ -8,7 +8,9 @@ mod light_tree;
 mod materials;
 mod meshes;
 mod placement;
+mod shaders;
 mod sky;
+mod textures;
 mod trees;
 
 use glam::DVec3;
@@ -18,6 +20,8 @@ use kernels_ptx::geometry::{Hit, Stack};
 pub use self::arrays::DeviceScene;
 use self::arrays::{Arrays, Constants};
 use self::meshes::MeshRange;
+pub use self::shaders::PackedShader;
+use self::shaders::Shaders;
 use self::trees::Trees;
 use crate::error::{Result, ensure};
 use crate::{Scene, limits};
@@ -57,7 +61,9 @@ impl Packed {
         }
         let mut arrays = Arrays::default();
         let origin = placement::origin(scene);
-        materials::pack(scene, &mut arrays)?;
+        let mut shaders = Shaders::default();
+        materials::pack(scene, &mut shaders, &mut arrays)?;
+        let graphs = shaders.finish(scene, origin, &mut arrays)?;
         let meshes = meshes::pack(scene, &mut arrays)?;
         let placements = placement::place(scene, options, origin);
         let (trees, sky) = rayon::join(
@@ -67,7 +73,7 @@ impl Packed {
         let trees = trees?;
         limits::check(trees.depth.into(), Stack::DEPTH as u64, "levels of nested bounding boxes")?;
 
-        let mut constants = sky.store(&mut arrays);
+        let mut constants = Constants { graphs, ..sky.store(&mut arrays) };
         let mut lights = lamps::pack(scene, origin, &mut arrays, &mut constants);
         let instance_meshes = scene.instances.iter().map(|instance| instance.mesh).collect();
         let triangle_count = scene.triangle_count();

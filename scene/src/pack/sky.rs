@@ -67,17 +67,21 @@ fn pack_map(map: &EnvironmentMap) -> PackedSky {
     let density =
         |table: &[Bin], i: usize| (table[i + 1].below - table[i].below) * (table.len() - 1) as f32;
     let texel = |(i, &radiance): (usize, &[f32; 3])| {
-        Vec3::from(radiance)
+        Vec3::from(radiance.map(|channel| (channel * map.strength).min(f32::MAX)))
             .extend(density(&bins, i / width) * density(&columns[i / width], i % width))
     };
     let texels = map.radiance.par_iter().enumerate().map(texel).collect();
     bins.extend(columns.into_iter().flatten());
     // Averaged over all orientations, a surface takes in a quarter of what crosses a point.
-    let distant_irradiance = (row_weights.iter().sum::<f64>() / 4.0).min(f32::MAX.into()) as f32;
+    let irradiance = row_weights.iter().sum::<f64>() * f64::from(map.strength) / 4.0;
+    let distant_irradiance = irradiance.min(f32::MAX.into()) as f32;
     let constants = Constants {
         sky_size: [map.width, map.height],
+        sky_strength: map.strength,
+        sky_u_of_x: (0.5 + map.rotation_radians / (2.0 * PI)).rem_euclid(1.0) as f32,
         distant_irradiance,
-        sky_probability: 1.0,
+        // A graph may shine between the texels of a black map, where no light sample goes.
+        sky_probability: if distant_irradiance > 0.0 { 1.0 } else { 0.0 },
         ..Default::default()
     };
     PackedSky { texels, bins, constants }

@@ -1,7 +1,7 @@
 //! Materials, samplers and image formats.
 
 use image::ExtendedColorType as Color;
-use scene::{Alpha, Filter, Image, Pixels, Wrap};
+use scene::{Alpha, Filter, Image, Pixels, Volume, Wrap};
 use serde_json::json;
 
 use crate::fixture::*;
@@ -43,6 +43,42 @@ fn factors_and_one_image_in_three_roles() {
     assert_eq!(m.alpha, Alpha::Mask { cutoff: 0.5 });
     assert_eq!((m.textures().count(), scene.images.len(), scene.warnings.len()), (3, 1, 0));
     assert_eq!(scene.meshes[0].primitives[0].tangents, [[1.0, 0.0, 0.0, 1.0]; 3]);
+}
+
+pub fn layered() -> Gltf {
+    let mut file = Gltf::textured(&white_png());
+    let map = json!({"index": 0, "scale": 3});
+    file.material(json!({"extensions": {
+        "KHR_materials_transmission": {"transmissionFactor": 0.9, "transmissionTexture": map},
+        "KHR_materials_volume": {
+            "thicknessFactor": 1, "attenuationDistance": 2, "attenuationColor": [1, 0.5, 0],
+        },
+        "KHR_materials_clearcoat": {
+            "clearcoatFactor": 0.8, "clearcoatRoughnessFactor": 0.1, "clearcoatTexture": map,
+            "clearcoatRoughnessTexture": map, "clearcoatNormalTexture": map,
+        },
+    }}));
+    file
+}
+
+#[test]
+fn transmission_volume_and_clearcoat() {
+    let scene = layered().scene();
+    let m = &scene.materials[0];
+    assert_eq!((m.transmission, m.volume), (0.9, Some(Volume::new([1.0, 0.5, 0.0], 2.0))));
+    assert_eq!((m.clearcoat, m.clearcoat_roughness, m.clearcoat_normal_scale), (0.8, 0.1, 3.0));
+    assert_eq!((m.textures().count(), scene.meshes[0].primitives[0].tangents.len()), (4, 3));
+    let thickness = "/materials/0/extensions/KHR_materials_volume/thicknessFactor";
+    assert_eq!(layered().with(thickness, json!(0)).scene().materials[0].volume, None);
+    assert!(scene.extended().materials && !every_factor().scene().extended().any());
+}
+
+#[test]
+fn an_unlit_material_keeps_only_its_colour_and_alpha() {
+    let file = every_factor().with("/materials/0/extensions/KHR_materials_unlit", json!({}));
+    let m = file.scene().materials.remove(0);
+    assert_eq!((m.unlit, m.base_color, m.emission), (true, [0.1, 0.2, 0.3, 0.4], [0.0; 3]));
+    assert_eq!((m.textures().count(), m.alpha), (1, Alpha::Mask { cutoff: 0.5 }));
 }
 
 #[test]

@@ -19,7 +19,7 @@ pub fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() }
 }
 
-static SCENES: LazyLock<[Gltf; 9]> = LazyLock::new(|| {
+static SCENES: LazyLock<[Gltf; 10]> = LazyLock::new(|| {
     [
         geometry::sparse(),
         geometry::morphed(),
@@ -28,6 +28,7 @@ static SCENES: LazyLock<[Gltf; 9]> = LazyLock::new(|| {
         compression::draco(),
         nodes::cameras_and_lights(),
         materials::every_factor(),
+        materials::layered(),
         Gltf::textured(&jpeg()),
         Gltf::textured(&webp(&[[1, 2, 3, 4], [9, 8, 7, 6]])),
     ]

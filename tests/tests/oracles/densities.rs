@@ -5,20 +5,22 @@ use std::fmt::Debug;
 
 use fastrand::Rng;
 use kernel_std::math::{Vec2, vec2};
-use kernels_ptx::bsdf::Bsdf;
+use kernels_ptx::bsdf::{Bsdf, Layer};
 use kernels_ptx::light::{self, LightSample, Receiver};
 use kernels_ptx::material::{Material, Shading};
 use kernels_ptx::sampler::Sampler;
 use kernels_ptx::surface::Surface;
 use scene::glam::{DQuat, DVec2, DVec3, dvec2, dvec3};
-use scene::{Environment, EnvironmentMap, Light, LightKind, PackOptions, Packed, Scene};
+use scene::{Environment, EnvironmentMap, Light, LightKind, PackOptions, Packed, Scene, Volume};
 
 use crate::intersection::solve;
+use crate::layers::{coated, glass};
 use crate::measure::midpoints;
 use crate::models::*;
 
 pub const CASES: crate::HostCases = crate::cases![
     a_bsdf_is_sampled_with_its_density,
+    each_layer_is_sampled_with_its_density,
     the_sky_is_sampled_with_its_density,
     emitters_are_picked_with_their_density,
     a_pixels_samples_are_stratified,
@@ -129,16 +131,52 @@ fn a_bsdf_is_sampled_with_its_density() {
         let surface = Surface::new(&view.geometry, packed.point(0, 0, 0, Vec2::splat(0.3)));
         let shading = Shading::new::<false>(&view, &surface, -outgoing, Material::ALL);
         let bsdf = Bsdf::new(&shading, outgoing, view.ggx_albedo);
-        let mut histogram =
-            Histogram::of_directions(|local| bsdf.evaluate(narrow(turn * local)).pdf_solid_angle);
-        for _ in 0..DRAWS {
-            let incoming = widen(bsdf.sample(vec2(rng.f32(), rng.f32())));
-            assert!((incoming.length() - 1.0).abs() < 1e-5, "{what:?}: {incoming}");
-            if incoming.dot(normal) > 0.0 {
-                histogram.count_direction(turn.inverse() * incoming);
-            }
+        assert_bsdf_fits(&bsdf, turn, &mut rng, what);
+    }
+}
+
+/// `turn` takes +Y to the surface's normal.
+#[track_caller]
+fn assert_bsdf_fits(bsdf: &Bsdf, turn: DQuat, rng: &mut Rng, what: impl Debug) {
+    let mut histogram =
+        Histogram::of_directions(|local| bsdf.evaluate(narrow(turn * local)).pdf_solid_angle);
+    for _ in 0..DRAWS {
+        let incoming = widen(bsdf.sample(vec2(rng.f32(), rng.f32())));
+        assert!((incoming.length() - 1.0).abs() < 1e-5, "{what:?}: {incoming}");
+        if incoming.dot(widen(bsdf.normal)) > 0.0 {
+            histogram.count_direction(turn.inverse() * incoming);
         }
-        histogram.assert_fits(what);
+    }
+    histogram.assert_fits(what);
+}
+
+/// The lowest numbers pick the first layer, which is the clearcoat or the glass's reflection.
+///
+/// Upright facets refract into one circle of latitude, where the density jumps. The quadrature would
+/// be off there, so the cosines put that circle between two rows of cells.
+fn each_layer_is_sampled_with_its_density() {
+    let (mut rng, solid) = (Rng::with_seed(6), |roughness| glass(roughness, Some(Volume::CLEAR)));
+    let tinted = changed(glossy(DVec3::ONE, 0.0, 0.5), |m| m.specular_color = [2.0, 9.0, 20.0]);
+    for (name, material, cosine, from_front, u, crosses) in [
+        ("clearcoat", coated(glossy(DVec3::ONE, 1.0, 1.0), 1.0, 0.4), 0.6, true, 0.01, false),
+        ("below a clearcoat", coated(tinted, 1.0, 0.1), 0.6, true, 0.9, false),
+        ("off a thin wall", glass(0.5, None), 0.4, true, 0.01, false),
+        ("through a thin wall", glass(0.5, None), 0.4, true, 0.9, true),
+        ("off a volume", solid(0.6), 0.3, true, 0.01, false),
+        ("into a volume", solid(0.6), 1.5 * (PI / 16.0).sin(), true, 0.99, true),
+        ("back into a volume", solid(0.5), 0.7, false, 0.01, false),
+        ("out of a volume", solid(0.5), 0.9, false, 0.99, true),
+        ("past the critical angle", solid(0.9), (PI / 4.0).sin() / 1.5, false, 0.99, true),
+    ] {
+        let normal = direction(&mut rng);
+        let turn = DQuat::from_rotation_arc(DVec3::Y, normal);
+        let packed = pack(&scene_of(ground(normal), material));
+        let (view, outgoing) = (packed.view(), narrow(turn * on_sphere(cosine, 0.5)));
+        let surface = Surface::new(&view.geometry, packed.point(0, 0, 0, Vec2::splat(0.3)));
+        let shading = Shading::new::<true>(&view, &surface, -outgoing, Material::ALL);
+        let layer = Layer::pick(&view, &shading, outgoing, from_front, u);
+        assert_eq!(layer.crosses, crosses, "{name}");
+        assert_bsdf_fits(&layer.bsdf, turn, &mut rng, name);
     }
 }
 

@@ -5,7 +5,9 @@
 mod densities;
 mod film;
 mod furnace;
+mod graphs;
 mod intersection;
+mod layers;
 mod lighting;
 mod measure;
 mod models;
@@ -30,7 +32,7 @@ use cases;
 const ON_THE_HOST: &[HostCases] = &[densities::CASES, intersection::CASES];
 
 /// These trace millions of paths, so of the CPU's variants, which give the same bits, they use one.
-const ESTIMATES: &[DeviceCases] = &[furnace::CASES, lighting::CASES];
+const ESTIMATES: &[DeviceCases] = &[furnace::CASES, graphs::CASES, layers::CASES, lighting::CASES];
 
 const ON_EVERY_DEVICE: &[DeviceCases] =
     &[film::CASES, odd_scenes::CASES, passes::CASES, same_bits::CASES];

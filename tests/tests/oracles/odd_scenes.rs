@@ -6,9 +6,10 @@ use device_cpu::CpuDevice;
 use fastrand::Rng;
 use kiln::RenderPass;
 use scene::glam::{DAffine3, DVec3};
+use scene::graph::{Bump, Graph, ImageTexture, Link, Node, Noise, NormalMap, Shader, Voronoi};
 use scene::{
     Alpha, Camera, Environment, EnvironmentMap, Filter, Image, Instance, Light, LightKind,
-    Material, Mesh, Pixels, Primitive, Projection, Scene, Texture, Wrap,
+    Material, MaterialInput, Mesh, Pixels, Primitive, Projection, Scene, Texture, Volume, Wrap,
 };
 
 use crate::measure::settings;
@@ -106,6 +107,51 @@ impl Odd {
         })
     }
 
+    /// Gives a material the inputs that need the extended kernels.
+    fn extend(&mut self, m: &mut Material, images: usize) {
+        [m.transmission, m.clearcoat, m.clearcoat_roughness] = self.color(1.0);
+        let volume = Volume::new(self.color(1.0), self.up_to(f32::MAX).max(1e-44));
+        (m.volume, m.unlit) = (self.pick(&[None, Some(volume)]), self.rng.u32(..8) == 0);
+        [m.clearcoat_normal_scale] = self.signed(f32::MAX);
+        [m.transmission_texture, m.clearcoat_texture] = [(); 2].map(|()| self.texture(images));
+        [m.clearcoat_roughness_texture, m.clearcoat_normal_texture] =
+            [(); 2].map(|()| self.texture(images));
+    }
+
+    /// A graph of the given node, which is `scalar` or `vector`.
+    fn shader(&mut self, output: &str) -> Shader {
+        let inputs = [Link::POSITION, Link::OBJECT_POSITION, Link::TANGENT, Link::UV, Link::UV1];
+        let (mut graph, [scale, step]) = (Graph::new(), self.signed(f32::MAX));
+        graph.set_image("picture", self.image());
+        graph.add("place", Node::multiply(&inputs[self.rng.usize(..inputs.len())], scale));
+        graph.add("picture", ImageTexture::new("picture").vector("place"));
+        graph.add("noise", Noise::new("place").octaves(2));
+        graph.add("cells", Voronoi::new("place"));
+        let pattern = self.pick(&["picture.a", "noise", "cells", "place.x", "@color.g"]);
+        graph.add("scalar", Node::divide(pattern, step));
+        graph.add("mapped", NormalMap::new("picture"));
+        graph.add("vector", Bump::new("scalar").normal("mapped"));
+        graph.set_output(output);
+        Shader::new(graph).unwrap()
+    }
+
+    fn extended_scene(&mut self) -> Scene {
+        let mut scene = self.scene();
+        for material in &mut scene.materials {
+            self.extend(material, scene.images.len());
+            for input in self.list(0, 3, |odd| odd.pick(MaterialInput::ALL)) {
+                let is_normal = input.name().ends_with("normal");
+                let shader = self.shader(if is_normal { "vector" } else { "scalar" });
+                material.shaders.insert(input, shader);
+            }
+        }
+        if let Environment::Map(map) = &mut scene.environment {
+            (map.strength, map.rotation_radians) = (self.up_to(f32::MAX), self.place().x);
+            map.shader = self.rng.bool().then(|| self.shader("scalar"));
+        }
+        scene
+    }
+
     fn light(&mut self) -> Light {
         let (position, direction) = (self.place(), direction(&mut self.rng));
         let outer_radians = std::f64::consts::PI * f64::from(self.up_to(1.0));
@@ -156,8 +202,8 @@ fn render_to_finite_and_equal_bits(device: &dyn Device) {
     let seeds = std::env::var("KILN_ODD_SCENES").map_or(100, |count| count.parse().unwrap());
     let (reference, mut with_hits) = (CpuDevice::new(Some(1)).unwrap(), 0);
     for seed in 0..seeds {
-        let scene =
-            Odd { rng: Rng::with_seed(seed), rarity: [3, 10, 50][seed as usize % 3] }.scene();
+        let mut odd = Odd { rng: Rng::with_seed(seed), rarity: [3, 10, 50][seed as usize % 3] };
+        let scene = if seed % 5 < 3 { odd.scene() } else { odd.extended_scene() };
         if scene.validate().is_err() {
             continue;
         }

@@ -7,7 +7,7 @@ use super::images::Requests;
 use super::placement::Shape;
 use super::schema::{self, AlphaMode, Int, Slot, SpecularGlossiness, TextureTransform};
 use crate::error::{Error, Result, Within, element, label};
-use crate::{Alpha, Filter, Material, Texture, Wrap};
+use crate::{Alpha, Filter, Material, Texture, Volume, Wrap};
 
 /// A dielectric's reflectance at normal incidence, at the default index of refraction.
 const DEFAULT_REFLECTANCE: f32 = 0.04;
@@ -92,6 +92,9 @@ fn uv_sets(json: &schema::Material) -> [usize; 2] {
         ],
     };
     slots.extend([&json.normal_texture, &json.emissive_texture]);
+    let coat = &json.extensions.clearcoat;
+    slots.extend([&json.extensions.transmission.transmission_texture, &coat.clearcoat_texture]);
+    slots.extend([&coat.clearcoat_roughness_texture, &coat.clearcoat_normal_texture]);
     let used: Vec<_> = slots.into_iter().flatten().map(|info| uv_set(info)).collect();
     let mut free = [1, 0].into_iter().filter(|set| !used.contains(set));
     let mut sets = [0, 1];
@@ -138,17 +141,12 @@ impl Reader<'_> {
     }
 
     fn material(&mut self, json: &schema::Material) -> Result<Material> {
-        let reflection = match &json.extensions.specular_glossiness {
-            Some(old) => self.specular_glossiness(old)?,
-            None => self.metallic_roughness(json)?,
+        let surface = match json.extensions.unlit {
+            Some(_) => self.unlit(&json.pbr_metallic_roughness)?,
+            None => self.lit(json)?,
         };
-        let strength = self.positive(json.extensions.emissive.emissive_strength.unwrap_or(1.0));
         Ok(Material {
             name: json.name.clone(),
-            emission: json.emissive_factor.map(|factor| self.positive(factor) * strength),
-            emission_texture: self.texture(&json.emissive_texture)?,
-            normal_texture: self.texture(&json.normal_texture)?,
-            normal_scale: json.normal_texture.as_ref().and_then(|map| map.scale).unwrap_or(1.0),
             alpha: match json.alpha_mode {
                 AlphaMode::Opaque => Alpha::Opaque,
                 AlphaMode::Mask => {
@@ -157,7 +155,53 @@ impl Reader<'_> {
                 AlphaMode::Blend => Alpha::Blend,
             },
             double_sided: json.double_sided,
+            ..surface
+        })
+    }
+
+    /// Its other inputs are only for viewers that lack the extension.
+    fn unlit(&mut self, pbr: &schema::MetallicRoughness) -> Result<Material> {
+        Ok(Material {
+            base_color: self.fractions(pbr.base_color_factor),
+            base_color_texture: self.texture(&pbr.base_color_texture)?,
+            unlit: true,
+            ..Material::diffuse([1.0; 3])
+        })
+    }
+
+    fn lit(&mut self, json: &schema::Material) -> Result<Material> {
+        let reflection = match &json.extensions.specular_glossiness {
+            Some(old) => self.specular_glossiness(old)?,
+            None => self.metallic_roughness(json)?,
+        };
+        let schema::MaterialExtensions { emissive, transmission, volume, clearcoat: coat, .. } =
+            &json.extensions;
+        let strength = self.positive(emissive.emissive_strength.unwrap_or(1.0));
+        let scale = |map: &Slot| map.as_ref().and_then(|map| map.scale).unwrap_or(1.0);
+        Ok(Material {
+            emission: json.emissive_factor.map(|factor| self.positive(factor) * strength),
+            emission_texture: self.texture(&json.emissive_texture)?,
+            normal_texture: self.texture(&json.normal_texture)?,
+            normal_scale: scale(&json.normal_texture),
+            transmission: self.fraction(Some(transmission.transmission_factor)),
+            transmission_texture: self.texture(&transmission.transmission_texture)?,
+            volume: self.volume(volume),
+            clearcoat: self.fraction(Some(coat.clearcoat_factor)),
+            clearcoat_texture: self.texture(&coat.clearcoat_texture)?,
+            clearcoat_roughness: self.fraction(Some(coat.clearcoat_roughness_factor)),
+            clearcoat_roughness_texture: self.texture(&coat.clearcoat_roughness_texture)?,
+            clearcoat_normal_texture: self.texture(&coat.clearcoat_normal_texture)?,
+            clearcoat_normal_scale: scale(&coat.clearcoat_normal_texture),
             ..reflection
+        })
+    }
+
+    /// Rays measure the thickness, so the stored one only tells a volume from a thin wall.
+    fn volume(&self, json: &schema::Volume) -> Option<Volume> {
+        // Some exporters write a distance of 0 for one that is not set.
+        let distance = json.attenuation_distance.filter(|&distance| distance > 0.0);
+        (json.thickness_factor > 0.0).then(|| {
+            Volume::new(self.fractions(json.attenuation_color), distance.unwrap_or(f32::INFINITY))
         })
     }
 

@@ -119,7 +119,7 @@ pub(super) fn read(
     if material.textures().any(|texture| primitive.uvs[texture.uv_set].is_empty()) {
         warn("textures are read at (0, 0) where their UV set is missing");
     }
-    if let Some(map) = material.normal_texture
+    if let Some(map) = material.normal_texture.or(material.clearcoat_normal_texture)
         && primitive.tangents.is_empty()
         && !primitive.uvs[map.uv_set].is_empty()
     {

@@ -1,6 +1,7 @@
 //! Materials, textures and images.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::Int;
 
@@ -51,6 +52,39 @@ pub struct MaterialExtensions {
     pub specular: Specular,
     #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
     pub specular_glossiness: Option<Box<SpecularGlossiness>>,
+    #[serde(rename = "KHR_materials_transmission")]
+    pub transmission: Transmission,
+    #[serde(rename = "KHR_materials_volume")]
+    pub volume: Volume,
+    #[serde(rename = "KHR_materials_clearcoat")]
+    pub clearcoat: Clearcoat,
+    #[serde(rename = "KHR_materials_unlit")]
+    pub unlit: Option<IgnoredAny>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Transmission {
+    pub transmission_factor: f32,
+    pub transmission_texture: Slot,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Volume {
+    pub thickness_factor: f32,
+    pub attenuation_distance: Option<f32>,
+    pub attenuation_color: Option<[f32; 3]>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Clearcoat {
+    pub clearcoat_factor: f32,
+    pub clearcoat_texture: Slot,
+    pub clearcoat_roughness_factor: f32,
+    pub clearcoat_roughness_texture: Slot,
+    pub clearcoat_normal_texture: Slot,
 }
 
 #[derive(Default, Deserialize)]

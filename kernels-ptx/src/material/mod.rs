@@ -1,8 +1,14 @@
 //! glTF's metallic-roughness material: from factors and textures to the values at a point.
+//!
+//! An *extended* material has more: shader graphs, transmission, a clearcoat, or no lighting. Code
+//! for those is compiled only where the constant `GRAPHS` is set, so other scenes do not pay for it.
+
+mod extended;
 
 use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{Vec3, Vec4, saturate};
 
+pub use self::extended::{Extras, reflectance};
 use crate::Scene;
 use crate::geometry::{Hit, Leaf};
 use crate::sampler::unit;
@@ -52,7 +58,7 @@ pub struct Material {
 impl Material {
     /// Base colour and alpha.
     pub const BASE_COLOR: u32 = 1;
-    /// Roughness in green and metalness in blue.
+    /// Roughness in green and metalness in blue. A graph here gives roughness alone.
     pub const METALLIC_ROUGHNESS: u32 = 2;
     /// Emission.
     pub const EMISSION: u32 = 4;
@@ -62,6 +68,22 @@ impl Material {
     pub const SPECULAR: u32 = 16;
     /// Specular tint.
     pub const SPECULAR_COLOR: u32 = 32;
+    /// Transmission in red.
+    pub const TRANSMISSION: u32 = 64;
+    /// The clearcoat's strength in red.
+    pub const CLEARCOAT: u32 = 128;
+    /// The clearcoat's roughness in green.
+    pub const CLEARCOAT_ROUGHNESS: u32 = 256;
+    /// The clearcoat's normal map.
+    pub const CLEARCOAT_NORMAL: u32 = 512;
+    /// Alpha, which has a graph of its own and no texture.
+    pub const ALPHA: u32 = 1024;
+    /// Metalness, likewise.
+    pub const METALLIC: u32 = 2048;
+    /// The index of refraction, likewise.
+    pub const IOR: u32 = 4096;
+    /// The inputs of a material that is not extended.
+    const PLAIN: u32 = Self::TRANSMISSION - 1;
     /// Every input.
     pub const ALL: u32 = u32::MAX;
 
@@ -87,6 +109,10 @@ pub struct Shading {
     pub roughness: f32,
     /// The world-space unit normal that the vertices and the normal map give.
     pub normal: Vec3,
+    /// What an extended material has besides.
+    pub extras: Extras,
+    /// The world-space unit normal of its clearcoat, if it has one.
+    pub clearcoat_normal: Vec3,
 }
 
 impl Shading {
@@ -96,12 +122,20 @@ impl Shading {
     pub fn new<const GRAPHS: bool>(
         scene: &Scene,
         surface: &Surface,
-        _direction: Vec3,
-        wanted: u32,
+        direction: Vec3,
+        mut wanted: u32,
     ) -> Self {
         let material = &scene.materials[surface.material() as usize];
         let (mut values, mut roughness) = (material.factors, material.roughness);
-        let mut object_normal = surface.attributes.normal;
+        let (mut object_normal, mut coat_normal) =
+            (surface.attributes.normal, surface.attributes.normal);
+        let (is_extended, mut extras) = (GRAPHS && !scene.extras.is_empty(), Extras::NONE);
+        if is_extended {
+            extras = scene.extras[surface.material() as usize];
+            wanted = extras.inputs_behind(wanted);
+        } else {
+            wanted &= Material::PLAIN;
+        }
         if material.has_vertex_colors != 0 {
             values.base_color *= surface.attributes.interpolate(scene.geometry.colors, Vec4::ONE);
         }
@@ -121,18 +155,45 @@ impl Shading {
             } else if input == Material::EMISSION {
                 values.emission *= texel.xyz();
             } else if input == Material::NORMAL {
-                let space = surface.tangent_space(&scene.geometry);
-                let Vec3 { x, y, z } = texel.xyz().mul_add(2.0, -Vec3::ONE);
-                let across = space.tangent.mul_add(x, space.bitangent * y);
-                object_normal = across.mul_add(material.normal_scale, space.normal * z);
+                object_normal = mapped_normal(scene, surface, texel, material.normal_scale);
             } else if input == Material::SPECULAR {
                 values.specular *= texel.w;
-            } else {
+            } else if !GRAPHS || input == Material::SPECULAR_COLOR {
                 values.dielectric_f0 *= texel.xyz();
+            } else if input == Material::TRANSMISSION {
+                extras.transmission *= texel.x;
+            } else if input == Material::CLEARCOAT {
+                extras.clearcoat *= texel.x;
+            } else if input == Material::CLEARCOAT_ROUGHNESS {
+                extras.clearcoat_roughness *= texel.y;
+            } else {
+                coat_normal = mapped_normal(scene, surface, texel, extras.clearcoat_normal_scale);
             }
         }
-        Self { values, roughness, normal: surface.normal_to_world(object_normal) }
+        let normal = surface.normal_to_world(object_normal);
+        let mut shading = Self { values, roughness, normal, extras, clearcoat_normal: normal };
+        if is_extended {
+            shading.clearcoat_normal = surface.normal_to_world(coat_normal);
+            shading.extend(scene, surface, direction, wanted);
+        }
+        shading
     }
+
+    /// Makes it white and Lambertian, and keeps its normal.
+    #[inline(always)]
+    pub fn whiten(&mut self) {
+        let values = &mut self.values;
+        (values.base_color, values.emission) = (Vec4::ONE, Vec3::ZERO);
+        (values.metallic, values.specular, self.extras) = (0.0, 0.0, Extras::NONE);
+    }
+}
+
+/// The object-space normal that a texel of a normal map stands for.
+#[inline(always)]
+fn mapped_normal(scene: &Scene, surface: &Surface, texel: Vec4, scale: f32) -> Vec3 {
+    let space = surface.tangent_space(&scene.geometry);
+    let Vec3 { x, y, z } = texel.xyz().mul_add(2.0, -Vec3::ONE);
+    space.tangent.mul_add(x, space.bitangent * y).mul_add(scale, space.normal * z)
 }
 
 /// The radiance that a point emits, less the share of its surface that is holes.
@@ -150,6 +211,9 @@ pub fn emitted<const GRAPHS: bool>(scene: &Scene, point: Hit, direction: Vec3) -
 #[inline(always)]
 pub fn stops_ray<const GRAPHS: bool>(scene: &Scene, leaf: &Leaf, point: Hit, lot: u32) -> bool {
     let material = &scene.materials[leaf.material() as usize];
+    if GRAPHS && material.driven & Material::ALPHA != 0 {
+        return unit(lot) < material.opacity(extended::driven_alpha(scene, material, point));
+    }
     let attributes = Attributes::new(&scene.geometry, leaf.triangle, point.barycentric);
     let mut alpha = material.factors.base_color.w;
     if material.has_vertex_colors != 0 {

@@ -1,0 +1,106 @@
+//! `kiln displace`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use kiln::{DisplaceSettings, Error, OutputFile, Result, Scene};
+use scene::graph::{Extension, Link, Shader};
+use scene::{GlbEdits, printable};
+
+use crate::job::{ImportArgs, OneDeviceArgs};
+use crate::parse;
+use crate::terminal::{Bar, say};
+
+#[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("source").required(true).args(["height", "shader"]))]
+pub struct Args {
+    /// A glTF or GLB file
+    scene: PathBuf,
+    /// The scene with those objects displaced, and all else kept
+    #[arg(short, long, value_name = "OUT.glb")]
+    output: PathBuf,
+    /// An object to displace; it can be repeated
+    #[arg(long, value_name = "NAME", required = true)]
+    object: Vec<String>,
+    /// Take heights from the first channel of a PNG, JPEG, WebP or EXR
+    #[arg(long, value_name = "IMAGE")]
+    height: Option<PathBuf>,
+    /// The UV set that the image lies on
+    #[arg(long, value_name = "N", default_value_t = 0, conflicts_with = "shader", value_parser = clap::value_parser!(u8).range(0..2))]
+    uv: u8,
+    /// Take heights from a graph that gives a scalar
+    #[arg(long, value_name = "GRAPH.json")]
+    shader: Option<PathBuf>,
+    /// World units for each unit of height
+    #[arg(long, value_name = "S", default_value_t = 1.0, value_parser = parse::finite, allow_negative_numbers = true)]
+    scale: f32,
+    /// The height that moves nothing
+    #[arg(long, value_name = "H", default_value_t = 0.0, value_parser = parse::finite, allow_negative_numbers = true)]
+    midlevel: f32,
+    /// First cut each triangle into four, this many times
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    subdivide: u32,
+    #[command(flatten)]
+    import: ImportArgs,
+    #[command(flatten)]
+    device: OneDeviceArgs,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    if !args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("glb")) {
+        let path = printable(&args.output.to_string_lossy());
+        return Err(Error::Settings(format!("the output {path} must end in .glb")));
+    }
+    let (file, options) = (OutputFile::new(&args.output)?, args.import.options());
+    let (device, (scene, instances, shader)) = args.device.open_while(|| {
+        let scene = Scene::load_with(&args.scene, &options)?;
+        let found = args.object.iter().map(|name| scene.find_instances(name));
+        let mut instances = found.collect::<Result<Vec<_>, _>>()?.concat();
+        instances.sort_unstable();
+        instances.dedup();
+        let shader = args.height_shader(&scene, &instances)?;
+        Ok((scene, instances, shader))
+    })?;
+
+    let mut settings = DisplaceSettings::default();
+    (settings.scale, settings.midlevel) = (args.scale, args.midlevel);
+    settings.subdivisions = args.subdivide;
+    let parts = kiln::displace(&*device, &scene, &instances, &shader, &settings, &mut Bar::new())?;
+    let triangles: usize = parts.iter().map(|part| part.geometry.triangles.len()).sum();
+    let mut edits = GlbEdits::new(&scene);
+    parts.into_iter().for_each(|part| part.replace_in(&mut edits));
+    let glb = edits.apply(&args.scene, &options)?;
+    file.write(|file| file.write_all(&glb))?;
+    say(format_args!("displaced {triangles} triangles on {}", device.info().id));
+    Ok(ExitCode::SUCCESS)
+}
+
+impl Args {
+    fn height_shader(&self, scene: &Scene, instances: &[usize]) -> Result<Shader, scene::Error> {
+        let Some(image) = &self.height else {
+            let graph = self.shader.as_ref().expect("one of the two is required");
+            return Shader::load(graph, &self.import.options());
+        };
+        // An image that covers the mesh once must not blend its far edge into the mesh's border.
+        let mut wrap = Extension::Clamp;
+        for mesh in instances.iter().map(|&index| &scene.meshes[scene.instances[index].mesh]) {
+            for primitive in &mesh.primitives {
+                let uvs = primitive.uvs[usize::from(self.uv)].as_flattened();
+                if uvs.is_empty() {
+                    let has = match primitive.uvs[usize::from(1 - self.uv)].is_empty() {
+                        true => "none".into(),
+                        false => format!("set {}", 1 - self.uv),
+                    };
+                    let (name, set) = (printable(&mesh.name), self.uv);
+                    let cause = format!("the mesh \"{name}\" has no UV set {set}; it has {has}");
+                    return Err(scene::Error::Invalid { place: Default::default(), cause });
+                }
+                if uvs.iter().any(|coordinate| !(-0.001..=1.001).contains(coordinate)) {
+                    wrap = Extension::Repeat;
+                }
+            }
+        }
+        Shader::load_heights(image, if self.uv == 0 { Link::UV } else { Link::UV1 }, wrap)
+    }
+}

@@ -1,0 +1,80 @@
+//! The flags that say what the sky is.
+
+use std::path::PathBuf;
+
+use kiln::{Device, Environment, Result, Scene};
+use scene::ImportOptions;
+use scene::graph::Shader;
+
+use crate::parse;
+use crate::terminal::{Bar, say};
+
+#[derive(Debug, clap::Args)]
+pub struct SkyArgs {
+    /// The sky, as an equirectangular EXR or HDR file, or as a shader graph that ends in .json
+    #[arg(long, value_name = "FILE")]
+    env: Option<PathBuf>,
+    /// The sky, as one colour [default: white, or black if the scene has punctual lights]
+    #[arg(long, value_name = "R,G,B", value_parser = parse::color, conflicts_with = "env", allow_hyphen_values = true)]
+    env_color: Option<[f32; 3]>,
+    /// Turn the sky about +Y, anticlockwise as seen from above
+    #[arg(long, value_name = "DEGREES", default_value_t = 0.0, value_parser = parse::finite, allow_negative_numbers = true)]
+    env_rotation: f32,
+    /// Multiply the sky's radiance
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = parse::not_negative, allow_negative_numbers = true)]
+    env_strength: f32,
+}
+
+/// What `--env` names.
+pub enum SkyFile {
+    Picture(Environment, Vec<String>),
+    Graph(Shader),
+}
+
+impl SkyArgs {
+    pub fn load(&self, options: &ImportOptions) -> Result<Option<SkyFile>> {
+        let Some(path) = &self.env else { return Ok(None) };
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            return Ok(Some(SkyFile::Graph(Shader::load(path, options)?)));
+        }
+        let (sky, warnings) = Environment::load(path)?;
+        Ok(Some(SkyFile::Picture(sky, warnings)))
+    }
+
+    /// Gives the scene its sky. `has_own` says that it came with one, as no glTF file does.
+    pub fn apply(
+        &self,
+        file: Option<SkyFile>,
+        scene: &mut Scene,
+        has_own: bool,
+        device: &dyn Device,
+    ) -> Result<()> {
+        match (file, self.env_color) {
+            (Some(SkyFile::Picture(sky, warnings)), _) => {
+                scene.environment = sky;
+                scene.warnings.extend(warnings);
+            }
+            (Some(SkyFile::Graph(shader)), _) => {
+                let map = kiln::evaluate_sky(device, &shader, &mut Bar::new())?;
+                scene.environment = Environment::Map(map);
+            }
+            (None, Some(color)) => scene.environment = Environment::Color(color),
+            (None, None) if has_own => {}
+            (None, None) => {
+                let (level, note) = match scene.lights.is_empty() {
+                    true => (1.0, "white"),
+                    false => (0.0, "black, since the scene has lights"),
+                };
+                scene.environment = Environment::Color([level; 3]);
+                say(format_args!("the sky is {note}; --env or --env-color sets another"));
+            }
+        }
+        if let Environment::Map(map) = &mut scene.environment {
+            map.strength = self.env_strength;
+            map.rotation_radians = f64::from(self.env_rotation).to_radians();
+        } else if let Environment::Color(color) = &mut scene.environment {
+            *color = color.map(|channel| (channel * self.env_strength).min(f32::MAX));
+        }
+        Ok(())
+    }
+}

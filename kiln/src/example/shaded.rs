@@ -1,0 +1,65 @@
+//! Graphs that use every operation, and the example with every extended material, for `kiln parity`.
+
+use scene::graph::{Graph, Shader};
+use scene::{MaterialInput, Scene, Volume};
+
+use super::{example_scene, paint};
+
+const NODES: &str = r#"{
+    "place": { "type": "add", "a": "@object_position", "b": "@position" },
+    "turned": { "type": "mapping", "vector": "place", "rotation_degrees": "@uv1", "scale": 3 },
+    "cloud": { "type": "noise", "vector": "turned", "octaves": 3 },
+    "cells": { "type": "voronoi", "vector": "turned", "feature": "border" },
+    "squares": { "type": "checker", "vector": "@uv", "scale": 24 },
+    "height": { "type": "mix", "a": "cloud", "b": "cells", "factor": 0.3 },
+    "picture": { "type": "image", "file": "ridges", "space": "data" },
+    "mapped": { "type": "normal_map", "color": "picture", "strength": 0.3 },
+    "normal": { "type": "bump", "height": "height", "distance": 0.01, "normal": "mapped" },
+    "across": { "type": "cross", "a": "normal", "b": "@direction" },
+    "unit": { "type": "normalize", "value": "across" },
+    "angle": { "type": "atan2", "a": "unit", "b": "turned" },
+    "wave": { "type": "sine", "value": "angle" },
+    "band": { "type": "modulo", "a": "wave", "b": 0.7 },
+    "curve": { "type": "power", "a": "band", "b": "cloud" },
+    "steps": { "type": "logarithm", "value": "curve" },
+    "size": { "type": "length", "value": "steps" },
+    "ratio": { "type": "divide", "a": "cells", "b": "size" },
+    "part": { "type": "fraction", "value": "ratio" },
+    "dark": { "type": "less_than", "a": "part", "b": "squares" },
+    "blend": { "type": "combine", "x": "part", "y": "dark", "z": "cloud" },
+    "positive": { "type": "absolute", "value": "blend" },
+    "bounded": { "type": "clamp", "value": "positive", "low": 0.05, "high": 0.9 },
+    "color": { "type": "multiply", "a": "bounded", "b": "@color" }
+}"#;
+
+/// The graph whose output is the node `color`, `normal`, `height` or `squares`.
+pub(crate) fn shader(output: &str) -> Shader {
+    let json = format!(r#"{{ "version": 1, "output": "{output}", "nodes": {NODES} }}"#);
+    let mut graph = Graph::from_json(&json).expect("the graph is sound");
+    graph.set_image("ridges", paint::ridges());
+    Shader::new(graph).expect("the graph is within the limits")
+}
+
+pub(crate) fn scene() -> Scene {
+    let mut scene = example_scene();
+    let [terrace, screen, fire, vase, bowl, jar, greenware, lintel] =
+        ["Terrace", "Screen", "Fire", "Vase", "Bowl", "Jar", "Greenware", "Lintel"]
+            .map(|name| scene.find_materials(name).expect("the example has it")[0]);
+    let materials = &mut scene.materials;
+    (materials[vase].transmission, materials[vase].base_color) = (1.0, [1.0; 4]);
+    materials[vase].volume = Some(Volume::new([0.3, 0.7, 0.9], 0.2));
+    (materials[jar].transmission, materials[bowl].clearcoat) = (0.7, 1.0);
+    materials[lintel].unlit = true;
+    for (material, input, output) in [
+        (terrace, MaterialInput::Normal, "normal"),
+        (jar, MaterialInput::Normal, "normal"),
+        (jar, MaterialInput::BaseColor, "color"),
+        (terrace, MaterialInput::Roughness, "height"),
+        (greenware, MaterialInput::BaseColor, "color"),
+        (screen, MaterialInput::Alpha, "squares"),
+        (fire, MaterialInput::Emission, "color"),
+    ] {
+        scene.set_shader(&[material], input, &shader(output)).expect("the types fit");
+    }
+    scene
+}

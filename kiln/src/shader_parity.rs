@@ -1,0 +1,54 @@
+//! Checks that a device gives the CPU's bits for shader graphs and extended materials.
+
+use device_api::{Device, Mode};
+use scene::Environment;
+
+use crate::evaluate::sky_map;
+use crate::example::shaded;
+use crate::parity::compare;
+use crate::{
+    Content, DisplaceSettings, EvalSettings, ParityRun, Picture, Result, Tracing, displace,
+    evaluate, parity,
+};
+
+/// [`parity`] for the kernels that a plain scene never runs: a graph's three evaluation types, and
+/// all jobs on a built-in scene with graphs, glass and a clearcoat.
+pub fn shader_parity(
+    devices: &[&dyn Device],
+    size: [u32; 2],
+    tracing: Tracing,
+) -> Result<Vec<ParityRun>> {
+    let (color, height) = (shaded::shader("color"), shaded::shader("height"));
+    let settings = EvalSettings { size, samples: 2, seed: tracing.seed, content: None };
+    let sky = |device: &dyn Device| sky_map(device, &color, &settings, &mut ());
+    let mut scene = shaded::scene();
+    let Some(&first) = devices.first() else { return Ok(Vec::new()) };
+    let mut map = sky(first)?;
+    map.rotation_radians = 1.0;
+    scene.environment = Environment::Map(map);
+
+    let mut runs = parity(devices, &scene, size, tracing)?;
+    runs.iter_mut().for_each(|run| run.job.insert_str(0, "extended "));
+    runs.extend(compare("eval", devices, &[Mode::Mega], |device, _| {
+        Ok(evaluate(device, &color, &settings, &mut ())?.pictures)
+    })?);
+    runs.extend(compare("background", devices, &[Mode::Mega], |device, _| {
+        Ok(vec![picture("sky", size, &sky(device)?.radiance)])
+    })?);
+    let jar = scene.find_instances("Jar")?;
+    runs.extend(compare("displace", devices, &[Mode::Mega], |device, _| {
+        let parts = displace(device, &scene, &jar, &height, &DisplaceSettings::default(), &mut ())?;
+        let positions = &parts[0].geometry.positions;
+        Ok(vec![picture("positions", [positions.len() as u32, 1], positions)])
+    })?);
+    Ok(runs)
+}
+
+fn picture(name: &'static str, size: [u32; 2], values: &[[f32; 3]]) -> Picture {
+    Picture::new(
+        name,
+        Content::Data,
+        size,
+        values.iter().map(|&[x, y, z]| [x, y, z, 1.0]).collect(),
+    )
+}
