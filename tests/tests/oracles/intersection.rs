@@ -89,10 +89,18 @@ pub fn solve([a, b, c]: [DVec3; 3], origin: DVec3, direction: DVec3) -> (f64, DV
 
 /// The scene with its instances copied to world space, and with them sharing their meshes' trees.
 fn packings(scene: &Scene) -> [Packed; 2] {
-    let grouped = changed(PackOptions::default(), |options| {
-        options.groups = vec![(0..scene.instances.len()).collect()];
+    // A mesh is shared once its copies would be too many, and hidden instances count.
+    let crowded = changed(scene.clone(), |crowded| {
+        for instance in &scene.instances {
+            let copies = (1 << 17) / scene.meshes[instance.mesh].triangle_count() as usize + 1;
+            crowded.instances.extend(std::iter::repeat_n(instance.clone(), copies));
+        }
     });
-    [PackOptions::default(), grouped].map(|options| Packed::new(scene, &options).unwrap())
+    let hidden = changed(PackOptions::default(), |options| {
+        options.hidden = (scene.instances.len()..crowded.instances.len()).collect();
+    });
+    [Packed::new(scene, &PackOptions::default()), Packed::new(&crowded, &hidden)]
+        .map(Result::unwrap)
 }
 
 /// The closest hit and any hit of each line.
@@ -253,7 +261,8 @@ fn mirrored_and_stretched_instances_are_hit() {
     let scene = litter(rng);
     let [copied, shared] = assert_hits(&scene, &aimed(&scene, rng, 3000));
     assert!(copied.view().geometry.instances.iter().all(|instance| instance.root == NONE));
-    assert!(shared.view().geometry.instances.iter().all(|instance| instance.root != NONE));
+    let shown = &shared.view().geometry.instances[..scene.instances.len()];
+    assert!(shown.iter().all(|instance| instance.root != NONE));
 }
 
 fn tiny_huge_and_distant_scenes_are_hit() {
