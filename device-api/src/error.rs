@@ -1,5 +1,7 @@
 //! What can go wrong on a device.
 
+use crate::MemDesc;
+
 /// The result of a device call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -65,6 +67,19 @@ pub enum Error {
         name: String,
         /// Its size.
         bytes: u64,
+    },
+    /// No [`Plan`](crate::Plan) fits the budget. Nothing has been allocated.
+    #[error(
+        "the job needs at least {needed} bytes of device memory and {available} are available; the largest parts are {}",
+        .largest.iter().map(|desc| format!("{} ({})", desc.name, desc.bytes)).collect::<Vec<_>>().join(", ")
+    )]
+    DoesNotFit {
+        /// The smallest budget that would do.
+        needed: u64,
+        /// The budget, less its reserve.
+        available: u64,
+        /// What takes most of `needed`, the largest first.
+        largest: Vec<MemDesc>,
     },
     /// A buffer or a kernel was given to a device that does not have it.
     #[error("{what} belongs to another device, or has been freed")]

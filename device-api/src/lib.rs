@@ -40,6 +40,7 @@ mod launch;
 mod ledger;
 mod module;
 pub mod parity;
+mod plan;
 mod queues;
 mod schedule;
 
@@ -48,6 +49,7 @@ pub use device::{Device, DeviceInfo, DeviceKind, MemStats, Queue};
 pub use error::{Error, Result};
 pub use launch::{Args, Bound, Exactly, Function, HeadAndTail, Launch, Size};
 pub use module::{KernelSet, Module};
+pub use plan::{Budget, Needs, Plan};
 pub use queues::RayQueues;
 pub use schedule::{
     Choice, Convert, EvalArgs, Mode, Outcome, Pipeline, PoolShape, Progress, Render, Samples,

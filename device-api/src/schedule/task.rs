@@ -1,6 +1,6 @@
 //! Tasks on a tile of a film.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
 use kernel_std::{ConversionArg, PixelFormat, Plain, Tile};
 
@@ -25,6 +25,7 @@ pub enum Task<'a> {
 #[derive(Debug)]
 pub struct Render<'a> {
     paths: Paths<'a>,
+    range: Option<Range<u32>>,
     samples: Samples,
 }
 
@@ -46,7 +47,22 @@ impl<'a> Task<'a> {
         tile: Tile,
         samples: Samples,
     ) -> Self {
-        Self::Render(Render { paths: Paths { workspace, pipeline, film, tile }, samples })
+        let paths = Paths { workspace, pipeline, film, tile };
+        Self::Render(Render { paths, range: None, samples })
+    }
+
+    /// A task that renders a range of a [packed](Tile::packed) tile's pixels, counted row by row.
+    /// `film` holds those pixels alone, from its start, so it can be far smaller than the tile.
+    pub fn render_range(
+        workspace: &'a mut Workspace,
+        pipeline: &'a Pipeline,
+        film: &'a Buffer<f32>,
+        tile: Tile,
+        pixels: Range<u32>,
+        samples: Samples,
+    ) -> Self {
+        let paths = Paths { workspace, pipeline, film, tile };
+        Self::Render(Render { paths, range: Some(pixels), samples })
     }
 
     /// A task that converts a pass of a tile of `film`, and writes it to the start of `pixels`.
@@ -71,11 +87,18 @@ impl<'a> Task<'a> {
         watch: &mut dyn Watch,
     ) -> Result<Outcome> {
         match self {
-            Self::Render(Render { paths, samples }) => {
+            Self::Render(Render { mut paths, range, samples }) => {
                 let _span = tracing::debug_span!("render", device = device.id, tile = ?paths.tile)
                     .entered();
-                let pixels = checked_pixels(&paths.tile, paths.film.len())?;
-                paths.run(0..pixels, &samples, device, queue, watch)
+                let pixels = match range {
+                    None => 0..checked_pixels(&paths.tile, paths.film.len())?,
+                    Some(range) => {
+                        check_range(&paths.tile, &range, paths.film.len())?;
+                        paths.tile.offset -= i64::from(range.start);
+                        range
+                    }
+                };
+                paths.run(pixels, &samples, device, queue, watch)
             }
             Self::Convert(Convert { kernel, film, pixels, conversion }) => {
                 let count = checked_pixels(&conversion.tile.0, film.len())?;
@@ -90,6 +113,22 @@ impl<'a> Task<'a> {
             }
         }
     }
+}
+
+/// Checks that a range lies in a packed tile, and that a film of this many floats holds it.
+fn check_range(tile: &Tile, range: &Range<u32>, film_floats: u32) -> Result<()> {
+    let Tile { x, y, width, height, pass_stride, .. } = *tile;
+    let floats = range.len() as u64 * u64::from(pass_stride);
+    if *tile != Tile::packed(x, y, width, height, pass_stride)
+        || u64::from(range.end) > tile.pixels()
+        || pass_stride == 0
+        || floats > u64::from(film_floats)
+    {
+        return Err(Error::Invalid(format!(
+            "pixels {range:?} must lie in a packed tile and fit a film of {film_floats} floats: {tile:?}"
+        )));
+    }
+    checked_pixels(&Tile::packed(x, y, width, height, 1), u32::MAX).map(drop)
 }
 
 /// The number of a tile's pixels, if each has a place of its own in a film of this many floats.

@@ -1,0 +1,255 @@
+//! The memory plan: what a job will allocate, known before it allocates anything.
+
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use crate::{Device, DeviceKind, Error, Launch, MemDesc, Result, WorkspaceDesc};
+
+const BLOCK: u32 = WorkspaceDesc::PATH_BLOCK;
+
+/// What a job wants of a device's memory.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Needs {
+    /// Buffers that are as large however the job is cut, but for the scene's.
+    pub fixed: Vec<MemDesc>,
+    /// The scene's buffers.
+    pub scene: Vec<MemDesc>,
+    /// The pixels or records of the whole job.
+    pub items: u64,
+    /// What a tile holds for each of its items: sums, and any input records.
+    pub bytes_per_item: u64,
+    /// The workspace that it would take with memory to spare, if it traces paths.
+    pub workspace: Option<WorkspaceDesc>,
+}
+
+/// The memory that a job may take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Budget {
+    /// All that there is, or `None` if no bound is known.
+    pub bytes: Option<u64>,
+    /// The part of it that must stay free.
+    pub reserve: u64,
+}
+
+impl Budget {
+    /// `bytes`, of which `reserve` must stay free.
+    pub fn new(bytes: Option<u64>, reserve: u64) -> Self {
+        Self { bytes, reserve }
+    }
+
+    /// A device's free memory less a reserve for its driver, or `limit` where that is less.
+    pub fn of(device: &dyn Device, limit: Option<u64>) -> Self {
+        // A GPU's driver takes a stack for each resident thread when a kernel is first launched.
+        let wanted = match device.info().kind {
+            DeviceKind::Gpu => (64 << 20) + 2048 * u64::from(device.info().threads),
+            DeviceKind::Cpu => 0,
+        };
+        let free = device.mem_stats().free_bytes;
+        let free = Self::new(free, free.map_or(0, |free| wanted.min(free / 2)));
+        let limit = Self::new(limit, 0);
+        if limit.available() < free.available() { limit } else { free }
+    }
+
+    /// What may be allocated.
+    pub fn available(&self) -> u64 {
+        self.bytes.map_or(u64::MAX, |bytes| bytes.saturating_sub(self.reserve))
+    }
+}
+
+/// A job's memory in four parts, and the tiles and paths that fit.
+///
+/// ```
+/// use device_api::{Budget, MemDesc, Needs, Plan, WorkspaceDesc};
+/// # use device_api::Device;
+///
+/// let device = device_cpu::CpuDevice::new(Some(2))?;
+/// let mut needs = Needs::default();
+/// needs.scene.push(MemDesc::new("spheres", 1 << 20));
+/// (needs.items, needs.bytes_per_item) = (1920 * 1080, 16);
+/// needs.workspace = Some(WorkspaceDesc::for_device(device.info(), None, 1, None));
+///
+/// let plan = Plan::new(&needs, Budget::new(Some(16 << 20), 0))?;
+/// assert!(plan.bytes() <= 16 << 20 && plan.is_split());
+/// assert_eq!(plan.tiles().map(|tile| tile.end - tile.start).sum::<u64>(), 1920 * 1080);
+/// # Ok::<(), device_api::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Plan {
+    /// What it was made for.
+    pub budget: Budget,
+    /// The fixed buffers, and the workspace's counters.
+    pub fixed_bytes: u64,
+    /// The scene's buffers.
+    pub scene_bytes: u64,
+    /// The buffers of one tile.
+    pub tile_bytes: u64,
+    /// A path's state, its places in the queues, and its share of the sample slots.
+    pub bytes_per_path: u64,
+    /// The paths, in whole [blocks](WorkspaceDesc::PATH_BLOCK); 0 with no workspace.
+    pub paths: u32,
+    /// The items of the whole job.
+    pub items: u64,
+    /// The items that a tile's buffers must hold.
+    pub tile_items: u32,
+    /// The workspace to allocate.
+    pub workspace: Option<WorkspaceDesc>,
+}
+
+impl Plan {
+    /// Fits a job into a budget. The pool shrinks first, until it is an eighth of what was wanted or
+    /// a quarter of the room that pool and tile share. Past that, tiles cost less time than a
+    /// smaller pool would, so the job is split and the pool gets up to three quarters.
+    ///
+    /// If one block of paths and one of items do not fit, that is [`Error::DoesNotFit`].
+    pub fn new(needs: &Needs, budget: Budget) -> Result<Self> {
+        let (least, available) = (needs.least_bytes(), u128::from(budget.available()));
+        if least > available {
+            return Err(needs.does_not_fit(least, budget));
+        }
+        // From here on every sum is at most the budget, so it fits 64 bits.
+        let (fixed, scene) = (total(&needs.fixed) as u64, total(&needs.scene) as u64);
+        let room = budget.available() - fixed - scene;
+        let pool = Pool(needs.workspace);
+
+        let beside_whole = u128::from(room).checked_sub(needs.tile_bytes(needs.items));
+        let smallest = pool.blocks_within(room / 4).min(pool.wanted_blocks() / 8).max(1);
+        let blocks = match beside_whole.map(|left| pool.blocks_within(left as u64)) {
+            Some(blocks) if blocks >= smallest => blocks,
+            _ => {
+                let beside_least = room - needs.tile_bytes(needs.least_items()) as u64;
+                pool.blocks_within(beside_least.min(room / 4 * 3)).max(1)
+            }
+        };
+
+        // A buffer has fewer than 2³² words, and a launch has its limit too.
+        let for_tile = (room - pool.bytes(blocks)).min(4 * u64::from(u32::MAX));
+        let most = for_tile.checked_div(needs.bytes_per_item).unwrap_or(u64::MAX);
+        let tiles = needs.items.div_ceil(most.clamp(1, Launch::MAX_INDICES.into()));
+        let tile_items = needs.items.div_ceil(tiles.max(1));
+
+        let workspace = pool.desc(blocks);
+        let paths = workspace.map_or(0, |workspace| workspace.paths);
+        let bytes_per_path = (pool.bytes(1) - pool.bytes(0)) / u64::from(BLOCK);
+        Ok(Self {
+            budget,
+            fixed_bytes: fixed + pool.bytes(blocks) - bytes_per_path * u64::from(paths),
+            scene_bytes: scene,
+            tile_bytes: tile_items * needs.bytes_per_item,
+            bytes_per_path,
+            paths,
+            items: needs.items,
+            tile_items: tile_items as u32,
+            workspace,
+        })
+    }
+
+    /// Plans within [`Budget::of`] the device, and calls `allocate`. If that runs out of memory,
+    /// as it does when another process has taken some meanwhile, this plans again smaller.
+    pub fn allocate<T>(
+        device: &dyn Device,
+        needs: &Needs,
+        mut limit: Option<u64>,
+        mut allocate: impl FnMut(&Self) -> Result<T>,
+    ) -> Result<(Self, T)> {
+        loop {
+            let plan = Self::new(needs, Budget::of(device, limit))?;
+            let least = needs.least_bytes() as u64;
+            match allocate(&plan) {
+                Err(error @ Error::OutOfMemory { .. }) if plan.bytes() > least => {
+                    tracing::info!(device = device.info().id, "{error}; planning again smaller");
+                    limit = Some(least + (plan.bytes() - least) / 2);
+                }
+                result => return Ok((plan, result?)),
+            }
+        }
+    }
+
+    /// All that the job allocates.
+    pub fn bytes(&self) -> u64 {
+        let pool = self.bytes_per_path * u64::from(self.paths);
+        self.fixed_bytes + self.scene_bytes + self.tile_bytes + pool
+    }
+
+    /// Whether the job takes more than one tile.
+    pub fn is_split(&self) -> bool {
+        self.tile_count() > 1
+    }
+
+    /// The number of [`tiles`](Plan::tiles).
+    pub fn tile_count(&self) -> u64 {
+        self.items.div_ceil(self.tile_items.max(1).into())
+    }
+
+    /// The items of each tile. They cover the job once, and none is empty.
+    /// [`Task::render_range`](crate::Task::render_range) renders one.
+    pub fn tiles(&self) -> impl Iterator<Item = Range<u64>> + use<> {
+        let (items, step) = (self.items, u64::from(self.tile_items));
+        (0..self.tile_count())
+            .map(move |tile| tile * step..(tile * step).saturating_add(step).min(items))
+    }
+}
+
+impl Needs {
+    fn least_items(&self) -> u64 {
+        self.items.min(BLOCK.into())
+    }
+
+    fn tile_bytes(&self, items: u64) -> u128 {
+        u128::from(items) * u128::from(self.bytes_per_item)
+    }
+
+    fn least_bytes(&self) -> u128 {
+        let pool = u128::from(Pool(self.workspace).bytes(1));
+        total(&self.fixed) + total(&self.scene) + self.tile_bytes(self.least_items()) + pool
+    }
+
+    fn does_not_fit(&self, needed: u128, budget: Budget) -> Error {
+        let saturate = |bytes: u128| u64::try_from(bytes).unwrap_or(u64::MAX);
+        let mut largest = vec![
+            MemDesc::new("the smallest tile", saturate(self.tile_bytes(self.least_items()))),
+            MemDesc::new("the smallest pool", Pool(self.workspace).bytes(1)),
+        ];
+        largest.extend(self.scene.iter().chain(&self.fixed).cloned());
+        largest.retain(|desc| desc.bytes > 0);
+        largest.sort_by_key(|desc| std::cmp::Reverse(desc.bytes));
+        largest.truncate(3);
+        Error::DoesNotFit { needed: saturate(needed), available: budget.available(), largest }
+    }
+}
+
+fn total(buffers: &[MemDesc]) -> u128 {
+    buffers.iter().map(|desc| u128::from(desc.bytes)).sum()
+}
+
+/// The workspace that a job wants, at any number of blocks. Its slots shrink with its paths.
+struct Pool(Option<WorkspaceDesc>);
+
+impl Pool {
+    fn wanted_blocks(&self) -> u32 {
+        self.0.map_or(1, |wanted| (wanted.paths / BLOCK).max(1))
+    }
+
+    fn desc(&self, blocks: u32) -> Option<WorkspaceDesc> {
+        self.0.map(|wanted| {
+            let slots_per_path = (wanted.slots / (self.wanted_blocks() * BLOCK)).max(1);
+            let paths = blocks * BLOCK;
+            WorkspaceDesc { paths, slots: paths * slots_per_path, ..wanted }
+        })
+    }
+
+    fn bytes(&self, blocks: u32) -> u64 {
+        self.desc(blocks).map_or(0, |desc| desc.bytes())
+    }
+
+    /// The most blocks, up to those wanted, that take no more than `bytes`.
+    fn blocks_within(&self, bytes: u64) -> u32 {
+        let (counters, block) = (self.bytes(0), self.bytes(1) - self.bytes(0));
+        let fitting = bytes.saturating_sub(counters).checked_div(block).unwrap_or(u64::MAX);
+        fitting.min(self.wanted_blocks().into()) as u32
+    }
+}
