@@ -7,7 +7,7 @@ use kernel_std::math::Vec4;
 use kernel_std::{Chunk, ConversionArg, FilmArg, Input, Output, Plain, SlotsArg, WaveArg, kernel};
 
 use crate::SceneArg;
-use crate::bake::project::{self, ProjectionArg};
+use crate::bake::project::{self, ProjectionArg, Swept};
 use crate::bake::{BakeArg, Texel, ambient_occlusion, curvature, shadow, surface_value, thickness};
 use crate::graph::Inputs;
 use crate::graph::records::{self, CanvasArg};
@@ -100,6 +100,11 @@ kernel! {
     /// See [`surface_value`].
     pub static SURFACE_VALUE = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
         surface_value::kernel::<false>(grid, chunk, texels, sums, &job);
+    };
+
+    /// See [`project::discount_misses`].
+    pub static DISCOUNT_MISSES = |grid, moved: Input<Texel>, sums: Output<f32>, swept: Plain<Swept>| {
+        project::discount_misses(grid, moved, sums, swept);
     };
 
     /// See [`project`].

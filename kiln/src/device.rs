@@ -6,6 +6,7 @@ use device_api::{Device, DeviceInfo};
 use device_cpu::CpuDevice;
 
 use crate::error::require;
+use crate::job::at_once;
 use crate::{Error, Result};
 
 /// Which device to use. It parses from `auto`, `cpu`, `cuda` and `cuda:N`.
@@ -48,6 +49,49 @@ impl DeviceSpec {
             Self::Cuda(index) => Ok(cuda::open(index)?),
             Self::Auto => first_gpu().map_or_else(|| Self::Cpu.open(threads), Ok),
         }
+    }
+}
+
+/// Devices to share a job. It parses from one [`DeviceSpec`], or several with commas between them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DeviceList(Vec<DeviceSpec>);
+
+impl From<DeviceSpec> for DeviceList {
+    fn from(spec: DeviceSpec) -> Self {
+        Self(vec![spec])
+    }
+}
+
+impl FromStr for DeviceList {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut specs = Vec::new();
+        for word in text.split(',').map(str::trim) {
+            let spec = word.parse()?;
+            require!(!specs.contains(&spec), "{word} is in the list twice");
+            specs.push(spec);
+            require!(specs.len() <= Self::MAX, "a list has at most {} devices", Self::MAX);
+        }
+        require!(
+            specs.len() == 1 || !specs.contains(&DeviceSpec::Auto),
+            "auto stands alone; a list names its devices, such as cuda:0,cuda:1,cpu"
+        );
+        Ok(Self(specs))
+    }
+}
+
+impl DeviceList {
+    const MAX: usize = 64;
+
+    /// Opens them all, or none. They share this many threads, or one for each core: each GPU is fed
+    /// by one, and a CPU device has the rest.
+    pub fn open(&self, threads: Option<usize>) -> Result<Vec<Box<dyn Device>>> {
+        let gpus = self.0.len() - 1;
+        let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get());
+        let rest = || threads.unwrap_or_else(cores).saturating_sub(gpus).max(1);
+        let threads = if gpus > 0 { Some(rest()) } else { threads };
+        at_once(&self.0, |spec| spec.open(threads)).into_iter().collect()
     }
 }
 

@@ -1,7 +1,7 @@
 //! What can go wrong in a job.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The result of a job.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -19,6 +19,19 @@ pub enum Error {
     /// The device is missing, full or faulty.
     #[error(transparent)]
     Device(#[from] device_api::Error),
+    /// A device failed in a job that has several, or that has a checkpoint.
+    #[error("the job stopped on {device}: {cause}{}", saved_in(.checkpoint.as_deref()))]
+    Stopped {
+        /// Its id.
+        device: String,
+        /// How it failed.
+        cause: device_api::Error,
+        /// The file that holds the work done so far.
+        checkpoint: Option<PathBuf>,
+    },
+    /// A checkpoint or a part is unreadable, damaged, missing or of another job. It is left as it is.
+    #[error("{0}")]
+    Stored(String),
     /// A file could not be written. One that was there before is untouched.
     #[error("cannot write {}: {cause}", scene::printable(&.path.to_string_lossy()))]
     Output {
@@ -37,14 +50,21 @@ impl Error {
     pub fn exit_code(&self) -> u8 {
         match self {
             Self::Settings(_) => 2,
-            Self::Scene(scene::Error::OutOfMemory { .. })
-            | Self::Device(device_api::Error::OutOfMemory { .. }) => 5,
-            Self::Scene(_) => 3,
-            Self::Device(_) => 4,
+            Self::Scene(scene::Error::OutOfMemory { .. }) => 5,
+            Self::Scene(_) | Self::Stored(_) => 3,
+            Self::Device(cause) | Self::Stopped { cause, .. } => match cause {
+                device_api::Error::OutOfMemory { .. } | device_api::Error::DoesNotFit { .. } => 5,
+                _ => 4,
+            },
             Self::Output { .. } => 6,
             Self::Cancelled => 130,
         }
     }
+}
+
+fn saved_in(checkpoint: Option<&Path>) -> String {
+    let path = checkpoint.map(|path| scene::printable(&path.to_string_lossy()));
+    path.map(|path| format!("; its work so far is in {path}")).unwrap_or_default()
 }
 
 /// Returns [`Error::Settings`] with the given message unless the condition holds.

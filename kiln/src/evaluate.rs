@@ -14,7 +14,7 @@ use scene::graph::{Shader, Type};
 use scene::{EnvironmentMap, PackedShader};
 
 use crate::settings::check_size;
-use crate::{Content, Error, Picture, Rendered, Result, Stats, Tracing};
+use crate::{Content, DeviceStats, Error, Picture, Rendered, Result, Stats, Tracing};
 
 /// The picture to make of a graph.
 #[derive(Clone, Copy, Debug)]
@@ -73,17 +73,18 @@ pub fn evaluate(
     }
     let content =
         settings.content.unwrap_or(if is_scalar { Content::Data } else { Content::Color });
-    let samples = pixels.len() as f64 * f64::from(settings.samples);
+    let samples = pixels.len() as u64 * u64::from(settings.samples);
     let pixels = pixels.into_iter().map(Vec4::to_array).collect();
     let pictures = vec![Picture::new("graph", content, settings.size, pixels)];
-    let stats = Stats {
-        seconds: start.elapsed().as_secs_f64(),
+    let share = DeviceStats {
+        samples,
         tracing_seconds: seconds,
-        samples_per_second: samples / seconds,
-        planned_bytes: bytes,
+        peak_bytes: device.mem_stats().peak_bytes,
         tiles: 1,
-        ..Stats::new(device, Mode::Mega, "a graph is one kernel", &pictures)
+        ..DeviceStats::new(device.info(), Mode::Mega, "a graph is one kernel", bytes)
     };
+    let (whole, digest) = (start.elapsed().as_secs_f64(), Picture::digest(&pictures));
+    let stats = Stats { seconds: whole, digest, ..Stats::of(vec![share], seconds) };
     Ok(Rendered { pictures, stats })
 }
 

@@ -1,13 +1,16 @@
 //! A render's running sums on its device, and the pictures made of them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use device_api::{Buffer, Device, Function, Module, Task};
+use device_api::{Buffer, Device, Function, MemDesc, Module, Task};
+use kernel_std::math::Vec3;
 use kernel_std::{ConversionArg, PixelFormat, Plain, Tile};
 use kernels_ptx::entries::CONVERT_FILM;
-use kernels_ptx::stages::convert_film::{Look, pass};
+use kernels_ptx::stages::convert_film::{Look, mean, pass};
 use kernels_ptx::stages::plane;
+use rayon::prelude::*;
 
 use crate::error::require;
 use crate::{Content, Display, Picture, Result};
@@ -44,6 +47,24 @@ impl RenderPass {
         }
     }
 
+    /// Its picture from a film's sums, on the host: the same bits as [`Film::picture`].
+    pub(crate) fn picture(self, size: [u32; 2], planes: u32, sums: Cow<[[f32; 4]]>) -> Picture {
+        let (name, content, number) = self.facts();
+        let pixel = |sums: &[[f32; 4]]| {
+            let rgba = mean(sums.as_flattened(), number);
+            // What `Look::LINEAR` comes to, without a fused multiply that the host may lack.
+            (rgba.xyz() + Vec3::ZERO).extend(rgba.w).to_array()
+        };
+        let pixels = match sums {
+            Cow::Owned(mut sums) if planes == 1 => {
+                sums.par_iter_mut().with_min_len(1 << 14).for_each(|sum| *sum = pixel(&[*sum]));
+                sums
+            }
+            _ => sums.par_chunks_exact(planes as usize).with_min_len(1 << 14).map(pixel).collect(),
+        };
+        Picture::new(name, content, size, pixels)
+    }
+
     /// The planes that a film needs for these passes.
     pub(crate) fn planes(passes: &[Self]) -> u32 {
         if passes.iter().all(|&pass| pass == Self::Combined) { 1 } else { plane::ALL }
@@ -64,11 +85,17 @@ pub struct Film<'d> {
 
 impl<'d> Film<'d> {
     /// What [`new`](Film::new) allocates.
-    pub(crate) fn bytes(tile: &Tile) -> u64 {
-        tile.pixels() * u64::from(tile.pass_stride + PixelFormat::FLOAT.words()) * 4
+    pub(crate) fn buffers(tile: &Tile) -> Vec<MemDesc> {
+        let bytes = |words_per_pixel: u32| tile.pixels() * u64::from(words_per_pixel) * 4;
+        let (sums, pixels) = (bytes(tile.pass_stride), bytes(PixelFormat::FLOAT.words()));
+        vec![MemDesc::new("film", sums), MemDesc::new("pixels", pixels)]
     }
 
-    pub(crate) fn new(device: &'d dyn Device, module: &Module, tile: Tile) -> Result<Self> {
+    pub(crate) fn new(
+        device: &'d dyn Device,
+        module: &Module,
+        tile: Tile,
+    ) -> device_api::Result<Self> {
         let len = |words_per_pixel: u32| tile.pixels() as usize * words_per_pixel as usize;
         let sums = Buffer::zeroed(device, "film", len(tile.pass_stride))?;
         let pixels = Buffer::zeroed(device, "pixels", len(PixelFormat::FLOAT.words()))?;

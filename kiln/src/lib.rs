@@ -12,8 +12,9 @@
 //! # Ok::<(), kiln::Error>(())
 //! ```
 //!
-//! [`Renderer`] adds samples in steps, and shows the picture meanwhile. To build another renderer
-//! on the device layer, start at [`device_api`].
+//! A [`Runner`] does the same within a memory limit, from a checkpoint, on several devices or in
+//! parts. A [`Renderer`] adds samples in steps, and shows the picture meanwhile. To build another
+//! renderer on the device layer, start at [`device_api`].
 #![forbid(unsafe_code)]
 
 mod bake;
@@ -25,9 +26,11 @@ mod example;
 mod file;
 mod film;
 mod image_file;
+mod job;
 mod parity;
 mod picture;
 mod render;
+mod renderer;
 mod settings;
 mod shader_parity;
 mod stats;
@@ -37,7 +40,7 @@ pub use bake::{
     BakePass, BakeReport, BakeSettings, BakeTarget, Baked, Green, HighToLow, IdSource, LightPaths,
     NormalSpace, TexelPlace, Texels, TrianglePlace, bake,
 };
-pub use device::{DeviceSpec, list_devices};
+pub use device::{DeviceList, DeviceSpec, list_devices};
 pub use device_api::{self, Device, Mode, Progress, Watch};
 pub use displace::{DisplaceSettings, Displaced, displace};
 pub use error::{Error, Result};
@@ -46,14 +49,16 @@ pub use example::example_scene;
 pub use file::OutputFile;
 pub use film::{Film, RenderPass};
 pub use image_file::{Display, ImageFile, ToneMap};
+pub use job::{Job, MergeSettings, Merged, NUMERICS_VERSION, Part, Runner, merge};
 pub use kernel_std::PixelFormat;
 pub use parity::{ParityRun, parity};
 pub use picture::{Content, Difference, Picture};
-pub use render::{RenderSettings, Rendered, Renderer, render};
+pub use render::{RenderSettings, Rendered, render};
+pub use renderer::Renderer;
 pub use scene::{self, Environment, Scene};
 pub use settings::{Tracing, limits};
 pub use shader_parity::shader_parity;
-pub use stats::Stats;
+pub use stats::{DevicePlan, DeviceStats, Stats};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -1,17 +1,21 @@
 //! Pictures through a camera.
 
-use std::time::Instant;
+use std::borrow::Cow;
 
-use device_api::{Choice, Device, Outcome, Pipeline, Samples, Task, Watch, Workload, Workspace};
+use device_api::{
+    Budget, Buffer, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Outcome, Pipeline,
+    Plan, RawBuffer, Task, Watch, Workload, Workspace,
+};
 use kernel_std::{Input, Plain, Tile};
-use kernels_ptx::entries::CONVERT_FILM;
 use kernels_ptx::stages::JobArg;
-use scene::{Camera, DeviceScene, PackOptions, Packed, Scene};
+use scene::{Camera, DeviceScene, Extended, PackOptions, Packed, Scene};
+use serde::{Deserialize, Serialize};
 
 use crate::error::require;
+use crate::job::work::{Layer, Order, Piece, Session, Sums, Work};
 use crate::settings::check_size;
-use crate::tracer::{Tracer, overlap};
-use crate::{Error, Film, Picture, RenderPass, Result, Stats, Tracing};
+use crate::tracer::{self, Tracer};
+use crate::{Picture, RenderPass, Result, Runner, Stats, Tracing};
 
 /// What to render.
 #[derive(Clone, Debug)]
@@ -57,7 +61,7 @@ impl RenderSettings {
         self.tracing.check()
     }
 
-    fn tile(&self) -> Tile {
+    pub(crate) fn tile(&self) -> Tile {
         let [x, y, width, height] = self.region.unwrap_or([0, 0, self.size[0], self.size[1]]);
         Tile::packed(x, y, width, height, 4 * RenderPass::planes(&self.passes))
     }
@@ -86,138 +90,213 @@ pub struct Rendered {
     pub stats: Stats,
 }
 
-/// Renders a scene. If the watch cancels, that is [`Error::Cancelled`]; a [`Renderer`] can go on.
+/// Renders a scene on one device, as a [`Runner`] does.
 pub fn render(
     device: &dyn Device,
     scene: &Scene,
     settings: &RenderSettings,
     watch: &mut dyn Watch,
 ) -> Result<Rendered> {
-    let start = Instant::now();
-    let mut renderer = Renderer::new(device, scene, settings)?;
-    let tracing_start = Instant::now();
-    let outcome = renderer.run(watch)?;
-    let tracing_seconds = tracing_start.elapsed().as_secs_f64();
-    if !outcome.is_complete() {
-        return Err(Error::Cancelled);
-    }
-    let pictures = settings
-        .passes
-        .iter()
-        .map(|&pass| renderer.film.picture(pass))
-        .collect::<Result<Vec<_>>>()?;
-    let stats = Stats {
-        seconds: start.elapsed().as_secs_f64(),
-        tracing_seconds,
-        samples_per_second: outcome.progress.total as f64 / tracing_seconds,
-        planned_bytes: renderer.planned_bytes,
-        tiles: 1,
-        dropped_samples: outcome.dropped_samples,
-        ..Stats::new(device, renderer.choice.mode, renderer.choice.reason, &pictures)
-    };
-    Ok(Rendered { pictures, stats })
+    Runner::new([device]).render(scene, settings, watch)
 }
 
-/// A scene on a device, and a film that gathers its samples. It allocates only when it is made.
-///
-/// ```
-/// use std::ops::ControlFlow;
-///
-/// let device = kiln::DeviceSpec::Cpu.open(None)?;
-/// let mut settings = kiln::RenderSettings::default();
-/// (settings.size, settings.tracing.samples) = ([32, 18], 4);
-/// let mut renderer = kiln::Renderer::new(&*device, &kiln::example_scene(), &settings)?;
-/// let (film, mut shown) = (renderer.film().clone(), None);
-/// let outcome = renderer.run(&mut |_: kiln::Progress| {
-///     shown = film.picture(kiln::RenderPass::Combined).ok();
-///     ControlFlow::Continue(())
-/// })?;
-/// assert!(outcome.is_complete());
-/// assert_eq!(shown, Some(film.picture(kiln::RenderPass::Combined)?));
-/// # Ok::<(), kiln::Error>(())
-/// ```
-#[derive(Debug)]
-pub struct Renderer<'d> {
-    film: Film<'d>,
-    workspace: Workspace,
-    pipeline: Pipeline,
-    _scene: DeviceScene,
-    choice: Choice,
-    planned_bytes: u64,
-    tracing: Tracing,
-    done: u64,
+/// A render as it was asked for.
+pub(crate) struct RenderOrder<'a> {
+    scene: &'a Scene,
+    settings: &'a RenderSettings,
+    camera: Camera,
 }
 
-impl<'d> Renderer<'d> {
-    /// Packs the scene, loads the kernels and allocates.
-    pub fn new(device: &'d dyn Device, scene: &Scene, settings: &RenderSettings) -> Result<Self> {
+impl<'a> RenderOrder<'a> {
+    pub(crate) fn new(scene: &'a Scene, settings: &'a RenderSettings) -> Result<Self> {
         settings.check()?;
         scene.validate()?;
-        let (tile, tracing, camera) = (settings.tile(), settings.tracing, settings.camera(scene)?);
-        let mut workload = Workload::default();
-        (workload.primitives, workload.paths) =
-            (Some(scene.triangle_count()), Some(tile.pixels() * u64::from(tracing.samples)));
-        let choice = Choice::new(tracing.mode, device.info(), workload);
-        let tracer = Tracer { mode: choice.mode, extended: scene.extended() };
-        let (module, packed) = overlap(
-            || device.load(&tracer.kernels().with(&CONVERT_FILM)),
-            || Packed::new(scene, &PackOptions::default()),
-        );
-        let (module, packed) = (module?, packed?);
+        Ok(Self { scene, settings, camera: settings.camera(scene)? })
+    }
+}
 
-        let fixed_bytes = packed.bytes() + Film::bytes(&tile);
-        let workspace = tracer.workspace(device, RenderPass::planes(&settings.passes), fixed_bytes);
-        let scene = packed.upload(device)?;
+impl<'a> Order for RenderOrder<'a> {
+    type Work = RenderWork<'a>;
+
+    const KIND: &'static str = "render";
+
+    fn scene(&self) -> &Scene {
+        self.scene
+    }
+
+    fn settings(&self) -> Vec<(&'static str, String)> {
+        let RenderSettings { size: [columns, rows], region: _, camera: _, passes, tracing } =
+            self.settings;
+        let Tile { x, y, width, height, .. } = self.settings.tile();
+        let is_chosen = |camera: &Camera| {
+            (camera.transform, camera.projection) == (self.camera.transform, self.camera.projection)
+        };
+        let camera = self.scene.cameras.iter().position(is_chosen);
+        vec![
+            ("size", format!("{columns}x{rows}")),
+            ("region", format!("{x},{y},{width},{height}")),
+            ("camera", camera.map_or("framing".into(), |index| index.to_string())),
+            ("passes", passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",")),
+            ("bounces", tracing.bounces.to_string()),
+            ("seed", tracing.seed.to_string()),
+        ]
+    }
+
+    fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
+        let Tracing { samples, mode, .. } = self.settings.tracing;
+        let mut workload = Workload::default();
+        workload.primitives = Some(self.scene.triangle_count());
+        workload.paths = Some(self.settings.tile().pixels() * u64::from(samples));
+        tracer::choose(mode, device, budget, workload)
+    }
+
+    fn kernels(&self, mode: Mode) -> KernelSet {
+        Tracer { mode, extended: self.scene.extended() }.kernels()
+    }
+
+    fn prepare(&self) -> Result<Self::Work> {
+        let packed = Packed::new(self.scene, &PackOptions::default())?;
+        let (camera, extended) = (self.camera.clone(), self.scene.extended());
+        Ok(RenderWork { settings: self.settings, camera, extended, packed })
+    }
+}
+
+/// A render whose scene has been packed. Its items are the region's pixels, row by row.
+pub(crate) struct RenderWork<'a> {
+    settings: &'a RenderSettings,
+    camera: Camera,
+    extended: Extended,
+    packed: Packed,
+}
+
+/// All that a render has on a device, but for its film.
+#[derive(Debug)]
+pub(crate) struct Stage {
+    pub(crate) workspace: Workspace,
+    pub(crate) pipeline: Pipeline,
+    _scene: DeviceScene,
+}
+
+impl RenderWork<'_> {
+    fn planes(&self) -> u32 {
+        RenderPass::planes(&self.settings.passes)
+    }
+
+    fn framing(&self) -> Framing {
+        let Tile { width, height, .. } = self.settings.tile();
+        let passes = self.settings.passes.iter().map(|pass| pass.name().into()).collect();
+        Framing { size: [width, height], passes }
+    }
+
+    pub(crate) fn finish(&self, sums: Vec<Sums>) -> Vec<Picture> {
+        self.framing().finish(sums).expect("the sums are those of this render")
+    }
+
+    pub(crate) fn stage(
+        &self,
+        device: &dyn Device,
+        module: &Module,
+        mode: Mode,
+        plan: &Plan,
+    ) -> device_api::Result<Stage> {
+        let scene = self.packed.upload(device)?;
         let job = JobArg {
             scene: scene.arg(),
             texels: Input::default(),
             patches: Input::default(),
-            camera: Plain(packed.camera(&camera, settings.size)),
-            seed: tracing.seed,
-            bounces: tracing.bounces,
+            camera: Plain(self.packed.camera(&self.camera, self.settings.size)),
+            seed: self.settings.tracing.seed,
+            bounces: self.settings.tracing.bounces,
             flags: 0,
         };
-        Ok(Self {
-            film: Film::new(device, &module, tile)?,
-            workspace: Workspace::new(device, workspace)?,
-            pipeline: tracer.pipeline(&module, job)?,
+        Ok(Stage {
+            workspace: Workspace::new(device, plan.workspace.expect("a render asks for one"))?,
+            pipeline: Tracer { mode, extended: self.extended }.pipeline(module, job)?,
             _scene: scene,
-            choice,
-            planned_bytes: fixed_bytes + workspace.bytes(),
-            tracing,
-            done: 0,
         })
     }
+}
 
-    /// Its film.
-    pub fn film(&self) -> &Film<'d> {
-        &self.film
+impl Work for RenderWork<'_> {
+    fn layers(&self) -> Vec<Layer> {
+        let (items, samples) =
+            (self.settings.tile().pixels() as u32, self.settings.tracing.samples);
+        vec![Layer { items, planes: self.planes(), samples }]
     }
 
-    /// Traces until every pixel has its samples, or the watch cancels. Another call goes on from
-    /// there, to the same bits as one call would have given.
-    pub fn run(&mut self, watch: &mut dyn Watch) -> Result<Outcome> {
-        let samples = Samples::fresh(0..self.tracing.samples).resume(self.done);
-        let task = Task::render(
-            &mut self.workspace,
-            &self.pipeline,
-            &self.film.sums,
-            self.film.tile,
-            samples,
-        );
-        // After a failure the sums are in doubt, so the next call starts again.
-        self.done = 0;
-        let outcome = self.film.device.task(task, watch)?;
-        self.done = outcome.progress.done;
-        Ok(outcome)
+    fn needs(&self, device: &DeviceInfo, mode: Mode) -> Needs {
+        let mut needs = Needs::default();
+        needs.scene = self.packed.buffers();
+        needs.bytes_per_item =
+            u64::from(self.settings.tile().pass_stride) * size_of::<f32>() as u64;
+        needs.workspace =
+            Some(Tracer { mode, extended: self.extended }.workspace(device, self.planes()));
+        needs
     }
 
-    /// Raises the samples that [`run`](Renderer::run) gives each pixel.
-    pub fn add_samples(&mut self, samples: u32) -> Result<()> {
-        let tracing =
-            Tracing { samples: self.tracing.samples.saturating_add(samples), ..self.tracing };
-        tracing.check()?;
-        self.tracing = tracing;
-        Ok(())
+    fn open<'a>(
+        &'a self,
+        device: &'a dyn Device,
+        module: &Module,
+        mode: Mode,
+        plan: &Plan,
+    ) -> device_api::Result<Box<dyn Session + 'a>> {
+        let (stage, tile) = (self.stage(device, module, mode, plan)?, self.settings.tile());
+        let floats = plan.tile_items as usize * tile.pass_stride as usize;
+        let film = Buffer::zeroed(device, "film", floats)?;
+        Ok(Box::new(RenderSession { device, stage, film, tile }))
+    }
+
+    fn finishing(&self) -> Vec<u8> {
+        serde_json::to_vec(&self.framing()).expect("numbers and names can be written")
+    }
+}
+
+struct RenderSession<'a> {
+    device: &'a dyn Device,
+    stage: Stage,
+    film: Buffer<f32>,
+    tile: Tile,
+}
+
+impl Session for RenderSession<'_> {
+    fn sums(&self) -> &RawBuffer {
+        self.film.raw()
+    }
+
+    fn run(&mut self, piece: &Piece, watch: &mut dyn Watch) -> device_api::Result<Outcome> {
+        let Stage { workspace, pipeline, .. } = &mut self.stage;
+        let (pixels, samples) = (piece.items.clone(), piece.sweep());
+        let task = Task::render_range(workspace, pipeline, &self.film, self.tile, pixels, samples);
+        self.device.task(task, watch)
+    }
+}
+
+/// What makes pictures of a render's sums.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Framing {
+    size: [u32; 2],
+    passes: Vec<String>,
+}
+
+impl Framing {
+    /// The pictures of what parts have stored, unless the two do not agree.
+    pub(crate) fn finish_stored(finishing: &[u8], sums: Vec<Sums>) -> Option<Vec<Picture>> {
+        serde_json::from_slice::<Self>(finishing).ok()?.finish(sums)
+    }
+
+    fn finish(&self, sums: Vec<Sums>) -> Option<Vec<Picture>> {
+        let named = |name: &String| RenderPass::ALL.iter().copied().find(|p| p.name() == name);
+        let passes: Vec<RenderPass> = self.passes.iter().map(named).collect::<Option<_>>()?;
+        let (planes, [sums]) = (RenderPass::planes(&passes), <[Sums; 1]>::try_from(sums).ok()?);
+        check_size(self.size).ok()?;
+        if sums.len() != self.size[0] as usize * self.size[1] as usize * planes as usize {
+            return None;
+        }
+        let (last, others) = passes.split_last()?;
+        let picture = |pass: &RenderPass| pass.picture(self.size, planes, Cow::Borrowed(&sums));
+        let mut pictures: Vec<Picture> = others.iter().map(picture).collect();
+        pictures.push(last.picture(self.size, planes, Cow::Owned(sums)));
+        Some(pictures)
     }
 }

@@ -15,6 +15,8 @@ pub mod limits {
     pub const SAMPLES: u32 = kernels_ptx::stages::MAX_SAMPLES;
     /// Triangles that one displacement gives.
     pub const DISPLACED_TRIANGLES: u64 = 1 << 25;
+    /// Parts of a job.
+    pub const PARTS: u32 = 1 << 16;
     /// Indirect bounces.
     pub const BOUNCES: u32 = kernels_ptx::stages::MAX_BOUNCES;
 }

@@ -1,11 +1,11 @@
 //! What a job reports of itself.
 
-use device_api::{Device, Mode};
+use device_api::{DeviceInfo, Mode, Plan};
 use serde::Serialize;
 
-use crate::Picture;
-
 /// The figures of a finished job. It serialises to what `--stats` writes.
+///
+/// With several devices, names are joined by commas, and bytes are the most of any one device.
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Stats {
@@ -17,7 +17,7 @@ pub struct Stats {
     pub kernel: String,
     /// Why that mode ran.
     pub kernel_reason: String,
-    /// Covered pixels times samples, over the time of tracing.
+    /// The samples that this run traced, over the time of tracing.
     pub samples_per_second: f64,
     /// From the loaded scene to pixels on the host, with the building of trees and the upload.
     pub seconds: f64,
@@ -31,21 +31,81 @@ pub struct Stats {
     pub tiles: u32,
     /// Samples that were not finite, and count as black.
     pub dropped_samples: u64,
-    /// The [digest](Picture::digest) of the pictures.
+    /// The [digest](crate::Picture::digest) of the pictures.
     pub digest: String,
+    /// What each device did.
+    pub devices: Vec<DeviceStats>,
 }
 
 impl Stats {
-    /// The figures that follow from a job's device and results. The others are zero.
-    pub(crate) fn new(device: &dyn Device, mode: Mode, reason: &str, pictures: &[Picture]) -> Self {
+    /// The figures that follow from those of the devices. The others are zero.
+    pub(crate) fn of(devices: Vec<DeviceStats>, tracing_seconds: f64) -> Self {
+        let names = |name: fn(&DeviceStats) -> &str, separator| {
+            devices.iter().map(name).collect::<Vec<_>>().join(separator)
+        };
+        let most = |bytes: fn(&DeviceStats) -> u64| devices.iter().map(bytes).max().unwrap_or(0);
+        let samples: u64 = devices.iter().map(|device| device.samples).sum();
         Self {
-            device: device.info().id.clone(),
-            device_name: device.info().name.clone(),
-            kernel: mode.to_string(),
-            kernel_reason: reason.into(),
-            peak_bytes: device.mem_stats().peak_bytes,
-            digest: Picture::digest(pictures),
+            device: names(|device| &device.device, ","),
+            device_name: names(|device| &device.device_name, ", "),
+            kernel: names(|device| &device.kernel, ","),
+            kernel_reason: names(|device| &device.kernel_reason, ", and "),
+            samples_per_second: if samples == 0 { 0.0 } else { samples as f64 / tracing_seconds },
+            tracing_seconds,
+            planned_bytes: most(|device| device.planned_bytes),
+            peak_bytes: most(|device| device.peak_bytes),
+            tiles: devices.iter().map(|device| device.tiles).sum(),
+            devices,
             ..Self::default()
         }
     }
+}
+
+/// One device's share of a job. A field that [`Stats`] has too means the same here.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct DeviceStats {
+    /// Its id.
+    pub device: String,
+    /// What its maker calls it.
+    pub device_name: String,
+    /// `split` or `mega`.
+    pub kernel: String,
+    /// Why that mode ran.
+    pub kernel_reason: String,
+    /// The samples that it traced. Those of a checkpoint are not among them.
+    pub samples: u64,
+    /// The time that they took.
+    pub tracing_seconds: f64,
+    /// The memory of its plan.
+    pub planned_bytes: u64,
+    /// The most that it has had allocated.
+    pub peak_bytes: u64,
+    /// The pieces that it traced.
+    pub tiles: u32,
+}
+
+impl DeviceStats {
+    pub(crate) fn new(device: &DeviceInfo, mode: Mode, reason: &str, planned_bytes: u64) -> Self {
+        Self {
+            device: device.id.clone(),
+            device_name: device.name.clone(),
+            kernel: mode.to_string(),
+            kernel_reason: reason.into(),
+            planned_bytes,
+            ..Self::default()
+        }
+    }
+}
+
+/// What a job would take of one device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DevicePlan {
+    /// The device.
+    pub device: DeviceInfo,
+    /// The kernel mode that would run.
+    pub mode: Mode,
+    /// Its memory.
+    pub plan: Plan,
 }

@@ -1,7 +1,8 @@
 //! Describes the path tracer's kernels and state to the schedulers.
 
 use device_api::{
-    Device, KernelSet, Mode, Module, Pipeline, PoolShape, Result, Stage, WorkspaceDesc,
+    Budget, Choice, DeviceInfo, KernelSet, Mode, Module, Pipeline, PoolShape, Result, Stage,
+    Workload, WorkspaceDesc,
 };
 use kernel_std::{Columns, Kernel, SlotsArg, WaveArg};
 use kernels_ptx::PTX;
@@ -45,17 +46,11 @@ impl Tracer {
         self.stages().into_iter().fold(set.with(&START_PATHS).with(&SORT_HITS), KernelSet::with)
     }
 
-    /// The workspace that suits a device, once `other_bytes` of its free memory have gone elsewhere.
-    pub(crate) fn workspace(
-        self,
-        device: &dyn Device,
-        planes: u32,
-        other_bytes: u64,
-    ) -> WorkspaceDesc {
+    /// The workspace that suits a device with memory to spare. A plan may shrink it.
+    pub(crate) fn workspace(self, device: &DeviceInfo, planes: u32) -> WorkspaceDesc {
         let pool = (self.mode == Mode::Split)
             .then(|| PoolShape::new(Columns::bytes_per_path(State::new), QUEUES));
-        let free_bytes = device.mem_stats().free_bytes.map(|free| free.saturating_sub(other_bytes));
-        WorkspaceDesc::for_device(device.info(), free_bytes, planes, pool)
+        WorkspaceDesc::for_device(device, None, planes, pool)
     }
 
     pub(crate) fn pipeline(self, module: &Module, job: JobArg) -> Result<Pipeline> {
@@ -74,6 +69,23 @@ impl Tracer {
         ];
         Ok(Pipeline::split(bound(&START_PATHS)?, stages, sum))
     }
+}
+
+/// The mode asked for, or else the faster one. Split mode is that only with a pool that fills the
+/// device twice over, and the slots of mega mode take far less memory than that.
+pub(crate) fn choose(
+    asked: Option<Mode>,
+    device: &DeviceInfo,
+    budget: Budget,
+    workload: Workload,
+) -> Choice {
+    let pool_bytes = 2 * u64::from(device.threads) * u64::from(Columns::bytes_per_path(State::new));
+    if asked.is_some() || budget.available() / 2 >= pool_bytes {
+        return Choice::new(asked, device, workload);
+    }
+    let mut choice = Choice::new(Some(Mode::Mega), device, workload);
+    choice.reason = "the memory has no room for a pool that fills the device";
+    choice
 }
 
 /// Runs `first` on a thread of its own and `second` on this one: the driver compiles kernels while

@@ -4,7 +4,11 @@
 
 mod bake;
 mod describe;
+#[cfg(target_os = "linux")]
+mod driver;
+mod jobs;
 mod refusals;
 mod render;
 mod shaders;
+mod stored;
 mod support;

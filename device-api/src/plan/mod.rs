@@ -21,6 +21,8 @@ pub struct Needs {
     pub items: u64,
     /// What a tile holds for each of its items: sums, and any input records.
     pub bytes_per_item: u64,
+    /// The most items in a tile, where more would take memory and gain no time.
+    pub most_tile_items: Option<u32>,
     /// The workspace that it would take with memory to spare, if it traces paths.
     pub workspace: Option<WorkspaceDesc>,
 }
@@ -116,7 +118,7 @@ impl Plan {
         let room = budget.available() - fixed - scene;
         let pool = Pool(needs.workspace);
 
-        let beside_whole = u128::from(room).checked_sub(needs.tile_bytes(needs.items));
+        let beside_whole = u128::from(room).checked_sub(needs.tile_bytes(needs.wanted_items()));
         let smallest = pool.blocks_within(room / 4).min(pool.wanted_blocks() / 8).max(1);
         let blocks = match beside_whole.map(|left| pool.blocks_within(left as u64)) {
             Some(blocks) if blocks >= smallest => blocks,
@@ -129,7 +131,9 @@ impl Plan {
         // A buffer has fewer than 2³² words, and a launch has its limit too.
         let for_tile = (room - pool.bytes(blocks)).min(4 * u64::from(u32::MAX));
         let most = for_tile.checked_div(needs.bytes_per_item).unwrap_or(u64::MAX);
-        let tiles = needs.items.div_ceil(most.clamp(1, Launch::MAX_INDICES.into()));
+        let tiles = needs
+            .items
+            .div_ceil(most.min(needs.wanted_items()).clamp(1, Launch::MAX_INDICES.into()));
         let tile_items = needs.items.div_ceil(tiles.max(1));
 
         let workspace = pool.desc(blocks);
@@ -195,8 +199,12 @@ impl Plan {
 }
 
 impl Needs {
+    fn wanted_items(&self) -> u64 {
+        self.most_tile_items.map_or(self.items, |most| self.items.min(most.max(1).into()))
+    }
+
     fn least_items(&self) -> u64 {
-        self.items.min(BLOCK.into())
+        self.wanted_items().min(BLOCK.into())
     }
 
     fn tile_bytes(&self, items: u64) -> u128 {

@@ -14,6 +14,7 @@ fn needs(scene_bytes: u64, items: u64) -> Needs {
         scene: vec![MemDesc::new("nodes", scene_bytes)],
         items,
         bytes_per_item: 16,
+        most_tile_items: None,
         workspace: Some(WorkspaceDesc { planes: 1, slots: 8 * paths, pool, paths }),
     }
 }
@@ -38,6 +39,13 @@ fn the_pool_shrinks_before_the_tile_is_split() {
         assert_eq!((beside_film(room).paths, beside_film(room).is_split()), (paths, false));
     }
     assert!(beside_film(8191).is_split());
+}
+
+#[test]
+fn a_job_may_ask_for_small_tiles_and_keep_its_pool() {
+    let needs = Needs { most_tile_items: Some(1000), ..needs(0, 1 << 20) };
+    let plan = plan(&needs, 100 + 16_000 + 272 * 65536).unwrap();
+    assert_eq!((plan.tile_items, plan.tile_count(), plan.paths), (1000, 1049, 65536));
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! High to low: moves each texel from the baked mesh to the point that its ray meets.
 
+use bytemuck::{Pod, Zeroable};
 use kernel_std::math::Vec4;
-use kernel_std::{Cells, Chunk, Grid, Input, Output, arguments};
+use kernel_std::{Cells, Chunk, Grid, Input, arguments};
 
 use super::{BakeArg, Texel};
 use crate::geometry::{Hit, Query, Ray, Stack, Walk};
@@ -14,14 +15,23 @@ arguments! {
         pub bake: BakeArg,
         /// The world-space corners of the cage over each baked triangle, if any part has a cage.
         pub cage: Input<[Vec4; 3]>,
-        /// The output records of the evaluation that follows.
-        pub sums: Output<f32>,
         /// How far out a ray starts, from the surface or from its cage.
         pub extrusion: f32,
-        /// The samples that will be taken at the point. They will be counted even after a miss, so
-        /// a miss takes them off the count beforehand.
-        pub samples: u32,
+        /// Zero.
+        pub padding: u32,
     }
+}
+
+/// What an evaluation did, which may have begun and stopped in the middle of a sample.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Swept {
+    /// The items that had had its first sample before.
+    pub start: u32,
+    /// The samples that all the items now have of it.
+    pub samples: u32,
+    /// The items that have one more.
+    pub end: u32,
 }
 
 /// A ray starts this many clearances farther out, so that it meets a surface that lies in the baked
@@ -48,9 +58,21 @@ pub fn kernel<const GRAPHS: bool>(
             let centre = walk.finish(&bake.scene, warp, &mut stack, Query::Closest).hit;
             if index.is_some() {
                 moved.set(item, Texel { centre, patches: 0, ..*texel });
-                if centre.is_miss() {
-                    job.sums.set(4 * item + 3, job.sums.get(4 * item + 3) - job.samples as f32);
-                }
+            }
+        },
+    );
+}
+
+/// An evaluation counts its samples even where the ray missed. This takes them off the count again.
+#[inline(always)]
+pub fn discount_misses(grid: Grid, moved: &[Texel], sums: Cells<f32>, swept: Swept) {
+    grid.for_each(
+        #[inline(always)]
+        |item| {
+            let samples =
+                swept.samples + u32::from(item < swept.end) - u32::from(item < swept.start);
+            if moved[item as usize].centre.is_miss() {
+                sums.set(4 * item + 3, sums.get(4 * item + 3) - samples as f32);
             }
         },
     );

@@ -61,8 +61,9 @@ pub fn kernel(grid: Grid, conversion: Conversion, look: Look) {
     );
 }
 
+/// One pass of a pixel, from its sums.
 #[inline(always)]
-fn mean(pixel: &[f32], pass: u32) -> Vec4 {
+pub fn mean(pixel: &[f32], pass: u32) -> Vec4 {
     let combined = read(pixel, plane::COMBINED);
     let samples = max(combined.w, 1.0);
     if pass == pass::COMBINED {

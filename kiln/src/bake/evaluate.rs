@@ -1,16 +1,16 @@
 //! The second phase of a bake: all that a device does.
 
 use std::ops::{ControlFlow, Range};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytemuck::Zeroable;
 use device_api::{
-    Buffer, Choice, Device, DeviceInfo, EvalArgs, KernelSet, Mode, Module, Progress, Samples,
-    ShaderEval, Watch, Workload, Workspace, WorkspaceDesc,
+    Buffer, Device, DeviceInfo, EvalArgs, KernelSet, MemDesc, Mode, Module, Needs, Outcome,
+    Progress, RawBuffer, Result, Samples, ShaderEval, Watch, Workspace,
 };
 use kernel_std::math::Vec4;
 use kernel_std::{Input, Plain};
-use kernels_ptx::bake::project::ProjectionArg;
+use kernels_ptx::bake::project::{ProjectionArg, Swept};
 use kernels_ptx::bake::{BakeArg, Part, Patch, Texel, space};
 use kernels_ptx::stages::JobArg;
 use kernels_ptx::{PTX, entries};
@@ -20,51 +20,28 @@ use super::pass::{Kernel, PassPlan};
 use super::plan::Plan;
 use super::records::{Records, whole_patches};
 use super::{BakeSettings, NormalSpace};
+use crate::job::work::{Piece, Session};
 use crate::tracer::Tracer;
-use crate::{Error, Result};
+
+/// The most records on a device at once: enough to keep any GPU busy, in a few hundred MiB.
+const BAND: u32 = 1 << 22;
 
 /// The records that go to the device in one copy. They stay in the host's caches on their way.
 const STAGED: u32 = 1 << 18;
 
-/// What an [`Evaluator`] allocates.
+/// The room for patches. A tile that has more than its share of them is cut shorter.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Footprint {
-    /// The most records in one run.
-    pub(crate) records: u32,
-    /// If a pass traces whole paths.
-    pub(crate) workspace: Option<(Mode, WorkspaceDesc)>,
-    patches: usize,
-    buffer_bytes: u64,
+struct PatchRoom {
+    /// One for each face, and those of the one record that has most.
+    fixed: usize,
+    per_record: usize,
 }
 
-impl Footprint {
-    /// For runs of at most `records`, with the workspace that suits a device.
-    pub(crate) fn new(device: &dyn Device, plan: &Plan, mode: Mode, records: u32) -> Self {
-        let mut footprint = Self::without_workspace(plan, records);
-        let tracer = Tracer { mode, extended: plan.scene.extended() };
-        footprint.workspace = plan
-            .settings
-            .traces_paths()
-            .then(|| (mode, tracer.workspace(device, 1, footprint.buffer_bytes)));
-        footprint
-    }
-
-    /// The part that follows from the plan alone.
-    pub(crate) fn without_workspace(plan: &Plan, records: u32) -> Self {
-        let records = records.min(plan.records()).max(1);
-        let patches = plan.faces.len() + plan.layout.most_patches(records);
-        let copies = 1 + usize::from(plan.settings.high_to_low.is_some());
-        let bytes = records as usize * (copies * size_of::<Texel>() + size_of::<Vec4>())
-            + patches * size_of::<Patch>()
-            + size_of_val(&plan.tables.parts[..])
-            + size_of_val(&plan.tables.cage[..])
-            + size_of_val(&plan.tangents[..])
-            + size_of::<u32>();
-        Self { records, workspace: None, patches, buffer_bytes: plan.packed.bytes() + bytes as u64 }
-    }
-
-    pub(crate) fn bytes(&self) -> u64 {
-        self.buffer_bytes + self.workspace.map_or(0, |(_, workspace)| workspace.bytes())
+impl PatchRoom {
+    fn new(plan: &Plan) -> Self {
+        let (layout, records) = (&plan.layout, plan.records());
+        let per_record = layout.patches(0..records).div_ceil(records.max(1) as usize);
+        Self { fixed: plan.faces.len() + layout.most_patches(), per_record }
     }
 }
 
@@ -95,11 +72,7 @@ fn projection(extended: Extended) -> &'static Entry<Texel, ProjectionArg> {
 }
 
 /// A plan on a device. It allocates only when it is made.
-pub(crate) struct Evaluator<'a> {
-    /// The time that the device has spent on evaluating.
-    pub(crate) seconds: f64,
-    /// The samples so far that were not finite.
-    pub(crate) dropped_samples: u64,
+pub(super) struct Evaluator<'a> {
     device: &'a dyn Device,
     plan: &'a Plan<'a>,
     extended: Extended,
@@ -121,22 +94,8 @@ pub(crate) struct Evaluator<'a> {
 }
 
 impl<'a> Evaluator<'a> {
-    /// The mode of the passes that trace whole paths.
-    pub(crate) fn choose(device: &DeviceInfo, scene: &Scene, settings: &BakeSettings) -> Choice {
-        let Some(pass) = settings.passes.iter().find(|pass| pass.kernel() == Kernel::Paths) else {
-            let mut choice = Choice::new(Some(Mode::Mega), device, Workload::default());
-            choice.reason = "each of these passes is one kernel";
-            return choice;
-        };
-        let samples = settings.samples.unwrap_or(pass.default_samples());
-        let paths = [settings.size[0], settings.size[1], samples].map(u64::from).iter().product();
-        let mut workload = Workload::default();
-        (workload.primitives, workload.paths) = (Some(scene.triangle_count()), Some(paths));
-        Choice::new(settings.mode, device, workload)
-    }
-
     /// The kernels that a bake needs, which can be loaded while its plan is made.
-    pub(crate) fn kernels(scene: &Scene, settings: &BakeSettings, mode: Mode) -> KernelSet {
+    pub(super) fn kernels(scene: &Scene, settings: &BakeSettings, mode: Mode) -> KernelSet {
         let extended = scene.extended();
         let mut set = if settings.traces_paths() {
             Tracer { mode, extended }.kernels()
@@ -144,7 +103,7 @@ impl<'a> Evaluator<'a> {
             KernelSet::new(PTX)
         };
         if settings.high_to_low.is_some() {
-            set = set.with(projection(extended));
+            set = set.with(projection(extended)).with(&entries::DISCOUNT_MISSES);
         }
         settings
             .passes
@@ -153,29 +112,49 @@ impl<'a> Evaluator<'a> {
             .fold(set, KernelSet::with)
     }
 
-    /// Uploads the scene, and allocates exactly the footprint.
-    pub(crate) fn new(
+    /// What [`new`](Evaluator::new) allocates.
+    pub(super) fn needs(plan: &Plan, device: &DeviceInfo, mode: Mode) -> Needs {
+        let (room, mut needs) = (PatchRoom::new(plan), Needs::default());
+        let desc = |name, bytes: usize| MemDesc::new(name, bytes as u64);
+        needs.scene = plan.packed.buffers();
+        needs.fixed = vec![
+            desc("bake patches", room.fixed * size_of::<Patch>()),
+            desc("bake parts", size_of_val(&plan.tables.parts[..])),
+            desc("bake tangents", size_of_val(&plan.tangents[..])),
+            desc("bake cage", size_of_val(&plan.tables.cage[..])),
+            desc("dropped bake samples", size_of::<u32>()),
+        ];
+        let texels = (1 + usize::from(plan.settings.high_to_low.is_some())) * size_of::<Texel>();
+        let record = texels + size_of::<Vec4>() + room.per_record * size_of::<Patch>();
+        (needs.bytes_per_item, needs.most_tile_items) = (record as u64, Some(BAND));
+        let tracer = Tracer { mode, extended: plan.scene.extended() };
+        needs.workspace = plan.settings.traces_paths().then(|| tracer.workspace(device, 1));
+        needs
+    }
+
+    /// Uploads the scene, and allocates exactly what has been planned.
+    pub(super) fn new(
         device: &'a dyn Device,
         module: Module,
         plan: &'a Plan<'a>,
-        footprint: Footprint,
+        mode: Mode,
+        memory: &device_api::Plan,
     ) -> Result<Self> {
         let _span = tracing::debug_span!("upload").entered();
-        let records = footprint.records as usize;
-        let patches = Buffer::zeroed(device, "bake patches", footprint.patches)?;
+        let (records, room) = (memory.tile_items as usize, PatchRoom::new(plan));
+        let patches = room.fixed + records * room.per_record;
+        let patches = Buffer::zeroed(device, "bake patches", patches)?;
         let mut queue = device.queue()?;
         patches.write(&mut *queue, 0, &whole_patches(plan))?;
         queue.fence()?;
-        let workspace = |(mode, desc)| Workspace::new(device, desc).map(|made| (mode, made));
+        let workspace = |desc| Workspace::new(device, desc).map(|made| (mode, made));
         let projected = |_| Buffer::zeroed(device, "projected texels", records);
         Ok(Self {
-            seconds: 0.0,
-            dropped_samples: 0,
             device,
             plan,
             extended: plan.scene.extended(),
             module,
-            workspace: footprint.workspace.map(workspace).transpose()?,
+            workspace: memory.workspace.map(workspace).transpose()?,
             scene: plan.packed.upload(device)?,
             parts: Buffer::upload(device, "bake parts", &plan.tables.parts)?,
             tangents: Buffer::upload(device, "bake tangents", &plan.tangents)?,
@@ -188,64 +167,6 @@ impl<'a> Evaluator<'a> {
             loaded: 0..0,
             staged: Records::default(),
         })
-    }
-
-    /// Gives some records some samples of a pass. `sums` has an element for each of the records, and
-    /// holds their sums of the earlier samples if the range starts above 0. The watch counts records
-    /// times samples; if it cancels, that is [`Error::Cancelled`], and `sums` is as it was.
-    pub(crate) fn run(
-        &mut self,
-        pass: &PassPlan,
-        records: Range<u32>,
-        samples: Range<u32>,
-        sums: &mut [[f32; 4]],
-        watch: &mut dyn Watch,
-    ) -> Result<()> {
-        let items = records.len() as u32;
-        self.load(records)?;
-        let mut queue = self.device.queue()?;
-        match samples.start {
-            0 => self.sums.zero(&mut *queue)?,
-            _ => self.sums.write(&mut *queue, 0, sums.as_flattened())?,
-        }
-        self.dropped.zero(&mut *queue)?;
-        queue.fence()?;
-
-        let start = Instant::now();
-        let total = u64::from(items) * samples.len() as u64;
-        let shift = if self.projected.is_some() { pass.projection_shift } else { u32::BITS - 1 };
-        let mut first = samples.start;
-        while first < samples.end {
-            let round = first..samples.end.min(((first >> shift) + 1) << shift);
-            let done = u64::from(items) * u64::from(first - samples.start);
-            let mut step = Step { watch, done, total, counts: false };
-            self.project(pass, items, round.clone(), &mut step)?;
-            first = round.end;
-            self.evaluate(pass, items, round, &mut Step { counts: true, ..step })?;
-        }
-        self.seconds += start.elapsed().as_secs_f64();
-        let mut dropped = [0];
-        self.dropped.read(&mut *queue, 0, &mut dropped)?;
-        self.dropped_samples += u64::from(dropped[0]);
-        Ok(self.sums.read(&mut *queue, 0, sums.as_flattened_mut())?)
-    }
-
-    fn load(&mut self, records: Range<u32>) -> Result<()> {
-        if self.loaded == records {
-            return Ok(());
-        }
-        let _span = tracing::debug_span!("load", ?records).entered();
-        let (mut queue, mut first_patch) = (self.device.queue()?, self.plan.faces.len() as u32);
-        self.loaded = 0..0;
-        for first in records.clone().step_by(STAGED as usize) {
-            self.staged.fill(self.plan, first..records.end.min(first + STAGED), first_patch);
-            self.texels.write(&mut *queue, first - records.start, &self.staged.texels)?;
-            self.patches.write(&mut *queue, first_patch, &self.staged.patches)?;
-            first_patch += self.staged.patches.len() as u32;
-        }
-        queue.fence()?;
-        self.loaded = records;
-        Ok(())
     }
 
     fn arg(&self, pass: &PassPlan) -> BakeArg {
@@ -269,56 +190,47 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Moves the texels to the high mesh, if there is one, for samples that share a ray.
-    fn project(
-        &self,
-        pass: &PassPlan,
-        items: u32,
-        samples: Range<u32>,
-        step: &mut Step,
-    ) -> Result<()> {
+    /// Moves the texels to the high mesh, if there is one, for the samples that share a ray with
+    /// this one. It is false if the watch cancelled.
+    fn project(&self, pass: &PassPlan, items: u32, sample: u32, step: &mut Step) -> Result<bool> {
         let Some((high, moved)) =
             self.plan.settings.high_to_low.as_ref().zip(self.projected.as_ref())
         else {
-            return Ok(());
+            return Ok(true);
         };
         let job = ProjectionArg {
             bake: BakeArg { distance: high.max_ray_distance.unwrap_or(f32::MAX), ..self.arg(pass) },
             cage: self.cage.input(),
-            sums: self.sums.output(),
             extrusion: high.extrusion,
-            samples: samples.len() as u32,
+            padding: 0,
         };
-        let (kernel, ray) = (
-            self.module.function(projection(self.extended))?,
-            samples.start >> pass.projection_shift,
-        );
-        let job = ShaderEval::new(
-            &kernel,
-            &self.texels,
-            moved,
-            job,
-            0..items,
-            Samples::fresh(ray..ray + 1),
-        );
-        self.device.shader_eval(job, step)?.is_complete().then_some(()).ok_or(Error::Cancelled)
+        let (kernel, ray) =
+            (self.module.function(projection(self.extended))?, sample >> pass.projection_shift);
+        let rays = Samples::fresh(ray..ray + 1);
+        let job = ShaderEval::new(&kernel, &self.texels, moved, job, 0..items, rays);
+        Ok(self.device.shader_eval(job, step)?.is_complete())
     }
 
-    fn evaluate(
-        &mut self,
-        pass: &PassPlan,
-        items: u32,
-        samples: Range<u32>,
-        step: &mut Step,
-    ) -> Result<()> {
-        let (arg, samples) = (self.arg(pass), Samples::continuing(samples));
+    /// Leaves the sums of a round that has come `done` along its line with the count of hits alone.
+    fn discount_misses(&self, round: &Piece, done: u64) -> Result<()> {
+        let Some(moved) = &self.projected else { return Ok(()) };
+        let (items, mut queue) = (u64::from(round.len()), self.device.queue()?);
+        let (samples, end) = ((done / items) as u32, (done % items) as u32);
+        let swept = Plain(Swept { start: round.ahead, samples, end });
+        let kernel = self.module.function(&entries::DISCOUNT_MISSES)?;
+        kernel.launch(&mut *queue, round.len(), (moved.input(), self.sums.output(), swept))?;
+        queue.fence()
+    }
+
+    fn evaluate(&mut self, pass: &PassPlan, round: &Piece, step: &mut Step) -> Result<Outcome> {
+        let (arg, items, samples) = (self.arg(pass), round.len(), round.sweep());
         let texels = self.projected.as_ref().unwrap_or(&self.texels);
-        let outcome = if let Some(entry) = entry(pass.pass.kernel(), self.extended) {
+        if let Some(entry) = entry(pass.pass.kernel(), self.extended) {
             let kernel = self.module.function(entry)?;
             let job = ShaderEval::new(&kernel, texels, &self.sums, arg, 0..items, samples);
-            self.device.shader_eval(job, step)?
+            self.device.shader_eval(job, step)
         } else {
-            let (mode, workspace) = self.workspace.as_mut().expect("the footprint has a workspace");
+            let (mode, workspace) = self.workspace.as_mut().expect("the plan has a workspace");
             let job = JobArg {
                 scene: arg.scene,
                 texels: texels.input(),
@@ -328,13 +240,76 @@ impl<'a> Evaluator<'a> {
                 bounces: pass.bounces,
                 flags: pass.path_flags,
             };
-            let pipeline =
-                Tracer { mode: *mode, extended: self.extended }.pipeline(&self.module, job)?;
+            let tracer = Tracer { mode: *mode, extended: self.extended };
+            let pipeline = tracer.pipeline(&self.module, job)?;
             let job = ShaderEval::paths(workspace, &pipeline, &self.sums, 4, 0..items, samples);
-            self.device.shader_eval(job, step)?
-        };
-        self.dropped_samples += outcome.dropped_samples;
-        outcome.is_complete().then_some(()).ok_or(Error::Cancelled)
+            self.device.shader_eval(job, step)
+        }
+    }
+}
+
+impl Session for Evaluator<'_> {
+    fn sums(&self) -> &RawBuffer {
+        self.sums.raw()
+    }
+
+    fn fitting(&self, records: Range<u32>) -> u32 {
+        let room = self.patches.len() as usize - self.plan.faces.len();
+        self.plan.layout.fitting(records, room)
+    }
+
+    fn load(&mut self, records: &Range<u32>, watch: &mut dyn Watch) -> Result<ControlFlow<()>> {
+        if self.loaded == *records {
+            return Ok(ControlFlow::Continue(()));
+        }
+        let _span = tracing::debug_span!("load", ?records).entered();
+        let (mut queue, mut first_patch) = (self.device.queue()?, self.plan.faces.len() as u32);
+        self.loaded = 0..0;
+        for first in records.clone().step_by(STAGED as usize) {
+            if watch.is_cancelled() {
+                return Ok(ControlFlow::Break(()));
+            }
+            self.staged.fill(self.plan, first..records.end.min(first + STAGED), first_patch);
+            self.texels.write(&mut *queue, first - records.start, &self.staged.texels)?;
+            self.patches.write(&mut *queue, first_patch, &self.staged.patches)?;
+            first_patch += self.staged.patches.len() as u32;
+        }
+        queue.fence()?;
+        self.loaded = records.clone();
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// It goes in rounds, of the samples that share a projecting ray.
+    fn run(&mut self, piece: &Piece, watch: &mut dyn Watch) -> Result<Outcome> {
+        let (pass, items) = (&self.plan.passes[piece.layer], u64::from(piece.len()));
+        self.device
+            .queue()
+            .and_then(|mut queue| self.dropped.zero(&mut *queue).and_then(|()| queue.fence()))?;
+
+        let shift = if self.projected.is_some() { pass.projection_shift } else { u32::BITS - 1 };
+        let (mut outcome, mut round) = (Outcome::default(), piece.clone());
+        let total = items * piece.samples.len() as u64;
+        outcome.progress = Progress::new(piece.ahead.into(), total);
+        let mut step = Step { watch, done: 0, total, counts: false, is_stopped: false };
+        while !outcome.is_complete() && !step.is_stopped {
+            let first = round.samples.start;
+            round.samples.end = piece.samples.end.min(((first >> shift) + 1) << shift);
+            (step.done, step.counts) = (outcome.progress.done, false);
+            if !self.project(pass, round.len(), first, &mut step)? {
+                break;
+            }
+            (step.done, step.counts) = (items * u64::from(first - piece.samples.start), true);
+            let evaluated = self.evaluate(pass, &round, &mut step)?;
+            self.discount_misses(&round, evaluated.progress.done)?;
+            outcome.progress.done = step.done + evaluated.progress.done;
+            outcome.dropped_samples += evaluated.dropped_samples;
+            if !evaluated.is_complete() {
+                break;
+            }
+            (round.samples.start, round.ahead) = (round.samples.end, 0);
+        }
+        outcome.dropped_samples += u64::from(self.dropped.to_vec(&mut *self.device.queue()?)?[0]);
+        Ok(outcome)
     }
 }
 
@@ -345,12 +320,15 @@ struct Step<'a> {
     total: u64,
     /// Whether its work is samples of the run, which a projection's is not.
     counts: bool,
+    is_stopped: bool,
 }
 
 impl Watch for Step<'_> {
     fn progress(&mut self, progress: Progress) -> ControlFlow<()> {
         let done = self.done + if self.counts { progress.done } else { 0 };
-        self.watch.progress(Progress::new(done, self.total))
+        let flow = self.watch.progress(Progress::new(done, self.total));
+        self.is_stopped |= flow.is_break();
+        flow
     }
 
     fn is_cancelled(&mut self) -> bool {

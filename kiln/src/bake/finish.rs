@@ -3,56 +3,97 @@
 use rayon::prelude::*;
 use scene::glam::{DVec3, Vec3, vec3};
 
-use super::layout::NONE;
+use super::layout::{Canvas, Layout, NONE};
 use super::plan::Plan;
+use super::report::{self, Survey};
 use super::seams::Seams;
-use super::{BakePass, BakeTarget, Baked, Green, IdSource, NormalSpace, margin, report};
+use super::{BakePass, BakeSettings, BakeTarget, Baked, Green, IdSource, NormalSpace, margin};
 use crate::Picture;
+use crate::job::work::Sums;
 
-/// Makes all of a bake but its statistics. `sums` has, for each pass, the sums of every record.
-pub(crate) fn finish(plan: &Plan, sums: Vec<Vec<[f32; 4]>>) -> Baked {
-    let _span = tracing::debug_span!("finish").entered();
-    let (canvas, settings) = (&plan.canvas, plan.settings);
+/// All that it takes to make pictures of a bake's sums. A part stores it for the merge.
+#[derive(Debug)]
+pub(super) struct Finishing<'a> {
+    pub(super) settings: &'a BakeSettings,
+    pub(super) canvas: &'a Canvas,
+    pub(super) layout: &'a Layout,
+    /// None, unless a margin may cross them.
+    pub(super) seams: Seams,
+    pub(super) survey: Survey,
+    /// The world position that the sums of positions count from.
+    pub(super) origin: DVec3,
+    pub(super) objects: Vec<usize>,
+}
+
+impl<'a> Finishing<'a> {
+    pub(super) fn new(plan: &'a Plan) -> Self {
+        let Plan { settings, canvas, layout, .. } = plan;
+        let has_seams = settings.passes.iter().any(|&pass| settings.crosses_seams(pass));
+        let (seams, survey) = rayon::join(
+            || if has_seams { Seams::new(plan) } else { Seams::default() },
+            || Survey::new(plan),
+        );
+        let (origin, objects) = (plan.packed.origin(), plan.objects.clone());
+        Self { settings, canvas, layout, seams, survey, origin, objects }
+    }
+}
+
+impl Plan<'_> {
+    /// Makes all of a bake but its statistics. `sums` has, for each pass, those of every record.
+    pub(crate) fn finish(&self, sums: Vec<Sums>) -> Baked {
+        let _span = tracing::debug_span!("finish").entered();
+        finish(&Finishing::new(self), sums)
+    }
+}
+
+pub(super) fn finish(bake: &Finishing, sums: Vec<Sums>) -> Baked {
+    let Finishing { settings, canvas, layout, .. } = *bake;
     let misses = |sums: &Vec<[f32; 4]>| -> Vec<u32> {
         let missed = sums.par_iter().enumerate().filter(|(_, sum)| sum[3] <= 0.0);
         missed.map(|(record, _)| record as u32).collect()
     };
     let misses: Vec<Vec<u32>> = sums.iter().map(misses).collect();
-    let (report, masks) = report::make(plan, &misses);
+    let (report, masks) = report::make(bake, &misses);
 
-    let margin = if settings.target == BakeTarget::Vertices { 0 } else { settings.margin };
-    let (mut seams, mut pictures) = (None, Vec::new());
+    let (margin, mut pictures) = (settings.margin_texels(), Vec::new());
     // The record that each pixel shows, and what that was made for.
     let (mut shown, mut made_for) = (Vec::new(), None);
     for ((&pass, sums), misses) in settings.passes.iter().zip(sums).zip(&misses) {
-        let crosses = margin > 0 && plan.continues_over_seams(pass);
+        let crosses = settings.crosses_seams(pass);
         if made_for.replace((misses, crosses)) != Some((misses, crosses)) {
-            shown = plan.layout.by_pixel(canvas.pixels(), |record| sums[record][3] > 0.0);
+            shown = layout.by_pixel(canvas.pixels(), |record| sums[record][3] > 0.0);
             if margin > 0 {
-                let seams = crosses.then(|| &*seams.get_or_insert_with(|| Seams::new(plan)));
-                shown = margin::grow(plan, &shown, margin, seams);
+                shown =
+                    margin::grow(canvas, layout, &shown, margin, crosses.then_some(&bake.seams));
             }
         }
         let pixel = |&record: &u32| match record {
             NONE => [0.0; 4],
-            _ => plan.resolve(pass, sums[record as usize]).extend(1.0).to_array(),
+            _ => bake.resolve(pass, sums[record as usize]).extend(1.0).to_array(),
         };
         pictures.extend(shown.chunks(canvas.tile_pixels()).map(|tile| {
             let pixels = tile.par_iter().with_min_len(4096).map(pixel).collect();
             Picture::new(pass.name(), pass.content(), canvas.size, pixels)
         }));
     }
-    let (tiles, objects) = (canvas.tiles.clone(), plan.objects.clone());
+    let (tiles, objects) = (canvas.tiles.clone(), bake.objects.clone());
     Baked { pictures, tiles, objects, report, masks, ..Baked::default() }
 }
 
-impl Plan<'_> {
-    /// Whether a pass means the same on both sides of a seam. Each side has its own tangent space.
-    fn continues_over_seams(&self, pass: BakePass) -> bool {
-        let is_tangent = pass.is_normal() && self.settings.normal_space == NormalSpace::Tangent;
-        !(is_tangent || matches!(pass, BakePass::Uv | BakePass::Id))
+impl BakeSettings {
+    fn margin_texels(&self) -> u32 {
+        if self.target == BakeTarget::Vertices { 0 } else { self.margin }
     }
 
+    /// Whether a pass has a margin, and means the same on both sides of a seam. Each side has its own
+    /// tangent space.
+    fn crosses_seams(&self, pass: BakePass) -> bool {
+        let is_tangent = pass.is_normal() && self.normal_space == NormalSpace::Tangent;
+        self.margin_texels() > 0 && !(is_tangent || matches!(pass, BakePass::Uv | BakePass::Id))
+    }
+}
+
+impl Finishing<'_> {
     fn resolve(&self, pass: BakePass, [x, y, z, samples]: [f32; 4]) -> Vec3 {
         let quotient = if y > 0.0 { x / y } else { 0.0 };
         match pass {
@@ -62,7 +103,7 @@ impl Plan<'_> {
                     settings.green == Green::Down && settings.normal_space == NormalSpace::Tangent;
                 vec3(x, if flips { -y } else { y }, z).normalize_or(Vec3::Z) * 0.5 + 0.5
             }
-            BakePass::Position => (DVec3::from(vec3(x, y, z)) + self.packed.origin()).as_vec3(),
+            BakePass::Position => (DVec3::from(vec3(x, y, z)) + self.origin).as_vec3(),
             BakePass::Shadow => Vec3::splat(quotient),
             BakePass::Curvature => Vec3::splat((0.5 + quotient).clamp(0.0, 1.0)),
             BakePass::Id => {

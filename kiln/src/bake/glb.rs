@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use scene::{GlbEdits, Scene};
 
 use super::parts::primitives;
+use super::stored::shape;
 use super::tables::has_own_tangents;
 use super::{BakePass, BakeSettings, BakeTarget, Baked, Green, NormalSpace};
 use crate::error::require;
@@ -58,7 +59,8 @@ impl Baked {
         let names = settings.passes.iter().map(|pass| pass.name());
         require!(
             names.eq(self.pictures.iter().map(Picture::pass))
-                && self.objects.iter().all(|&object| object < scene.instances.len()),
+                && self.objects.iter().all(|&object| object < scene.instances.len())
+                && self.shape.is_none_or(|own| own == shape(scene, &self.objects)),
             "{OTHER_JOB}"
         );
         if settings.target == BakeTarget::Vertices {

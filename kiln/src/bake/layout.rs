@@ -146,16 +146,17 @@ impl Layout {
         start(records.end) - start(records.start)
     }
 
-    /// The most that [`patches`](Layout::patches) gives for any range of this many records.
-    pub(super) fn most_patches(&self, records: u32) -> usize {
-        let (mut first, mut most) = (0, 0);
-        for last in &self.mixtures {
-            while last.record - self.mixtures[first].record >= records {
-                first += 1;
-            }
-            most = most.max(last.patches_end - self.before(first).patches_end);
-        }
-        most
+    /// The most patches that one record has.
+    pub(super) fn most_patches(&self) -> usize {
+        let own = |index: usize| self.mixtures[index].patches_end - self.before(index).patches_end;
+        (0..self.mixtures.len()).map(own).max().unwrap_or(0)
+    }
+
+    /// How many of some records, from the first, have no more than this many patches.
+    pub(super) fn fitting(&self, records: Range<u32>, patches: usize) -> u32 {
+        let most = self.before(self.first_mixture(records.start)).patches_end + patches;
+        let beyond = self.mixtures.get(self.mixtures.partition_point(|it| it.patches_end <= most));
+        beyond.map_or(records.end, |mixture| mixture.record.min(records.end)) - records.start
     }
 
     /// The record of each pixel, or [`NONE`]. Records for which `keep` fails are left out.

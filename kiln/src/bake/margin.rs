@@ -5,21 +5,26 @@
 
 use rayon::prelude::*;
 
-use super::layout::NONE;
-use super::plan::Plan;
+use super::layout::{Canvas, Layout, NONE};
 use super::seams::Seams;
 
 /// The fewest rows that one thread takes. It reads as many rows as the margin above and below them.
 const BAND_ROWS: usize = 32;
 
 /// From the record of each covered pixel, that of each pixel within the margin as well.
-pub(super) fn grow(plan: &Plan, covered: &[u32], margin: u32, seams: Option<&Seams>) -> Vec<u32> {
-    let (size, tile) = (plan.canvas.size.map(|side| side as usize), plan.canvas.tile_pixels());
+pub(super) fn grow(
+    canvas: &Canvas,
+    layout: &Layout,
+    covered: &[u32],
+    margin: u32,
+    seams: Option<&Seams>,
+) -> Vec<u32> {
+    let (size, tile) = (canvas.size.map(|side| side as usize), canvas.tile_pixels());
     let mut nearest = vec![0; covered.len()];
     let tiles = nearest.par_chunks_mut(tile).zip(covered.par_chunks(tile));
     tiles.for_each(|(nearest, covered)| find_nearest(covered, size, margin as usize, nearest));
     match seams {
-        Some(seams) => seams.cross(plan, covered, &nearest),
+        Some(seams) => seams.cross(canvas, layout, covered, &nearest),
         None => nearest,
     }
 }

@@ -1,8 +1,9 @@
 //! Surfaces baked to their UV layout, or to their vertices.
 //!
-//! A bake has three phases. [`Plan::new`] prepares a list of records on the host, one for each
-//! covered texel. An [`Evaluator`] gives the sums of any range of them on a device, and those depend
-//! on the record alone. [`finish`] makes pictures and a report of the sums.
+//! A bake has three phases. A plan prepares a list of records on the host, one for each
+//! covered texel. An evaluator gives the sums of any range of them on a device, and those depend on
+//! the record alone, so a [`Runner`] may cut them up as it likes. `finish` makes pictures and a
+//! report of the sums, without the scene.
 
 mod evaluate;
 mod face;
@@ -10,6 +11,7 @@ mod finish;
 mod glb;
 mod layout;
 mod margin;
+mod order;
 mod parts;
 mod pass;
 mod plan;
@@ -18,29 +20,21 @@ mod records;
 mod report;
 mod seams;
 mod settings;
+mod stored;
 mod tables;
 mod vertices;
 
-use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
-
-use device_api::{Device, Progress, Watch};
-use rayon::prelude::*;
+use device_api::{Device, Watch};
 use scene::Scene;
 
-use self::evaluate::{Evaluator, Footprint};
-use self::finish::finish;
+pub(crate) use self::order::BakeOrder;
 pub use self::pass::BakePass;
-use self::plan::Plan;
 pub use self::report::{BakeReport, TexelPlace, TrianglePlace};
 pub use self::settings::{
     BakeSettings, BakeTarget, Green, HighToLow, IdSource, LightPaths, NormalSpace, Texels,
 };
-use crate::tracer::overlap;
-use crate::{Picture, Result, Stats};
-
-/// The records on the device at once: enough to keep any GPU busy, in a few hundred MiB.
-const BAND: u32 = 1 << 22;
+pub(crate) use self::stored::finish_stored;
+use crate::{Picture, Result, Runner, Stats};
 
 /// A finished bake.
 #[derive(Clone, Debug, Default)]
@@ -60,6 +54,8 @@ pub struct Baked {
     pub masks: Vec<Picture>,
     /// Its figures.
     pub stats: Stats,
+    /// After a merge, a hash of the objects' triangles, to know their scene by.
+    pub(crate) shape: Option<u64>,
 }
 
 /// Bakes some passes of a scene. If the watch cancels, that is [`Error::Cancelled`](crate::Error).
@@ -83,69 +79,5 @@ pub fn bake(
     settings: &BakeSettings,
     watch: &mut dyn Watch,
 ) -> Result<Baked> {
-    let start = Instant::now();
-    settings.check()?;
-    let choice = Evaluator::choose(device.info(), scene, settings);
-    let (module, plan) = overlap(
-        || device.load(&Evaluator::kernels(scene, settings, choice.mode)),
-        || Plan::new(scene, settings),
-    );
-    let (plan, module) = (plan?, module?);
-    let footprint = Footprint::new(device, &plan, choice.mode, BAND);
-    let mut evaluator = Evaluator::new(device, module, &plan, footprint)?;
-
-    let records = plan.records();
-    let total = plan.passes.iter().map(|pass| u64::from(records) * u64::from(pass.samples)).sum();
-    let mut watch = Overall { watch, finished: 0, total, reported: None };
-    // Filled on all cores, so that reading back does not wait for fresh pages one by one.
-    let blank = |_| rayon::iter::repeat_n([0.0; 4], records as usize).collect();
-    let mut sums: Vec<Vec<[f32; 4]>> = plan.passes.iter().map(blank).collect();
-    for first in (0..records).step_by(BAND as usize) {
-        for (pass, sums) in plan.passes.iter().zip(&mut sums) {
-            let band = first..records.min(first + BAND);
-            let sums = &mut sums[band.start as usize..band.end as usize];
-            evaluator.run(pass, band, 0..pass.samples, sums, &mut watch)?;
-            watch.finished += sums.len() as u64 * u64::from(pass.samples);
-        }
-    }
-    let (tracing_seconds, dropped_samples) = (evaluator.seconds, evaluator.dropped_samples);
-    // A GPU takes a while to free its buffers.
-    let ((), baked) = overlap(|| drop(evaluator), || finish(&plan, sums));
-    let stats = Stats {
-        seconds: start.elapsed().as_secs_f64(),
-        tracing_seconds,
-        samples_per_second: total as f64 / tracing_seconds.max(f64::MIN_POSITIVE),
-        planned_bytes: footprint.bytes(),
-        tiles: records.div_ceil(BAND),
-        dropped_samples,
-        ..Stats::new(device, choice.mode, choice.reason, &baked.pictures)
-    };
-    Ok(Baked { stats, ..baked })
-}
-
-/// Shows a watch the passes of all bands as one job.
-struct Overall<'a> {
-    watch: &'a mut dyn Watch,
-    finished: u64,
-    total: u64,
-    reported: Option<Instant>,
-}
-
-impl Watch for Overall<'_> {
-    fn progress(&mut self, progress: Progress) -> ControlFlow<()> {
-        let done = self.finished + progress.done;
-        if done < self.total && self.reported.is_some_and(|time| time.elapsed() < self.interval()) {
-            return ControlFlow::Continue(());
-        }
-        self.reported = Some(Instant::now());
-        self.watch.progress(Progress::new(done, self.total))
-    }
-
-    fn is_cancelled(&mut self) -> bool {
-        self.watch.is_cancelled()
-    }
-
-    fn interval(&self) -> Duration {
-        self.watch.interval()
-    }
+    Runner::new([device]).bake(scene, settings, watch)
 }

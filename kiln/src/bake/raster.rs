@@ -18,7 +18,7 @@ use crate::Result;
 const STRIP_ROWS: u32 = 8;
 
 /// The most texels in all the tiles of a pass.
-const MOST_TEXELS: usize = 1 << 30;
+pub(super) const MOST_TEXELS: usize = 1 << 30;
 
 /// Less of a texel than this is the rounding of an edge through its corner.
 const LEAST_AREA: f64 = 1e-12;

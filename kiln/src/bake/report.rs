@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::face::Face;
+use super::finish::Finishing;
 use super::plan::Plan;
 use super::{BakeTarget, raster};
 use crate::{Content, Picture};
@@ -104,32 +105,56 @@ impl BakeReport {
     }
 }
 
+/// The faults of the triangles, which are known before any sample.
+#[derive(Debug)]
+pub(super) struct Survey {
+    pub(super) zero_area_triangles: u64,
+    pub(super) outside_triangles: u64,
+    pub(super) zero_areas: Vec<TrianglePlace>,
+    /// The pixels that the corners of triangles without UV area lie on.
+    pub(super) zero_area_pixels: Vec<u32>,
+}
+
+impl Survey {
+    pub(super) fn new(plan: &Plan) -> Self {
+        let canvas = &plan.canvas;
+        let faces =
+            if plan.settings.target == BakeTarget::Vertices { &[][..] } else { &plan.faces };
+        let zero_areas = || faces.iter().filter(|face| face.is_visible && !face.is_drawn());
+        let is_outside = |face: &&Face| {
+            face.is_drawn() && !raster::tiles(canvas, face).any(|tile| canvas.tiles.contains(&tile))
+        };
+        let triangle = |face: &Face| {
+            let ([a, b, c], [p, q, r]) = (face.corners, face.world_corners(plan.scene));
+            TrianglePlace {
+                object: plan.scene.instances[face.instance as usize].name.clone(),
+                primitive: face.primitive,
+                triangle: face.triangle,
+                uv: ((a + b + c) / 3.0 / canvas.extent()).into(),
+                position: ((p + q + r) / 3.0).into(),
+            }
+        };
+        let corners = zero_areas().flat_map(|face| face.corners);
+        Self {
+            zero_area_triangles: zero_areas().count() as u64,
+            outside_triangles: faces.iter().filter(is_outside).count() as u64,
+            zero_areas: zero_areas().take(LISTED).map(triangle).collect(),
+            zero_area_pixels: corners.filter_map(|at| canvas.pixel_at(at)).collect(),
+        }
+    }
+}
+
 /// The report, and the masks if they are asked for. `misses` has the missed records of each pass.
-pub(super) fn make(plan: &Plan, misses: &[Vec<u32>]) -> (BakeReport, Vec<Picture>) {
-    let (canvas, layout) = (&plan.canvas, &plan.layout);
+pub(super) fn make(bake: &Finishing, misses: &[Vec<u32>]) -> (BakeReport, Vec<Picture>) {
+    let Finishing { canvas, layout, survey, .. } = bake;
     let mut missed: Vec<u32> =
         misses.iter().flatten().map(|&record| layout.entries[record as usize].pixel).collect();
     missed.sort();
     missed.dedup();
-    let faces = if plan.settings.target == BakeTarget::Vertices { &[][..] } else { &plan.faces };
-    let zero_areas = || faces.iter().filter(|face| face.is_visible && !face.is_drawn());
-    let is_outside = |face: &&Face| {
-        face.is_drawn() && !raster::tiles(canvas, face).any(|tile| canvas.tiles.contains(&tile))
-    };
 
     let texel = |&pixel: &u32| {
         let (udim, [x, y]) = canvas.place(pixel);
         TexelPlace { udim, x, y }
-    };
-    let triangle = |face: &Face| {
-        let ([a, b, c], [p, q, r]) = (face.corners, face.world_corners(plan.scene));
-        TrianglePlace {
-            object: plan.scene.instances[face.instance as usize].name.clone(),
-            primitive: face.primitive,
-            triangle: face.triangle,
-            uv: ((a + b + c) / 3.0 / canvas.extent()).into(),
-            position: ((p + q + r) / 3.0).into(),
-        }
     };
     let covered = layout.entries.len() + layout.aliases.len() - missed.len();
     let report = BakeReport {
@@ -139,13 +164,13 @@ pub(super) fn make(plan: &Plan, misses: &[Vec<u32>]) -> (BakeReport, Vec<Picture
         coverage: covered as f64 / canvas.pixels() as f64,
         overlapping_texels: layout.overlaps.len() as u64,
         missed_texels: missed.len() as u64,
-        zero_area_triangles: zero_areas().count() as u64,
-        outside_triangles: faces.iter().filter(is_outside).count() as u64,
+        zero_area_triangles: survey.zero_area_triangles,
+        outside_triangles: survey.outside_triangles,
         overlaps: layout.overlaps.iter().take(LISTED).map(texel).collect(),
         misses: missed.iter().take(LISTED).map(texel).collect(),
-        zero_areas: zero_areas().take(LISTED).map(triangle).collect(),
+        zero_areas: survey.zero_areas.clone(),
     };
-    if !plan.settings.mask {
+    if !bake.settings.mask {
         return (report, Vec::new());
     }
 
@@ -156,10 +181,7 @@ pub(super) fn make(plan: &Plan, misses: &[Vec<u32>]) -> (BakeReport, Vec<Picture
     paint(SOUND, &mut layout.entries.iter().map(|entry| entry.pixel));
     paint(MISS, &mut missed.into_iter());
     paint(OVERLAP, &mut layout.overlaps.iter().copied());
-    paint(
-        NO_AREA,
-        &mut zero_areas().flat_map(|face| face.corners).filter_map(|at| canvas.pixel_at(at)),
-    );
+    paint(NO_AREA, &mut survey.zero_area_pixels.iter().copied());
     let picture = |tile: &[_]| Picture::new("mask", Content::Data, canvas.size, tile.into());
     (report, mask.chunks(canvas.tile_pixels()).map(picture).collect())
 }

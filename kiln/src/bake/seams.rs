@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use scene::glam::{DAffine2, DMat2, DVec2, DVec3, dvec2};
 
 use super::face::Face;
-use super::layout::NONE;
+use super::layout::{Canvas, Layout, NONE};
 use super::plan::Plan;
 
 /// The most seams that a texel keeps. It has more only where faces are far smaller than texels.
@@ -14,22 +14,22 @@ const SEAMS_PER_TEXEL: usize = 4;
 
 /// One side of an edge whose two faces lie apart in the plane.
 #[derive(Clone, Copy, Debug)]
-struct Seam {
-    ends: [DVec2; 2],
+pub(super) struct Seam {
+    pub(super) ends: [DVec2; 2],
     /// Points away from the face.
-    outwards: DVec2,
+    pub(super) outwards: DVec2,
     /// From beyond the edge to the other face, as if the two were unfolded flat.
-    across: DAffine2,
+    pub(super) across: DAffine2,
     /// The face, and the other.
-    faces: [u32; 2],
+    pub(super) faces: [u32; 2],
 }
 
 /// The seams of the baked objects.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Seams {
-    seams: Vec<Seam>,
+    pub(super) seams: Vec<Seam>,
     /// For each face, the first face that it is joined to in the plane.
-    islands: Vec<u32>,
+    pub(super) islands: Vec<u32>,
 }
 
 /// An edge of a face: the face, and its corners at the start, at the end and opposite.
@@ -65,13 +65,19 @@ impl Seams {
     }
 
     /// The record that each pixel shows: its own, or one from over a seam, or the nearest.
-    pub(super) fn cross(&self, plan: &Plan, covered: &[u32], nearest: &[u32]) -> Vec<u32> {
+    pub(super) fn cross(
+        &self,
+        canvas: &Canvas,
+        layout: &Layout,
+        covered: &[u32],
+        nearest: &[u32],
+    ) -> Vec<u32> {
         let on_island_of = |face: u32, record: &u32| {
-            let entry = plan.layout.entries.get(*record as usize);
+            let entry = layout.entries.get(*record as usize);
             entry.is_some_and(|it| self.islands[it.face as usize] == self.islands[face as usize])
         };
         let beside = |seam: &Seam| {
-            let pixels = seam.texels(plan).filter_map(|point| plan.canvas.pixel_at(point));
+            let pixels = seam.texels(canvas).filter_map(|point| canvas.pixel_at(point));
             let records = pixels.map(|pixel| covered[pixel as usize]);
             records.filter(|record| on_island_of(seam.faces[0], record)).collect::<Vec<_>>()
         };
@@ -86,13 +92,13 @@ impl Seams {
         }
 
         let over_seam = |pixel: usize| {
-            let point = plan.canvas.origin(pixel as u32) + 0.5;
+            let point = canvas.origin(pixel as u32) + 0.5;
             let seams = seams_at.get(&nearest[pixel])?.iter();
             let seam = seams
                 .filter_map(|&seam| self.seams.get(seam as usize))
                 .filter(|seam| (point - seam.ends[0]).dot(seam.outwards) > 0.0)
                 .min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)))?;
-            let there = plan.canvas.pixel_at(seam.across.transform_point2(point))?;
+            let there = canvas.pixel_at(seam.across.transform_point2(point))?;
             Some(nearest[there as usize]).filter(|record| on_island_of(seam.faces[1], record))
         };
         let shown = |pixel: usize| match covered[pixel] == nearest[pixel] {
@@ -138,10 +144,10 @@ impl Seam {
     }
 
     /// A point in each texel whose centre is within a texel of it, some more than once.
-    fn texels(&self, plan: &Plan) -> impl Iterator<Item = DVec2> {
+    fn texels(&self, canvas: &Canvas) -> impl Iterator<Item = DVec2> {
         let [a, b] = self.ends;
         // One that is longer than a tile's outline runs far outside it, and is walked more coarsely.
-        let steps = (2.0 * a.distance(b)).ceil().min(4.0 * plan.canvas.extent().element_sum());
+        let steps = (2.0 * a.distance(b)).ceil().min(4.0 * canvas.extent().element_sum());
         let around = [dvec2(-0.5, -0.5), dvec2(0.5, -0.5), dvec2(-0.5, 0.5), dvec2(0.5, 0.5)];
         (0..=steps as u32)
             .flat_map(move |step| around.map(|by| a.lerp(b, f64::from(step) / steps) + by))

@@ -1,8 +1,9 @@
 //! The flags that several commands share, and the scene and device that they name.
 
+use std::num::NonZero;
 use std::path::Path;
 
-use kiln::{Device, DeviceSpec, Mode, Result, Scene, Tracing};
+use kiln::{Device, DeviceList, Mode, Result, Scene, Tracing};
 use scene::ImportOptions;
 
 use crate::parse;
@@ -67,17 +68,19 @@ impl JobArgs {
     }
 
     pub fn threads(&self) -> Option<usize> {
-        self.threads.map(usize::from)
+        self.threads.map(usize::from).or_else(allotted_cores)
     }
 
     /// Loads the scene and its sky while the driver starts. `check` looks up the names that the job
-    /// has, before anything is said, so that a wrong one gets one line.
+    /// has, before anything is said, so that a wrong one gets one line. A dry run evaluates a
+    /// sky's graph on the host, to allocate nothing on its devices.
     pub fn open(
         &self,
         path: &Path,
-        device: DeviceSpec,
+        device: &DeviceList,
+        is_dry: bool,
         check: impl FnOnce(&Scene) -> Result<()>,
-    ) -> Result<(Scene, Box<dyn Device>)> {
+    ) -> Result<(Scene, Vec<Box<dyn Device>>)> {
         start_pool(self.threads());
         let options = self.import.options();
         let (device, (scene, sky)) = std::thread::scope(|scope| {
@@ -89,17 +92,26 @@ impl JobArgs {
         check(&scene)?;
 
         self.shader.iter().try_for_each(|shader| shader.apply(&mut scene, &options))?;
-        self.sky.apply(sky, &mut scene, path == Path::new(EXAMPLE), &*device)?;
+        let host = is_dry.then(|| kiln::DeviceSpec::Cpu.open(self.threads())).transpose()?;
+        let painter = host.as_ref().unwrap_or(&device[0]);
+        self.sky.apply(sky, &mut scene, path == Path::new(EXAMPLE), &**painter)?;
         scene.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         Ok((scene, device))
     }
 }
 
+/// The cores that Slurm gave this task. A cluster need not bind a task to them.
+fn allotted_cores() -> Option<usize> {
+    let count = |name| std::env::var(name).ok()?.parse::<NonZero<usize>>().ok();
+    let allotted = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"].into_iter().find_map(count)?;
+    Some(allotted.min(std::thread::available_parallelism().ok()?).get())
+}
+
 #[derive(Debug, clap::Args)]
 pub struct DeviceArgs {
-    /// auto, cpu, cuda or cuda:N
+    /// auto, cpu, cuda, cuda:N, or several with commas to share the work
     #[arg(long, value_name = "SPEC", default_value = "auto")]
-    pub device: DeviceSpec,
+    pub device: DeviceList,
     /// A kernel for each stage, or one for whole paths; the bits are the same
     #[arg(long, value_name = "MODE", default_value = "auto",
           value_parser = parse::one_of([("auto", None), ("split", Some(Mode::Split)), ("mega", Some(Mode::Mega))]))]
@@ -120,7 +132,7 @@ pub struct OneDeviceArgs {
 impl OneDeviceArgs {
     /// Loads the command's input while the driver starts.
     pub fn open_while<T>(&self, load: impl FnOnce() -> Result<T>) -> Result<(Box<dyn Device>, T)> {
-        let threads = self.threads.map(usize::from);
+        let threads = self.threads.map(usize::from).or_else(allotted_cores);
         start_pool(threads);
         std::thread::scope(|scope| {
             let (device, loaded) = (scope.spawn(|| self.device.open(threads)), load()?);

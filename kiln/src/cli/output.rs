@@ -16,7 +16,7 @@ pub struct OutputArgs {
     pub size: [u32; 2],
     /// Bits for each channel of a PNG [default: 8]
     #[arg(long, value_name = "BITS", value_parser = parse::one_of([("8", false), ("16", true)]))]
-    png_bits: Option<bool>,
+    pub png_bits: Option<bool>,
     /// Write the job's figures and digest as JSON
     #[arg(long, value_name = "FILE.json")]
     stats: Option<PathBuf>,

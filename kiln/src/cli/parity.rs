@@ -31,9 +31,12 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     // A check that fell back to the CPU would pass without having seen a GPU.
     let spec = if args.device == DeviceSpec::Auto { DeviceSpec::Cuda(0) } else { args.device };
-    let (scene, device) = args.job.open(&args.scene, spec, |_| Ok(()))?;
-    let other: Box<dyn Device> =
-        if spec == DeviceSpec::Cpu { Box::new(CpuDevice::baseline(Some(1))?) } else { device };
+    let (scene, mut devices) = args.job.open(&args.scene, &spec.into(), false, |_| Ok(()))?;
+    let other: Box<dyn Device> = if spec == DeviceSpec::Cpu {
+        Box::new(CpuDevice::baseline(Some(1))?)
+    } else {
+        devices.remove(0)
+    };
     let reference = CpuDevice::new(args.job.threads())?;
     let (devices, tracing) = ([&reference, &*other], args.job.tracing(args.samples, None));
     let mut runs = kiln::parity(&devices, &scene, args.size, tracing)?;

@@ -1,6 +1,7 @@
 //! The values of flags.
 
 use std::str::FromStr;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -32,6 +33,27 @@ pub fn finite(text: &str) -> Result<f32, &'static str> {
 
 pub fn not_negative(text: &str) -> Result<f32, &'static str> {
     finite(text).ok().filter(|value| *value >= 0.0).ok_or("it must be a finite number from 0 up")
+}
+
+pub fn bytes(text: &str) -> Result<u64, &'static str> {
+    let units = [("KiB", 10), ("MiB", 20), ("GiB", 30), ("TiB", 40), ("B", 0), ("", 0)];
+    let in_unit = |(unit, shift): (&str, u32)| {
+        let number = text.trim().strip_suffix(unit)?.trim_end();
+        let whole = number.parse::<u64>().ok().map(|whole| whole.checked_mul(1 << shift));
+        whole.unwrap_or_else(|| {
+            let bytes = number.parse::<f64>().ok()? * (1u64 << shift) as f64;
+            (shift > 0 && (0.0..u64::MAX as f64).contains(&bytes)).then_some(bytes as u64)
+        })
+    };
+    units
+        .into_iter()
+        .find_map(in_unit)
+        .ok_or("a size is a number of bytes, KiB, MiB or GiB, such as 512MiB or 1.5GiB")
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    time.ok_or("it must be a number of seconds that is not negative")
 }
 
 /// One of some named values, which the help lists.

@@ -3,12 +3,15 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use kiln::{Error, ImageFile, RenderPass, RenderSettings, Result, ToneMap, Tracing};
+use kiln::{
+    Display, Error, ImageFile, Job, Picture, RenderPass, RenderSettings, Result, ToneMap, Tracing,
+};
 
 use crate::job::{DeviceArgs, JobArgs};
 use crate::output::OutputArgs;
 use crate::parse;
-use crate::terminal::{Bar, summarise};
+use crate::runner::RunnerArgs;
+use crate::terminal::summarise;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -29,16 +32,54 @@ pub struct Args {
     #[arg(long, value_name = "P[,P...]", value_delimiter = ',', default_value = "combined",
           value_parser = parse::one_of(RenderPass::ALL.iter().map(|&pass| (pass.name(), pass))))]
     pass: Vec<RenderPass>,
+    #[command(flatten)]
+    look: LookArgs,
+    #[command(flatten)]
+    job: JobArgs,
+    #[command(flatten)]
+    device: DeviceArgs,
+    #[command(flatten)]
+    runner: RunnerArgs,
+}
+
+/// How a render's PNG looks.
+#[derive(Debug, clap::Args)]
+pub struct LookArgs {
     /// Brighten a PNG by this many stops
     #[arg(long, value_name = "STOPS", value_parser = parse::finite, allow_negative_numbers = true)]
     exposure: Option<f32>,
     /// The tone map of a PNG [default: neutral, which is Khronos PBR Neutral]
     #[arg(long, value_parser = parse::one_of([("neutral", ToneMap::Neutral), ("none", ToneMap::None)]))]
     tonemap: Option<ToneMap>,
-    #[command(flatten)]
-    job: JobArgs,
-    #[command(flatten)]
-    device: DeviceArgs,
+}
+
+/// The file of each pass of a render.
+pub struct Files(Vec<ImageFile>, Display);
+
+impl LookArgs {
+    /// The files, found to be writable and to suit the flags.
+    pub fn files(&self, output: &OutputArgs, passes: &[&str]) -> Result<Files> {
+        let files = output.images(passes)?;
+        if self.is_given() && !files.iter().all(ImageFile::is_png) {
+            return Err(Error::Settings(
+                "--exposure and --tonemap are for a PNG; an EXR holds linear radiance".into(),
+            ));
+        }
+        let mut display = output.display();
+        (display.exposure, display.tone_map) =
+            (self.exposure.unwrap_or_default(), self.tonemap.unwrap_or_default());
+        Ok(Files(files, display))
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.exposure.is_some() || self.tonemap.is_some()
+    }
+}
+
+impl Files {
+    pub fn write(&self, pictures: &[Picture]) -> Result<()> {
+        self.0.iter().zip(pictures).try_for_each(|(file, picture)| file.write(picture, &self.1))
+    }
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
@@ -48,27 +89,20 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     (settings.passes, settings.tracing) =
         (args.pass.clone(), args.job.tracing(args.samples, args.device.kernel));
     settings.check()?;
-    let files =
-        args.output.images(&args.pass.iter().map(|pass| pass.name()).collect::<Vec<_>>())?;
-    if (args.exposure.is_some() || args.tonemap.is_some()) && !files.iter().all(ImageFile::is_png) {
-        return Err(Error::Settings(
-            "--exposure and --tonemap are for a PNG; an EXR holds linear radiance".into(),
-        ));
-    }
-    let mut display = args.output.display();
-    (display.exposure, display.tone_map) =
-        (args.exposure.unwrap_or_default(), args.tonemap.unwrap_or_default());
-    let stats_file = args.output.stats()?;
+    let passes: Vec<_> = args.pass.iter().map(|pass| pass.name()).collect();
+    let files = args.runner.makes_pictures().then(|| args.look.files(&args.output, &passes));
+    let (files, run) = (files.transpose()?, args.runner.start(&args.output, args.look.is_given())?);
 
-    let (scene, device) = args.job.open(&args.scene, args.device.device, |scene| {
-        Ok(args.camera.iter().try_for_each(|name| scene.find_camera(name).map(drop))?)
-    })?;
-    let rendered = kiln::render(&*device, &scene, &settings, &mut Bar::new())?;
-    files
-        .iter()
-        .zip(&rendered.pictures)
-        .try_for_each(|(file, picture)| file.write(picture, &display))?;
-    stats_file.map(|file| file.write_json(&rendered.stats)).transpose()?;
+    let (scene, devices) =
+        args.job.open(&args.scene, &args.device.device, args.runner.dry_run, |scene| {
+            Ok(args.camera.iter().try_for_each(|name| scene.find_camera(name).map(drop))?)
+        })?;
+    let Some(files) = files else {
+        return run.plan_or_part(&devices, &scene, Job::Render(&settings));
+    };
+    let rendered = run.with(&devices, |runner, watch| runner.render(&scene, &settings, watch))?;
+    files.write(&rendered.pictures)?;
+    run.stats.map(|file| file.write_json(&rendered.stats)).transpose()?;
     summarise(&rendered.stats);
     Ok(ExitCode::SUCCESS)
 }

@@ -2,6 +2,7 @@
 
 mod bounds;
 mod camera;
+mod fingerprint;
 mod geometry;
 mod light;
 mod material;

@@ -1,6 +1,6 @@
 //! The arrays of a packed scene, on the host and on a device.
 
-use device_api::{Buffer, Device, RawBuffer, Result};
+use device_api::{Buffer, Device, MemDesc, RawBuffer, Result};
 use kernel_std::math::{Vec2, Vec3, Vec4};
 use kernel_std::{Input, Plain};
 use kernels_ptx::geometry::{Geometry, GeometryArg, Instance, Leaf, Node, Triangle, Vertex};
@@ -51,8 +51,8 @@ macro_rules! arrays {
         }
 
         impl Arrays {
-            pub(super) fn bytes(&self) -> u64 {
-                0 $(+ size_of_val(self.$name.as_slice()) as u64)*
+            pub(super) fn buffers(&self) -> Vec<MemDesc> {
+                vec![$(desc(stringify!($name), &self.$name)),*]
             }
 
             fn inputs(&self, device: &dyn Device, buffers: &mut Vec<RawBuffer>) -> Result<Inputs> {
@@ -88,6 +88,10 @@ arrays! {
     sky_bins: Bin,
 }
 
+fn desc<T>(name: &str, elements: &[T]) -> MemDesc {
+    MemDesc::new(format!("scene {}", name.replace('_', " ")), size_of_val(elements) as u64)
+}
+
 fn upload<T: bytemuck::Pod>(
     device: &dyn Device,
     name: &str,
@@ -97,12 +101,16 @@ fn upload<T: bytemuck::Pod>(
     if elements.is_empty() {
         return Ok(Input::default());
     }
-    let buffer = Buffer::upload(device, &format!("scene {}", name.replace('_', " ")), elements)?;
+    let buffer = Buffer::upload(device, &desc(name, elements).name, elements)?;
     buffers.push(buffer.raw().clone());
     Ok(buffer.input())
 }
 
 impl Arrays {
+    pub(super) fn bytes(&self) -> u64 {
+        self.buffers().iter().map(|desc| desc.bytes).sum()
+    }
+
     pub(super) fn view(&self, constants: &Constants) -> Scene<'_> {
         let Constants { sky_size: [width, height], sky_color, graphs, .. } = *constants;
         let Self { nodes, leaves, instances, triangles, vertices, tangents, colors, .. } = self;

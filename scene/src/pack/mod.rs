@@ -99,6 +99,11 @@ impl Packed {
         self.arrays.bytes()
     }
 
+    /// The same, buffer by buffer.
+    pub fn buffers(&self) -> Vec<device_api::MemDesc> {
+        self.arrays.buffers()
+    }
+
     /// The triangles, instances counted.
     pub fn triangle_count(&self) -> u64 {
         self.triangle_count

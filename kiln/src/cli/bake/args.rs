@@ -10,6 +10,7 @@ use super::files::has_udim;
 use crate::job::{DeviceArgs, JobArgs};
 use crate::output::OutputArgs;
 use crate::parse;
+use crate::runner::RunnerArgs;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("output", |output| output.help(
@@ -42,10 +43,15 @@ pub struct Args {
     /// Bake one pass to the vertex colours of OUT.glb, and not to a texture
     #[arg(long, conflicts_with_all = ["size", "margin", "png_bits"])]
     vertex_colors: bool,
+    /// Bake each UDIM tile that is used, as {udim} in OUT asks where that is no part
+    #[arg(long, requires = "part", conflicts_with = "vertex_colors")]
+    udim: bool,
     #[command(flatten)]
     pub job: JobArgs,
     #[command(flatten)]
     pub device: DeviceArgs,
+    #[command(flatten)]
+    pub runner: RunnerArgs,
     #[command(flatten)]
     passes: PassArgs,
     #[command(flatten)]
@@ -130,6 +136,12 @@ pub struct CheckArgs {
     pub strict: bool,
 }
 
+impl CheckArgs {
+    pub fn is_given(&self) -> bool {
+        self.report.is_some() || self.mask.is_some() || self.strict
+    }
+}
+
 impl Args {
     pub fn settings(&self) -> BakeSettings {
         let (mut all, passes, high) = (BakeSettings::default(), &self.passes, &self.high);
@@ -145,7 +157,7 @@ impl Args {
         (all.seed, all.mode) = (tracing.seed, tracing.mode);
         if self.vertex_colors {
             all.target = BakeTarget::Vertices;
-        } else if has_udim(&self.output.output) {
+        } else if self.udim || has_udim(&self.output.output) {
             all.target = BakeTarget::Udim;
         }
         if high.match_names || !high.from.is_empty() {

@@ -8,8 +8,9 @@ use kiln::{
 };
 use rayon::prelude::*;
 
-use super::Args;
-use crate::job::EXAMPLE;
+use super::CheckArgs;
+use crate::job::{EXAMPLE, ImportArgs};
+use crate::output::OutputArgs;
 
 const UDIM: &str = "{udim}";
 
@@ -17,20 +18,31 @@ pub fn has_udim(path: &Path) -> bool {
     path.to_str().is_some_and(|path| path.contains(UDIM))
 }
 
+/// The file that a scene is read from.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub path: &'a Path,
+    pub import: &'a ImportArgs,
+}
+
 /// All of them, found to be writable before the bake.
 pub struct Files<'a> {
-    args: &'a Args,
+    display: Display,
     /// One for each pass, or none with a GLB.
     images: Vec<ImageFile>,
-    glb: Option<OutputFile>,
+    glb: Option<(OutputFile, Source<'a>)>,
     mask: Option<ImageFile>,
     report: Option<OutputFile>,
-    stats: Option<OutputFile>,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(args: &'a Args, settings: &BakeSettings) -> Result<Self> {
-        let (output, checks) = (&args.output.output, &args.checks);
+    pub fn new(
+        args: &OutputArgs,
+        checks: &CheckArgs,
+        source: Option<Source<'a>>,
+        settings: &BakeSettings,
+    ) -> Result<Self> {
+        let output = &args.output;
         let refuse = |cause: &str| Err(Error::Settings(cause.into()));
         let ends_in = |ending| output.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
         if checks.mask.as_deref().is_some_and(|mask| has_udim(mask) != has_udim(output)) {
@@ -39,43 +51,46 @@ impl<'a> Files<'a> {
         let (mut images, mut glb) = (Vec::new(), None);
         if ends_in("glb") {
             settings.check_glb()?;
-            if args.scene == Path::new(EXAMPLE) {
+            let Some(source) = source else {
+                return refuse("a GLB is the scene with the bake attached; name it with --scene");
+            };
+            if source.path == Path::new(EXAMPLE) {
                 return refuse("the built-in scene has no file to write back; bake it to an image");
             }
-            glb = Some(OutputFile::new(output)?);
+            glb = Some((OutputFile::new(output)?, source));
         } else if settings.target == BakeTarget::Vertices {
             return refuse("--vertex-colors needs an output that ends in .glb");
+        } else if settings.target == BakeTarget::Udim && !has_udim(output) {
+            return refuse("a bake of UDIM tiles needs {udim} in the output's name");
         } else if ends_in("exr") || ends_in("png") {
             let passes: Vec<_> = settings.passes.iter().map(|pass| pass.name()).collect();
-            images = args.output.images(&passes)?;
+            images = args.images(&passes)?;
         } else {
             let path = scene::printable(&output.to_string_lossy());
             return refuse(&format!("the output {path} must end in .exr, .png or .glb"));
         }
         Ok(Self {
-            args,
+            display: args.display(),
             images,
             glb,
             mask: checks.mask.as_ref().map(ImageFile::new).transpose()?,
             report: checks.report.as_ref().map(OutputFile::new).transpose()?,
-            stats: args.output.stats()?,
         })
     }
 
     pub fn write(&self, baked: &Baked, scene: &mut Scene, settings: &BakeSettings) -> Result<()> {
-        let (args, display) = (self.args, self.args.output.display());
-        if let Some(file) = &self.glb {
-            let edits = baked.edits(scene, settings, &display)?;
-            let glb = edits.apply(&args.scene, &args.job.import.options())?;
+        let display = &self.display;
+        if let Some((file, source)) = &self.glb {
+            let edits = baked.edits(scene, settings, display)?;
+            let glb = edits.apply(source.path, &source.import.options())?;
             file.write(|file| file.write_all(&glb))?;
         }
         self.images
             .par_iter()
             .zip(baked.pictures.par_chunks(baked.tiles.len()))
             .chain(self.mask.par_iter().zip([&baked.masks[..]]))
-            .try_for_each(|(file, pictures)| write_tiles(file, &baked.tiles, pictures, &display))?;
-        self.report.iter().try_for_each(|file| file.write_json(&baked.report))?;
-        self.stats.iter().try_for_each(|file| file.write_json(&baked.stats))
+            .try_for_each(|(file, pictures)| write_tiles(file, &baked.tiles, pictures, display))?;
+        self.report.iter().try_for_each(|file| file.write_json(&baked.report))
     }
 }
 

@@ -5,26 +5,36 @@ mod files;
 
 use std::process::ExitCode;
 
-use kiln::{BakeReport, BakeSettings, BakeTarget, Result};
+use kiln::{BakeReport, BakeSettings, BakeTarget, Job, Result};
 
-pub use self::args::Args;
-use self::files::Files;
-use crate::terminal::{Bar, say, summarise};
+pub use self::args::{Args, CheckArgs};
+pub use self::files::{Files, Source};
+use crate::terminal::{say, summarise};
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let settings = args.settings();
     settings.check()?;
-    let files = Files::new(args, &settings)?;
-    let (mut scene, device) =
-        args.job.open(&args.scene, args.device.device, |scene| settings.check_scene(scene))?;
-    let baked = kiln::bake(&*device, &scene, &settings, &mut Bar::new())?;
+    let source = Source { path: &args.scene, import: &args.job.import };
+    let files = || Files::new(&args.output, &args.checks, Some(source), &settings);
+    let files = args.runner.makes_pictures().then(files).transpose()?;
+    let run = args.runner.start(&args.output, args.checks.is_given())?;
+
+    let (mut scene, devices) =
+        args.job.open(&args.scene, &args.device.device, args.runner.dry_run, |scene| {
+            settings.check_scene(scene)
+        })?;
+    let Some(files) = files else {
+        return run.plan_or_part(&devices, &scene, Job::Bake(&settings));
+    };
+    let baked = run.with(&devices, |runner, watch| runner.bake(&scene, &settings, watch))?;
     files.write(&baked, &mut scene, &settings)?;
+    run.stats.map(|file| file.write_json(&baked.stats)).transpose()?;
     summarise(&baked.stats);
     Ok(judge(&baked.report, &settings, args.checks.strict))
 }
 
 /// Says what is wrong with the UVs or the projection.
-fn judge(report: &BakeReport, settings: &BakeSettings, strict: bool) -> ExitCode {
+pub fn judge(report: &BakeReport, settings: &BakeSettings, strict: bool) -> ExitCode {
     let outside = report.outside_triangles;
     if outside > 0 {
         let is_udim = settings.target == BakeTarget::Udim;

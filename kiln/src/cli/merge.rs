@@ -1,0 +1,63 @@
+//! `kiln merge`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use kiln::{Error, MergeSettings, Merged, Picture, Result, Scene};
+
+use crate::bake::{CheckArgs, Files, Source, judge};
+use crate::job::ImportArgs;
+use crate::output::OutputArgs;
+use crate::render::LookArgs;
+use crate::terminal::say;
+
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("size", |size| size.hide(true).conflicts_with("parts")))]
+pub struct Args {
+    /// Every part of one job, in any order
+    #[arg(value_name = "PART", required = true)]
+    parts: Vec<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    look: LookArgs,
+    /// The file that a bake was made of, to write it back as OUT.glb
+    #[arg(long, value_name = "SCENE")]
+    scene: Option<PathBuf>,
+    #[command(flatten)]
+    import: ImportArgs,
+    #[command(flatten)]
+    checks: CheckArgs,
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let (stats_file, mut settings) = (args.output.stats()?, MergeSettings::default());
+    settings.mask = args.checks.mask.is_some();
+    let refuse = |cause: &str| Err(Error::Settings(cause.into()));
+    let (stats, code) = match kiln::merge(&args.parts, &settings)? {
+        Merged::Render(_) if args.checks.is_given() || args.scene.is_some() => {
+            return refuse("--scene, --report, --mask and --strict are for a bake, not a render");
+        }
+        Merged::Render(rendered) => {
+            let passes: Vec<_> = rendered.pictures.iter().map(Picture::pass).collect();
+            args.look.files(&args.output, &passes)?.write(&rendered.pictures)?;
+            (rendered.stats, ExitCode::SUCCESS)
+        }
+        Merged::Bake(_) if args.look.is_given() => {
+            return refuse("--exposure and --tonemap are for a render, not a bake");
+        }
+        Merged::Bake(bake) => {
+            let (baked, settings) = *bake;
+            let source = args.scene.as_deref().map(|path| Source { path, import: &args.import });
+            let files = Files::new(&args.output, &args.checks, source, &settings)?;
+            let mut scene = source.map_or(Ok(Scene::default()), |it| it.import.load(it.path))?;
+            files.write(&baked, &mut scene, &settings)?;
+            (baked.stats, judge(&baked.report, &settings, args.checks.strict))
+        }
+        _ => unreachable!("the command is as new as its library"),
+    };
+    stats_file.map(|file| file.write_json(&stats)).transpose()?;
+    let plural = if args.parts.len() == 1 { "" } else { "s" };
+    say(format_args!("merged {} part{plural}; the digest is {}", args.parts.len(), stats.digest));
+    Ok(code)
+}
