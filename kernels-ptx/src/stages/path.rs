@@ -112,8 +112,7 @@ pub struct State<'a> {
     pub(super) paths: Records<'a, Path, 4>,
     pub(super) next_paths: Records<'a, Path, 4>,
     pub(super) hits: Cells<'a, Hit>,
-    /// By position in their own queue.
-    pub(super) shadow_rays: Records<'a, ShadowRay, 3>,
+    shadow_rays: Cells<'a, Vec4>,
 }
 
 impl<'a> State<'a> {
@@ -125,7 +124,7 @@ impl<'a> State<'a> {
             paths: Records::new(both, 0, hits.len()),
             next_paths: Records::new(both, 1, hits.len()),
             hits,
-            shadow_rays: Records::new(columns.columns(3), 0, hits.len()),
+            shadow_rays: columns.columns(6),
         }
     }
 
@@ -137,6 +136,13 @@ impl<'a> State<'a> {
             core::mem::swap(&mut state.paths.first, &mut state.next_paths.first);
         }
         state
+    }
+
+    /// The rays of the `set`th of the [`SHADOWS`](super::SHADOWS), at the index of the thread that cast
+    /// each.
+    #[inline(always)]
+    pub(super) fn shadow_rays(&self, set: u32) -> Records<'a, ShadowRay, 3> {
+        Records::new(self.shadow_rays, set, self.hits.len())
     }
 }
 
