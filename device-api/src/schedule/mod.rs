@@ -7,6 +7,7 @@ mod paths;
 pub(crate) mod replay;
 mod sweep;
 mod task;
+mod tiles;
 mod watch;
 mod workspace;
 

@@ -17,6 +17,8 @@ const PATHS: u32 = WorkspaceDesc::PATH_BLOCK;
 pub struct Step {
     /// The name of its kernel.
     pub kernel: &'static str,
+    /// The rounds of the split loop before it: in most renderers, the path's bounce.
+    pub round: u32,
     /// The sample's values, one for each plane.
     pub sample: Vec<Vec4>,
     /// The pixel's floats in the film.
@@ -44,6 +46,8 @@ impl Step {
 pub struct Divergence {
     /// The number of steps on which they agree.
     pub step: usize,
+    /// The [`round`](Step::round) in which they part.
+    pub round: u32,
     /// The kernel that then gave two results.
     pub kernel: &'static str,
 }
@@ -57,7 +61,7 @@ impl Divergence {
         let step = a.iter().zip(b).take_while(agree).count();
         // A kernel that changed something on one side alone is missing from the other.
         let earlier = a.get(step).into_iter().chain(b.get(step)).min_by_key(|step| step.launch)?;
-        Some(Self { step, kernel: earlier.kernel })
+        Some(Self { step, round: earlier.round, kernel: earlier.kernel })
     }
 }
 
@@ -88,6 +92,7 @@ pub fn replay(
         slots: workspace.slots.clone(),
         film: film.clone(),
         launches: 0,
+        rounds: 0,
         steps: Vec::new(),
     };
     let (tile, samples) = (Tile::packed(x, y, 1, 1, pass_stride), Samples::fresh(sample..end));
@@ -102,6 +107,7 @@ struct Recorder {
     slots: Buffer<Vec4>,
     film: Buffer<f32>,
     launches: usize,
+    rounds: u32,
     steps: Vec<Step>,
 }
 
@@ -121,8 +127,12 @@ impl Queue for Recorder {
     fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {
         let queue = &mut *self.queue;
         queue.launch(launch)?;
+        let kernel = launch.kernel().name();
+        // The first kernel is the one that starts paths, and with it each round.
+        self.rounds += u32::from(self.steps.first().is_some_and(|first| first.kernel == kernel));
         let step = Step {
-            kernel: launch.kernel().name(),
+            kernel,
+            round: self.rounds,
             sample: self.slots.to_vec(queue)?,
             pixel: self.film.to_vec(queue)?,
             state: self.state.as_ref().map_or(Ok(Vec::new()), |state| state.to_vec(queue))?,

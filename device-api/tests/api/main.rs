@@ -2,3 +2,4 @@
 
 mod misuse;
 mod parity;
+mod tiles;
