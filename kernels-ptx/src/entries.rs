@@ -11,6 +11,7 @@ use crate::bake::project::{self, ProjectionArg, Swept};
 use crate::bake::{BakeArg, Texel, ambient_occlusion, curvature, shadow, surface_value, thickness};
 use crate::graph::Inputs;
 use crate::graph::records::{self, CanvasArg};
+use crate::query::{self, Hit, Ray, TargetArg};
 use crate::stages::convert_film::{self, Look};
 use crate::stages::{
     JobArg, intersect, mega, shade_background, shade_surface, sort_hits, start_paths, sum_radiance,
@@ -199,5 +200,31 @@ kernel! {
     /// See [`records::heights`].
     pub static GRAPH_HEIGHTS = |grid, chunk: Plain<Chunk>, vertices: Input<Inputs>, heights: Output<f32>, scene: SceneArg| {
         records::heights(grid, chunk, vertices, heights, &scene);
+    };
+}
+
+kernel! {
+    /// See [`query`].
+    #[registers(80)]
+    pub static CLOSEST_HITS = |grid, chunk: Plain<Chunk>, rays: Input<Ray>, hits: Output<Hit>, target: TargetArg| {
+        query::kernel::<_, false>(grid, chunk, rays, hits, &target);
+    };
+
+    /// [`CLOSEST_HITS`] where a graph drives alpha.
+    #[registers(128)]
+    pub static CLOSEST_HITS_EXTENDED = |grid, chunk: Plain<Chunk>, rays: Input<Ray>, hits: Output<Hit>, target: TargetArg| {
+        query::kernel::<_, true>(grid, chunk, rays, hits, &target);
+    };
+
+    /// See [`query`].
+    #[registers(72)]
+    pub static ANY_HITS = |grid, chunk: Plain<Chunk>, rays: Input<Ray>, hits: Output<u32>, target: TargetArg| {
+        query::kernel::<_, false>(grid, chunk, rays, hits, &target);
+    };
+
+    /// [`ANY_HITS`] where a graph drives alpha.
+    #[registers(128)]
+    pub static ANY_HITS_EXTENDED = |grid, chunk: Plain<Chunk>, rays: Input<Ray>, hits: Output<u32>, target: TargetArg| {
+        query::kernel::<_, true>(grid, chunk, rays, hits, &target);
     };
 }

@@ -24,6 +24,7 @@ pub mod geometry;
 pub mod graph;
 pub mod light;
 pub mod material;
+pub mod query;
 pub mod sampler;
 pub mod sampling;
 mod scene;

@@ -29,10 +29,10 @@ mod image_file;
 mod job;
 mod parity;
 mod picture;
+mod rays;
 mod render;
 mod renderer;
 mod settings;
-mod shader_parity;
 mod stats;
 mod tracer;
 
@@ -51,13 +51,14 @@ pub use film::{Film, RenderPass};
 pub use image_file::{Display, ImageFile, ToneMap};
 pub use job::{Job, MergeSettings, Merged, NUMERICS_VERSION, Part, Runner, merge};
 pub use kernel_std::PixelFormat;
-pub use parity::{ParityRun, parity};
-pub use picture::{Content, Difference, Picture};
+pub use kernels_ptx::query::{Hit, Ray};
+pub use parity::{Cause, Difference, ParityRun, PathStep, parity, replay, shader_parity};
+pub use picture::{Content, Picture};
+pub use rays::RayQueries;
 pub use render::{RenderSettings, Rendered, render};
 pub use renderer::Renderer;
 pub use scene::{self, Environment, Scene};
 pub use settings::{Tracing, limits};
-pub use shader_parity::shader_parity;
 pub use stats::{DevicePlan, DeviceStats, Stats};
 
 #[cfg(doctest)]

@@ -7,6 +7,7 @@ use device_api::{
     Plan, RawBuffer, Task, Watch, Workload, Workspace,
 };
 use kernel_std::{Input, Plain, Tile};
+use kernels_ptx::SceneArg;
 use kernels_ptx::stages::JobArg;
 use scene::{Camera, DeviceScene, Extended, PackOptions, Packed, Scene};
 use serde::{Deserialize, Serialize};
@@ -66,7 +67,7 @@ impl RenderSettings {
         Tile::packed(x, y, width, height, 4 * RenderPass::planes(&self.passes))
     }
 
-    fn camera(&self, scene: &Scene) -> Result<Camera> {
+    pub(crate) fn camera(&self, scene: &Scene) -> Result<Camera> {
         let whole = || {
             Camera::framing(
                 scene.bounds().unwrap_or_default(),
@@ -77,6 +78,19 @@ impl RenderSettings {
             Some(name) => scene.find_camera(name)?.clone(),
             None => scene.cameras.first().cloned().unwrap_or_else(whole),
         })
+    }
+
+    /// What the kernels get, given a packed scene and its copy on their device.
+    pub(crate) fn job(&self, packed: &Packed, scene: SceneArg, camera: &Camera) -> JobArg {
+        JobArg {
+            scene,
+            texels: Input::default(),
+            patches: Input::default(),
+            camera: Plain(packed.camera(camera, self.size)),
+            seed: self.tracing.seed,
+            bounces: self.tracing.bounces,
+            flags: 0,
+        }
     }
 }
 
@@ -165,20 +179,12 @@ impl<'a> Order for RenderOrder<'a> {
 pub(crate) struct RenderWork<'a> {
     settings: &'a RenderSettings,
     camera: Camera,
-    extended: Extended,
+    pub(crate) extended: Extended,
     packed: Packed,
 }
 
-/// All that a render has on a device, but for its film.
-#[derive(Debug)]
-pub(crate) struct Stage {
-    pub(crate) workspace: Workspace,
-    pub(crate) pipeline: Pipeline,
-    _scene: DeviceScene,
-}
-
 impl RenderWork<'_> {
-    fn planes(&self) -> u32 {
+    pub(crate) fn planes(&self) -> u32 {
         RenderPass::planes(&self.settings.passes)
     }
 
@@ -192,28 +198,10 @@ impl RenderWork<'_> {
         self.framing().finish(sums).expect("the sums are those of this render")
     }
 
-    pub(crate) fn stage(
-        &self,
-        device: &dyn Device,
-        module: &Module,
-        mode: Mode,
-        plan: &Plan,
-    ) -> device_api::Result<Stage> {
+    pub(crate) fn upload(&self, device: &dyn Device) -> device_api::Result<(DeviceScene, JobArg)> {
         let scene = self.packed.upload(device)?;
-        let job = JobArg {
-            scene: scene.arg(),
-            texels: Input::default(),
-            patches: Input::default(),
-            camera: Plain(self.packed.camera(&self.camera, self.settings.size)),
-            seed: self.settings.tracing.seed,
-            bounces: self.settings.tracing.bounces,
-            flags: 0,
-        };
-        Ok(Stage {
-            workspace: Workspace::new(device, plan.workspace.expect("a render asks for one"))?,
-            pipeline: Tracer { mode, extended: self.extended }.pipeline(module, job)?,
-            _scene: scene,
-        })
+        let job = self.settings.job(&self.packed, scene.arg(), &self.camera);
+        Ok((scene, job))
     }
 }
 
@@ -241,10 +229,12 @@ impl Work for RenderWork<'_> {
         mode: Mode,
         plan: &Plan,
     ) -> device_api::Result<Box<dyn Session + 'a>> {
-        let (stage, tile) = (self.stage(device, module, mode, plan)?, self.settings.tile());
+        let ((scene, job), tile) = (self.upload(device)?, self.settings.tile());
+        let workspace = Workspace::new(device, plan.workspace.expect("a render asks for one"))?;
+        let pipeline = Tracer { mode, extended: self.extended }.pipeline(module, job)?;
         let floats = plan.tile_items as usize * tile.pass_stride as usize;
         let film = Buffer::zeroed(device, "film", floats)?;
-        Ok(Box::new(RenderSession { device, stage, film, tile }))
+        Ok(Box::new(RenderSession { device, workspace, pipeline, film, tile, _scene: scene }))
     }
 
     fn finishing(&self) -> Vec<u8> {
@@ -254,9 +244,11 @@ impl Work for RenderWork<'_> {
 
 struct RenderSession<'a> {
     device: &'a dyn Device,
-    stage: Stage,
+    workspace: Workspace,
+    pipeline: Pipeline,
     film: Buffer<f32>,
     tile: Tile,
+    _scene: DeviceScene,
 }
 
 impl Session for RenderSession<'_> {
@@ -265,9 +257,9 @@ impl Session for RenderSession<'_> {
     }
 
     fn run(&mut self, piece: &Piece, watch: &mut dyn Watch) -> device_api::Result<Outcome> {
-        let Stage { workspace, pipeline, .. } = &mut self.stage;
+        let Self { workspace, pipeline, film, tile, .. } = self;
         let (pixels, samples) = (piece.items.clone(), piece.sweep());
-        let task = Task::render_range(workspace, pipeline, &self.film, self.tile, pixels, samples);
+        let task = Task::render_range(workspace, pipeline, film, *tile, pixels, samples);
         self.device.task(task, watch)
     }
 }

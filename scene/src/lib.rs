@@ -13,4 +13,6 @@ pub use error::{Error, Place, printable};
 pub use glam;
 pub use import::{GlbEdits, ImportOptions};
 pub use model::*;
-pub use pack::{DeviceScene, PackOptions, Packed, PackedShader};
+// What `kiln` needs to bring a scene to its kernels. It follows them, and is not stable.
+#[doc(hidden)]
+pub use pack::{DeviceScene, LiveScene, PackOptions, Packed, PackedShader};

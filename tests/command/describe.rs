@@ -1,4 +1,4 @@
-//! `kiln devices`, `kiln info` and `kiln parity`.
+//! `kiln devices`, `kiln info`, `kiln parity` and `kiln completions`.
 
 use serde_json::json;
 
@@ -38,4 +38,33 @@ fn parity_finds_the_same_bits_on_each_device() {
             assert!(printed.stdout.contains("the same bits in all"), "{}", printed.stdout);
         }
     }
+}
+
+#[test]
+fn parity_replays_one_path_and_draws_no_difference_where_there_is_none() {
+    let folder = Folder::with_card();
+    for device in folder.devices() {
+        let parity = format!("parity card.gltf --device {device} --size 4");
+        let printed = folder.run(&format!("{parity} --replay 2,2,7")).stdout;
+        assert!(
+            printed.starts_with("bounce 0, START_PATHS: radiance [0.0, 0.0, 0.0]\n    ray from")
+        );
+        assert!(printed.ends_with("the same states on both devices\n"), "{printed}");
+
+        let said = folder.run(&format!("{parity} --differences none.png")).stderr;
+        assert!(said.contains("no picture") && !folder.path("none.png").exists(), "{said}");
+    }
+    folder.refuses(2, "parity --device cpu --size 4 --replay 4,0,0", &["pixel 4,0", "4x4"]);
+    folder.refuses(2, "parity --device cpu --replay 4,0", &["X,Y,SAMPLE"]);
+    folder.refuses(2, "parity --device cpu --differences a.jpg", &[".exr or .png"]);
+}
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    let folder = Folder::new();
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = folder.run(&format!("completions {shell}")).stdout;
+        assert!(script.contains("displace") && script.contains("memory-limit"), "{shell}");
+    }
+    folder.refuses(2, "completions dos", &["bash"]);
 }

@@ -6,7 +6,7 @@ use super::{Job, State};
 use crate::geometry::{Query, Stack, Walk};
 
 /// A warp draws new rays once fewer lanes than this are still walking.
-pub(super) const REFILL_BELOW: u32 = 24;
+pub(crate) const REFILL_BELOW: u32 = 24;
 
 /// The stage in split mode. It leaves the paths in their queue: lanes finish one by one here, and
 /// `sort_hits` appends them by whole blocks.

@@ -112,7 +112,8 @@ pub struct State<'a> {
     pub(super) paths: Records<'a, Path, 4>,
     pub(super) next_paths: Records<'a, Path, 4>,
     pub(super) hits: Cells<'a, Hit>,
-    shadow_rays: Cells<'a, Vec4>,
+    /// By position in their own queue.
+    pub(super) shadow_rays: Records<'a, ShadowRay, 3>,
 }
 
 impl<'a> State<'a> {
@@ -124,8 +125,14 @@ impl<'a> State<'a> {
             paths: Records::new(both, 0, hits.len()),
             next_paths: Records::new(both, 1, hits.len()),
             hits,
-            shadow_rays: columns.columns(6),
+            shadow_rays: Records::new(columns.columns(3), 0, hits.len()),
         }
+    }
+
+    /// All that lies at place 0, for a replay to show.
+    pub fn first_records(&self) -> ([Path; 2], Hit, [ShadowRay; 1]) {
+        let paths = [self.paths.get(0), self.next_paths.get(0)];
+        (paths, self.hits.get(0), [self.shadow_rays.get(0)])
     }
 
     /// The arrays in the parts that they have in this round.
@@ -136,13 +143,6 @@ impl<'a> State<'a> {
             core::mem::swap(&mut state.paths.first, &mut state.next_paths.first);
         }
         state
-    }
-
-    /// The rays of the `set`th of the [`SHADOWS`](super::SHADOWS), at the index of the thread that cast
-    /// each.
-    #[inline(always)]
-    pub(super) fn shadow_rays(&self, set: u32) -> Records<'a, ShadowRay, 3> {
-        Records::new(self.shadow_rays, set, self.hits.len())
     }
 }
 

@@ -1,9 +1,11 @@
 //! The `kiln` command.
 
 mod bake;
+mod completions;
 mod devices;
 mod displace;
 mod eval;
+mod help;
 mod info;
 mod job;
 mod merge;
@@ -25,7 +27,7 @@ use clap::{ArgAction, Parser, Subcommand};
 
 /// Renders and bakes glTF on CUDA or on the CPU, with the same bits on both.
 #[derive(Debug, Parser)]
-#[command(name = "kiln", version = VERSION.as_str(), after_help = AFTER_HELP, arg_required_else_help = true)]
+#[command(name = "kiln", version = VERSION.as_str(), after_help = help::KILN, arg_required_else_help = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -38,35 +40,35 @@ static VERSION: LazyLock<String> = LazyLock::new(|| {
     format!("{} (numerics version {})", env!("CARGO_PKG_VERSION"), kiln::NUMERICS_VERSION)
 });
 
-const AFTER_HELP: &str = "\
-Examples:
-  kiln render builtin:example -o example.png --size 1280x720
-  kiln render scene.glb -o scene.exr --env sky.exr --samples 1024 --device cuda
-  kiln bake scene.glb -o ao.png --object Chair --pass ao
-  kiln render scene.glb -o scene.exr --device cuda:0,cuda:1 --checkpoint scene.checkpoint
-  kiln parity
-
-Exit codes: 0 done, 1 a check failed, 2 usage, 3 bad input, 4 device missing or faulted,
-5 out of memory, 6 output not written, 130 interrupted.";
-
 #[derive(Debug, Subcommand)]
 enum Command {
     /// List the devices
+    #[command(after_help = help::DEVICES)]
     Devices(devices::Args),
     /// Describe a scene
+    #[command(after_help = help::INFO)]
     Info(info::Args),
     /// Render a scene through a camera
+    #[command(after_help = help::RENDER)]
     Render(Box<render::Args>),
     /// Bake surfaces to textures or vertex colours
+    #[command(after_help = help::BAKE)]
     Bake(Box<bake::Args>),
     /// Write a shader graph over the UV square to an image
+    #[command(after_help = help::EVAL)]
     Eval(eval::Args),
     /// Move the vertices of objects by a height, and write a GLB
+    #[command(after_help = help::DISPLACE)]
     Displace(displace::Args),
     /// Join the parts of a render or a bake
+    #[command(after_help = help::MERGE)]
     Merge(Box<merge::Args>),
     /// Check that a GPU gives the CPU's bits, in both kernel modes
+    #[command(after_help = help::PARITY)]
     Parity(parity::Args),
+    /// Print a script that completes these commands in a shell
+    #[command(after_help = help::COMPLETIONS)]
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -88,6 +90,7 @@ fn main() -> ExitCode {
         Command::Displace(args) => displace::run(&args),
         Command::Merge(args) => merge::run(&args),
         Command::Parity(args) => parity::run(&args),
+        Command::Completions(args) => completions::run(&args),
     };
     result.unwrap_or_else(|error| {
         terminal::say(format_args!("error: {error}"));

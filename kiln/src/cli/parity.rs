@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use device_cpu::CpuDevice;
-use kiln::{Device, DeviceSpec, Result};
+use kiln::{Device, DeviceSpec, ImageFile, RenderSettings, Result, Scene};
 
 use crate::job::{EXAMPLE, JobArgs};
 use crate::parse;
-use crate::terminal::print;
+use crate::terminal::{print, say};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -24,11 +24,18 @@ pub struct Args {
     /// Samples for each pixel
     #[arg(long, value_name = "N", default_value_t = 16)]
     samples: u32,
+    /// Write a picture of the first run that differs: yellow for the last bit, red for many
+    #[arg(long, value_name = "FILE")]
+    differences: Option<PathBuf>,
+    /// Trace only this path on both devices, and print its state after each stage
+    #[arg(long, value_name = "X,Y,SAMPLE", value_parser = parse::path, conflicts_with = "differences")]
+    replay: Option<[u32; 3]>,
     #[command(flatten)]
     job: JobArgs,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let differences = args.differences.as_ref().map(ImageFile::new).transpose()?;
     // A check that fell back to the CPU would pass without having seen a GPU.
     let spec = if args.device == DeviceSpec::Auto { DeviceSpec::Cuda(0) } else { args.device };
     let (scene, mut devices) = args.job.open(&args.scene, &spec.into(), false, |_| Ok(()))?;
@@ -39,6 +46,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
     let reference = CpuDevice::new(args.job.threads())?;
     let (devices, tracing) = ([&reference, &*other], args.job.tracing(args.samples, None));
+    if let Some(path) = args.replay {
+        let mut settings = RenderSettings::default();
+        (settings.size, settings.tracing) = (args.size, tracing);
+        return replay(devices, &scene, &settings, path);
+    }
     let mut runs = kiln::parity(&devices, &scene, args.size, tracing)?;
     if args.scene == Path::new(EXAMPLE) {
         runs.extend(kiln::shader_parity(&devices, args.size, tracing)?);
@@ -46,17 +58,45 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     let width = runs.iter().map(|run| run.job.len()).max().unwrap_or(0);
     for run in &runs {
-        let note = run.difference.map(|difference| format!(": {difference}")).unwrap_or_default();
-        print(format_args!(
-            "{:width$}  {:5}  {}  {}{note}",
-            run.job, run.mode, run.digest, run.device
-        ))?;
+        print(format_args!("{:width$}  {:5}  {}  {}", run.job, run.mode, run.digest, run.device))?;
+        if let Some(difference) = &run.difference {
+            print(format_args!("    {difference}"))?;
+        }
     }
-    let differing = runs.iter().filter(|run| run.difference.is_some()).count();
-    if differing > 0 {
-        print(format_args!("{differing} of {} runs differ", runs.len()))?;
+    let differing: Vec<_> = runs.iter().filter_map(|run| run.difference.as_ref()).collect();
+    if let Some(first) = differing.first() {
+        print(format_args!("{} of {} runs differ", differing.len(), runs.len()))?;
+        differences.map(|file| file.write(&first.picture, &Default::default())).transpose()?;
         return Ok(ExitCode::FAILURE);
+    }
+    if differences.is_some() {
+        say("there is no picture of differences to write");
     }
     print(format_args!("the same bits in all {} runs", runs.len()))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Prints the steps that the devices share, and then what each went on to do.
+fn replay(
+    devices: [&dyn Device; 2],
+    scene: &Scene,
+    settings: &RenderSettings,
+    [x, y, sample]: [u32; 3],
+) -> Result<ExitCode> {
+    let lines = |device| -> Result<Vec<String>> {
+        let steps = kiln::replay(device, scene, settings, [x, y], sample)?;
+        Ok(steps.iter().map(ToString::to_string).collect())
+    };
+    let sides = [lines(devices[0])?, lines(devices[1])?];
+    let shared = sides[0].iter().zip(&sides[1]).take_while(|(a, b)| a == b).count();
+    sides[0][..shared].iter().try_for_each(print)?;
+    if sides[0] == sides[1] {
+        print("the same states on both devices")?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    for (device, lines) in devices.iter().zip(&sides) {
+        print(format_args!("then, on {}:", device.info().name))?;
+        lines[shared..].iter().try_for_each(print)?;
+    }
+    Ok(ExitCode::FAILURE)
 }

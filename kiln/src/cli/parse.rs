@@ -22,6 +22,10 @@ pub fn region(text: &str) -> Result<[u32; 4], &'static str> {
     list(text, &[',']).ok_or("a region is X,Y,W,H in pixels from the top left")
 }
 
+pub fn path(text: &str) -> Result<[u32; 3], &'static str> {
+    list(text, &[',']).ok_or("a path is X,Y,SAMPLE: a pixel from the top left, and a sample from 0")
+}
+
 pub fn color(text: &str) -> Result<[f32; 3], &'static str> {
     let sound = |color: &[f32; 3]| color.iter().all(|value| (0.0..=f32::MAX).contains(value));
     list(text, &[',']).filter(sound).ok_or("a colour is R,G,B: three numbers that are not negative")

@@ -6,13 +6,10 @@ mod paint;
 pub(crate) mod shaded;
 mod shapes;
 
-use scene::glam::{DAffine3, DQuat, DVec3, dvec3};
-use scene::{
-    Alpha, Camera, Instance, Light, LightKind, Material, Mesh, Primitive, Projection, Scene,
-    Texture,
-};
+use scene::glam::{DAffine3, DQuat, dvec3};
+use scene::{Alpha, Camera, Instance, Light, LightKind, Material, Mesh, Primitive, Scene, Texture};
 
-use self::shapes::{cuboid, lathe, quad, strips};
+use self::shapes::{cuboid, lathe, quad};
 
 /// The radius and height of points up the side of each kind of pot.
 const VASE: &[[f32; 2]] = &[
@@ -87,7 +84,7 @@ pub fn example_scene() -> Scene {
     add(
         &mut scene,
         "Fire",
-        strips([-0.6, 0.0, -2.2], [1.2, 0.0, 0.0], [0.0, 1.1, 0.0], 6),
+        quad([-0.6, 0.0, -2.2], [1.2, 0.0, 0.0], [0.0, 1.1, 0.0]),
         fire,
         [at(0.0, 0.0, 0.0)],
     );
@@ -133,11 +130,9 @@ pub fn example_scene() -> Scene {
     scene.lights = vec![Light::new(spot, [14.0, 16.0, 20.0])];
     scene.environment = paint::dusk();
     let (eye, target) = (dvec3(0.9, 1.45, 4.1), dvec3(-0.05, 0.52, 0.0));
-    let back = (eye - target).normalize();
-    let right = DVec3::Y.cross(back).normalize();
-    let view = DAffine3::from_cols(right, back.cross(right), back, eye);
-    scene.cameras =
-        vec![Camera::new("Camera", view, Projection::Perspective { yfov_radians: 0.5 })];
+    let mut camera = Camera::looking_at(eye, target, 0.5);
+    camera.name = "Camera".into();
+    scene.cameras = vec![camera];
     scene
 }
 

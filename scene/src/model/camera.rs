@@ -22,6 +22,14 @@ impl Camera {
         Self { name: name.into(), transform, projection }
     }
 
+    /// A perspective camera at `eye` that looks at `target`, with +Y up as far as it can be.
+    pub fn looking_at(eye: DVec3, target: DVec3, yfov_radians: f64) -> Self {
+        let back = (eye - target).normalize_or(DVec3::Z);
+        let right = DVec3::Y.cross(back).normalize_or(DVec3::X);
+        let transform = DAffine3::from_cols(right, back.cross(right), back, eye);
+        Self::new("", transform, Projection::Perspective { yfov_radians })
+    }
+
     /// A view of all of `bounds` from glTF's front, +Z. `aspect` is width over height.
     pub fn framing(bounds: Bounds, aspect: f64) -> Self {
         const TAN_HALF_YFOV: f64 = 0.36;

@@ -25,6 +25,7 @@ impl Scene {
             lights,
             cameras,
             environment,
+            dynamic,
             warnings: _,
         } = self;
         let mut hash = Hash(Xxh3::new());
@@ -37,6 +38,9 @@ impl Scene {
         hash.each(lights, Hash::light);
         hash.each(cameras, Hash::camera);
         hash.environment(environment);
+        if *dynamic {
+            hash.slice(b"dynamic");
+        }
         hash.0.digest128()
     }
 }

@@ -39,6 +39,9 @@ pub struct Scene {
     pub cameras: Vec<Camera>,
     /// The sky.
     pub environment: Environment,
+    /// Whether instances are going to move. Each mesh then keeps a tree of its own, so a move builds
+    /// and uploads only the tree over the instances. Rays are slower, and the last bits differ.
+    pub dynamic: bool,
     /// What the importer ignored or repaired, a printable line each.
     pub warnings: Vec<String>,
 }

@@ -1,5 +1,6 @@
 //! The arrays of a packed scene, on the host and on a device.
 
+use bytemuck::Pod;
 use device_api::{Buffer, Device, MemDesc, RawBuffer, Result};
 use kernel_std::math::{Vec2, Vec3, Vec4};
 use kernel_std::{Input, Plain};
@@ -55,8 +56,8 @@ macro_rules! arrays {
                 vec![$(desc(stringify!($name), &self.$name)),*]
             }
 
-            fn inputs(&self, device: &dyn Device, buffers: &mut Vec<RawBuffer>) -> Result<Inputs> {
-                Ok(Inputs { $($name: upload(device, stringify!($name), &self.$name, buffers)?),* })
+            fn inputs(&self, store: &mut impl Store) -> Result<Inputs> {
+                Ok(Inputs { $($name: store.put(stringify!($name), &self.$name)?),* })
             }
         }
     };
@@ -88,22 +89,27 @@ arrays! {
     sky_bins: Bin,
 }
 
-fn desc<T>(name: &str, elements: &[T]) -> MemDesc {
+pub(super) fn desc<T>(name: &str, elements: &[T]) -> MemDesc {
     MemDesc::new(format!("scene {}", name.replace('_', " ")), size_of_val(elements) as u64)
 }
 
-fn upload<T: bytemuck::Pod>(
-    device: &dyn Device,
-    name: &str,
-    elements: &[T],
-    buffers: &mut Vec<RawBuffer>,
-) -> Result<Input<T>> {
-    if elements.is_empty() {
-        return Ok(Input::default());
+/// Brings arrays to a device.
+pub(super) trait Store {
+    fn put<T: Pod>(&mut self, name: &'static str, elements: &[T]) -> Result<Input<T>>;
+}
+
+/// Gives each array a new buffer.
+struct Uploader<'d>(&'d dyn Device, Vec<RawBuffer>);
+
+impl Store for Uploader<'_> {
+    fn put<T: Pod>(&mut self, name: &'static str, elements: &[T]) -> Result<Input<T>> {
+        if elements.is_empty() {
+            return Ok(Input::default());
+        }
+        let buffer = Buffer::upload(self.0, &desc(name, elements).name, elements)?;
+        self.1.push(buffer.raw().clone());
+        Ok(buffer.input())
     }
-    let buffer = Buffer::upload(device, &desc(name, elements).name, elements)?;
-    buffers.push(buffer.raw().clone());
-    Ok(buffer.input())
 }
 
 impl Arrays {
@@ -154,11 +160,15 @@ impl Arrays {
     }
 
     pub(super) fn upload(&self, constants: &Constants, device: &dyn Device) -> Result<DeviceScene> {
+        let mut uploader = Uploader(device, Vec::new());
+        Ok(DeviceScene { arg: self.store(constants, &mut uploader)?, _buffers: uploader.1 })
+    }
+
+    pub(super) fn store(&self, constants: &Constants, store: &mut impl Store) -> Result<SceneArg> {
         let Constants { sky_size: [width, height], sky_color, graphs, .. } = *constants;
-        let mut buffers = Vec::new();
-        let inputs = self.inputs(device, &mut buffers)?;
+        let inputs = self.inputs(store)?;
         let Inputs { nodes, leaves, instances, triangles, vertices, tangents, colors, .. } = inputs;
-        let arg = SceneArg {
+        Ok(SceneArg {
             geometry: GeometryArg {
                 nodes,
                 leaves,
@@ -202,7 +212,6 @@ impl Arrays {
             },
             ggx_albedo: inputs.ggx_albedo,
             glass_albedo: inputs.glass_albedo,
-        };
-        Ok(DeviceScene { arg, _buffers: buffers })
+        })
     }
 }

@@ -5,6 +5,7 @@ mod camera;
 mod emitters;
 mod lamps;
 mod light_tree;
+mod live;
 mod materials;
 mod meshes;
 mod placement;
@@ -19,10 +20,11 @@ use kernels_ptx::geometry::{Hit, Stack};
 
 pub use self::arrays::DeviceScene;
 use self::arrays::{Arrays, Constants};
+pub use self::live::LiveScene;
 use self::meshes::MeshRange;
 pub use self::shaders::PackedShader;
 use self::shaders::Shaders;
-use self::trees::Trees;
+use self::trees::{TreeSource, Trees};
 use crate::error::{Result, ensure};
 use crate::{Scene, limits};
 
@@ -51,6 +53,10 @@ pub struct Packed {
 impl Packed {
     /// Checks a scene, and builds its trees and tables on all cores.
     pub fn new(scene: &Scene, options: &PackOptions) -> Result<Self> {
+        Self::with_trees(scene, options, &trees::build)
+    }
+
+    fn with_trees(scene: &Scene, options: &PackOptions, source: TreeSource) -> Result<Self> {
         scene.validate()?;
         for &instance in options.hidden.iter().chain(options.groups.iter().flatten()) {
             ensure!(
@@ -67,7 +73,7 @@ impl Packed {
         let meshes = meshes::pack(scene, &mut arrays)?;
         let placements = placement::place(scene, options, origin);
         let (trees, sky) = rayon::join(
-            || trees::pack(scene, &meshes, &placements, options, &mut arrays),
+            || trees::pack(scene, &meshes, &placements, options, source, &mut arrays),
             || sky::pack(&scene.environment),
         );
         let trees = trees?;
@@ -127,6 +133,16 @@ impl Packed {
         let index = starts[primitive] as usize + triangle;
         assert!(index < starts[primitive + 1] as usize, "there is no triangle {triangle}");
         Hit { barycentric, leaf: self.trees.leaf(instance, index), instance: instance as u32 }
+    }
+
+    /// Each primitive's first packed triangle, in rising order, and its index in its mesh.
+    pub fn primitives(&self) -> Vec<[u32; 2]> {
+        let mut primitives = Vec::new();
+        for MeshRange { first_triangle, primitive_starts } in &self.meshes {
+            let pairs = (0..).zip(primitive_starts.windows(2));
+            primitives.extend(pairs.map(|(index, ends)| [first_triangle + ends[0], index]));
+        }
+        primitives
     }
 
     /// The [`root`](kernels_ptx::geometry::Ray::root) for rays that see one of the

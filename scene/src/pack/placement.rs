@@ -46,7 +46,7 @@ pub(super) fn place(scene: &Scene, options: &PackOptions, origin: DVec3) -> Vec<
     let (mut shared, mut spent) = (vec![false; scene.meshes.len()], 0);
     for mesh in by_cost {
         spent += extra(mesh);
-        shared[mesh] = spent > COPIED_TRIANGLES;
+        shared[mesh] = scene.dynamic || spent > COPIED_TRIANGLES;
     }
 
     let place = |instance: &crate::Instance| {

@@ -1,5 +1,7 @@
 //! Packs the instances, and the trees that rays walk.
 
+use std::sync::Arc;
+
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3, Vec3};
 use kernels_ptx::NONE;
@@ -38,21 +40,28 @@ impl Trees {
     }
 }
 
+/// Gives the tree over some leaves: [`build`], or something that remembers what that gave.
+pub(super) type TreeSource<'a> = &'a (dyn Fn(&[Leaf]) -> Arc<Wide> + Sync);
+
+pub(super) fn build(leaves: &[Leaf]) -> Arc<Wide> {
+    // Until it is stored, an instance's leaf has the corners of its box for those of a triangle.
+    let item = |(id, leaf): (usize, &Leaf)| Item {
+        bounds: Aabb::around([leaf.a, leaf.b, leaf.c].map(to_glam)),
+        id: id as u32,
+        weight: if leaf.flags & Leaf::INSTANCE == 0 { 1.0 } else { INSTANCE_WEIGHT },
+    };
+    Arc::new(Wide::new(leaves.par_iter().enumerate().map(item).collect()))
+}
+
 /// A tree, and its leaves in the order in which they were given.
 struct Tree {
-    wide: Wide,
+    wide: Arc<Wide>,
     leaves: Vec<Leaf>,
 }
 
 impl Tree {
-    fn new(leaves: Vec<Leaf>) -> Self {
-        // Until it is stored, an instance's leaf has the corners of its box for those of a triangle.
-        let item = |(id, leaf): (usize, &Leaf)| Item {
-            bounds: Aabb::around([leaf.a, leaf.b, leaf.c].map(to_glam)),
-            id: id as u32,
-            weight: if leaf.flags & Leaf::INSTANCE == 0 { 1.0 } else { INSTANCE_WEIGHT },
-        };
-        Self { wide: Wide::new(leaves.par_iter().enumerate().map(item).collect()), leaves }
+    fn new(leaves: Vec<Leaf>, source: TreeSource) -> Self {
+        Self { wide: source(&leaves), leaves }
     }
 
     /// Appends it, and returns its root.
@@ -80,6 +89,7 @@ pub(super) fn pack(
     meshes: &[MeshRange],
     placements: &[Placement],
     options: &PackOptions,
+    source: TreeSource,
     arrays: &mut Arrays,
 ) -> Result<Trees> {
     let builder = Builder { scene, meshes, placements };
@@ -100,17 +110,23 @@ pub(super) fn pack(
     )?;
 
     let mesh_tree = |(mesh, start): (usize, &Option<usize>)| {
-        start.map(|_| Tree::new(builder.triangles(mesh, NONE, DAffine3::IDENTITY)))
+        start.map(|_| Tree::new(builder.triangles(mesh, NONE, DAffine3::IDENTITY), source))
     };
     let mesh_trees: Vec<Option<Tree>> = mesh_starts.par_iter().enumerate().map(mesh_tree).collect();
     let (hidden, visible): (Vec<usize>, Vec<usize>) =
         (0..placements.len()).partition(|&i| placements[i].hidden);
     let sets: Vec<&Vec<usize>> = [&visible].into_iter().chain(&options.groups).collect();
-    let top_trees: Vec<Tree> =
-        sets.into_par_iter().map(|set| Tree::new(builder.top_leaves(set, &mesh_trees))).collect();
+    let top_trees: Vec<Tree> = sets
+        .into_par_iter()
+        .map(|set| Tree::new(builder.top_leaves(set, &mesh_trees), source))
+        .collect();
 
     let group_roots =
         top_trees.iter().map(|tree| tree.store(arrays)).collect::<Vec<_>>().split_off(1);
+    if scene.dynamic {
+        // Room for the largest top tree, so that the meshes' nodes stay put when it changes.
+        arrays.nodes.resize(arrays.nodes.len().max(placements.len()), Node::zeroed());
+    }
     arrays.leaves.extend(builder.top_leaves(&hidden, &mesh_trees));
     let mut leaves = vec![NONE; stored];
     let copied = (0..).zip(&arrays.leaves).filter(|(_, leaf)| leaf.flags & Leaf::INSTANCE == 0);

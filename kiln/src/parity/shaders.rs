@@ -3,9 +3,9 @@
 use device_api::{Device, Mode};
 use scene::Environment;
 
+use super::compare;
 use crate::evaluate::sky_map;
 use crate::example::shaded;
-use crate::parity::compare;
 use crate::{
     Content, DisplaceSettings, EvalSettings, ParityRun, Picture, Result, Tracing, displace,
     evaluate, parity,

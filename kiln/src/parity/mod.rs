@@ -1,10 +1,19 @@
 //! Checks that a device gives the CPU's bits.
 
+mod cause;
+mod difference;
+mod replay;
+mod shaders;
+
 use device_api::{Device, Mode};
 use scene::{Instance, Scene};
 
+pub use self::cause::Cause;
+pub use self::difference::Difference;
+pub use self::replay::{PathStep, replay};
+pub use self::shaders::shader_parity;
 use crate::{
-    BakePass, BakeSettings, BakeTarget, Difference, HighToLow, NormalSpace, Picture, RenderPass,
+    BakePass, BakeSettings, BakeTarget, HighToLow, NormalSpace, Picture, RenderPass,
     RenderSettings, Result, Tracing, bake, render,
 };
 
@@ -27,23 +36,32 @@ pub struct ParityRun {
 }
 
 /// Renders every pass of a scene, and bakes every pass of one of its objects, on each device in both
-/// modes. It compares the bits with those of the first device in mega mode.
+/// modes. It compares the bits with those of the first device in mega mode, and follows a render's first
+/// wrong pixel to its [`Cause`].
+///
+/// # Errors
+///
+/// Those of the jobs. A difference is not one.
 pub fn parity(
     devices: &[&dyn Device],
     scene: &Scene,
     size: [u32; 2],
     tracing: Tracing,
 ) -> Result<Vec<ParityRun>> {
+    let settings = |mode| {
+        let (passes, tracing) = (RenderPass::ALL.into(), Tracing { mode: Some(mode), ..tracing });
+        RenderSettings { size, passes, tracing, ..RenderSettings::default() }
+    };
     let mut runs = compare("render", devices, MODES, |device, mode| {
-        let tracing = Tracing { mode: Some(mode), ..tracing };
-        let settings = RenderSettings {
-            size,
-            passes: RenderPass::ALL.into(),
-            tracing,
-            ..RenderSettings::default()
-        };
-        Ok(render(device, scene, &settings, &mut ())?.pictures)
+        Ok(render(device, scene, &settings(mode), &mut ())?.pictures)
     })?;
+    for (runs, &device) in runs.chunks_mut(MODES.len()).zip(devices) {
+        for ParityRun { mode, difference, .. } in runs {
+            let Some(Difference { pixel, cause, .. }) = difference else { continue };
+            *cause =
+                Some(cause::find([devices[0], device], *mode, scene, &settings(*mode), *pixel)?);
+        }
+    }
     for (job, settings) in bakes(scene, size, tracing) {
         let modes = if settings.traces_paths() { MODES } else { &MODES[..1] };
         runs.extend(compare(&job, devices, modes, |device, mode| {
@@ -89,7 +107,7 @@ fn bakes(scene: &Scene, size: [u32; 2], tracing: Tracing) -> Vec<(String, BakeSe
     jobs
 }
 
-pub(crate) fn compare(
+fn compare(
     job: &str,
     devices: &[&dyn Device],
     modes: &[Mode],
@@ -103,7 +121,7 @@ pub(crate) fn compare(
             let difference = expected
                 .iter()
                 .zip(&pictures)
-                .find_map(|(expected, found)| expected.difference(found));
+                .find_map(|(expected, found)| Difference::find(expected, found));
             let (device, digest) = (device.info().name.clone(), Picture::digest(&pictures));
             runs.push(ParityRun { job: job.into(), device, mode, digest, difference });
         }

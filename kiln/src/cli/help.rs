@@ -1,0 +1,77 @@
+//! The examples that end each `--help`. A test has the parser read them all.
+
+pub const KILN: &str = "\
+Examples:
+  kiln render builtin:example -o example.png --size 1280x720
+  kiln render scene.glb -o scene.exr --env sky.exr --samples 1024 --device cuda
+  kiln bake scene.glb -o ao.png --object Chair --pass ao
+  kiln render scene.glb -o scene.exr --device cuda:0,cuda:1 --checkpoint scene.checkpoint
+  kiln parity
+
+Exit codes: 0 done, 1 a check failed, 2 usage, 3 bad input, 4 device missing or faulted,
+5 out of memory, 6 output not written, 130 interrupted.";
+
+pub const DEVICES: &str = "\
+Examples:
+  kiln devices --json";
+
+pub const INFO: &str = "\
+Examples:
+  kiln info scene.glb";
+
+pub const RENDER: &str = "\
+Examples:
+  kiln render scene.glb -o scene.png --size 1920x1080 --env sky.exr --exposure 1
+  kiln render scene.glb -o scene.exr --samples 4096 --checkpoint scene.ckpt --progress json
+  kiln render scene.glb -o 0.part --part 0/4 --device cuda:0,cuda:1 --memory-limit 2GiB";
+
+pub const BAKE: &str = "\
+Examples:
+  kiln bake scene.glb -o ao.png --object Chair --pass ao --size 2048
+  kiln bake scene.glb -o {pass}.png --object Low --from High --cage-extrusion 0.02 --pass normal,ao";
+
+pub const EVAL: &str = "\
+Examples:
+  kiln eval marble.json -o marble.png --size 1024";
+
+pub const DISPLACE: &str = "\
+Examples:
+  kiln displace scene.glb -o rough.glb --object Ground --height height.png --scale 0.05";
+
+pub const MERGE: &str = "\
+Examples:
+  kiln merge 0.part 1.part 2.part 3.part -o scene.exr";
+
+pub const PARITY: &str = "\
+Examples:
+  kiln parity
+  kiln parity scene.glb --device cuda:1 --differences differences.png
+  kiln parity scene.glb --replay 80,45,3";
+
+pub const COMPLETIONS: &str = "\
+Examples:
+  kiln completions bash > ~/.local/share/bash-completion/completions/kiln
+  kiln completions zsh > ~/.zfunc/_kiln
+  kiln completions fish > ~/.config/fish/completions/kiln.fish";
+
+#[cfg(test)]
+mod tests {
+    use clap::{CommandFactory, Parser};
+
+    use crate::Cli;
+
+    #[test]
+    fn every_command_has_examples_and_they_parse() {
+        let kiln = Cli::command();
+        for command in kiln.get_subcommands().chain([&kiln]) {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples: Vec<_> =
+                help.lines().filter(|line| line.starts_with("  kiln ")).collect();
+            assert!(!examples.is_empty(), "{} has no example", command.get_name());
+            for example in examples {
+                let words = example.split_whitespace().take_while(|word| *word != ">");
+                Cli::try_parse_from(words).unwrap_or_else(|error| panic!("{example}: {error}"));
+            }
+        }
+    }
+}

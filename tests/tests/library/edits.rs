@@ -1,0 +1,138 @@
+//! A renderer follows a scene that changes, and uploads little.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use device_api::{Device, Mode};
+use kiln::scene::glam::{DAffine3, DVec3, dvec3};
+use kiln::scene::{Alpha, Camera, Instance, Material, Mesh, Primitive};
+use kiln::{Environment, Picture, RenderPass, RenderSettings, Renderer, Scene};
+
+use crate::wrapper::Wrapper;
+
+pub const CASES: crate::Cases = crate::cases![
+    any_edit_gives_the_bits_of_a_new_render,
+    a_camera_a_material_and_a_transform_upload_little,
+    a_refused_edit_changes_nothing,
+    a_full_device_leaves_no_mixture_of_two_scenes,
+];
+
+/// Two rippled sheets of 3200 triangles each, and three copies of a small one.
+fn sheets(dynamic: bool) -> Scene {
+    let sheet = |side: u32, material| {
+        let point = |i| {
+            let [x, y] = [i % (side + 1), i / (side + 1)].map(|n| n as f32 / side as f32);
+            [x, y, 0.05 * (9.0 * x + 5.0 * y * material as f32).sin()]
+        };
+        let corners = (0..side * side).map(|cell| cell + cell / side);
+        let cells =
+            corners.flat_map(|a| [[a, a + 1, a + side + 2], [a, a + side + 2, a + side + 1]]);
+        let positions = Vec::from_iter((0..(side + 1) * (side + 1)).map(point));
+        Mesh::new("sheet", [Primitive::new(positions, Vec::from_iter(cells), material)])
+    };
+    let mut scene = Scene::default();
+    scene.meshes = vec![sheet(40, 0), sheet(40, 1), sheet(2, 2)];
+    scene.materials = [0.3, 0.5, 0.7].map(|red| Material::diffuse([red, 0.5, 0.5])).into();
+    for (mesh, x, z) in
+        [(0, -1.0, 0.0), (1, 0.0, 0.0), (2, -1.6, 0.3), (2, 0.6, 0.3), (2, 0.0, -1.0)]
+    {
+        scene.instances.push(Instance::new(
+            "",
+            mesh,
+            DAffine3::from_translation(dvec3(x, -0.5, z)),
+        ));
+    }
+    scene.cameras.push(Camera::looking_at(dvec3(0.0, 0.0, 3.0), DVec3::ZERO, 0.6));
+    (scene.environment, scene.dynamic) = (Environment::Color([1.0; 3]), dynamic);
+    scene
+}
+
+fn settings(mode: Mode) -> RenderSettings {
+    let mut settings = RenderSettings::default();
+    (settings.size, settings.tracing.samples, settings.tracing.mode) = ([24, 12], 2, Some(mode));
+    settings
+}
+
+fn finish(renderer: &mut Renderer) -> Picture {
+    assert!(renderer.run(&mut ()).unwrap().is_complete());
+    renderer.film().picture(RenderPass::Combined).unwrap()
+}
+
+fn fresh(device: &dyn Device, scene: &Scene) -> Picture {
+    kiln::render(device, scene, &settings(Mode::Mega), &mut ()).unwrap().pictures.remove(0)
+}
+
+fn any_edit_gives_the_bits_of_a_new_render(device: &dyn Device) {
+    let edits: [fn(&mut Scene); 10] = [
+        |scene| scene.materials[0].base_color[1] = 0.9,
+        |scene| scene.materials[1].emission = [2.0; 3],
+        |scene| scene.instances[1].transform *= DAffine3::from_rotation_y(0.4),
+        |scene| (scene.materials[0].alpha, scene.materials[0].base_color[3]) = (Alpha::Blend, 0.5),
+        |scene| scene.materials[2].clearcoat = 1.0,
+        |scene| scene.instances[2].transform *= DAffine3::from_scale(dvec3(-1.0, 1.0, 1.0)),
+        |scene| scene.meshes[0].primitives[0].positions.iter_mut().for_each(|p| p[1] *= 0.5),
+        |scene| scene.cameras[0].transform.translation.x = 0.2,
+        |scene| drop(scene.instances.remove(1)),
+        |scene| scene.instances.clear(),
+    ];
+    for (dynamic, mode) in [(false, Mode::Mega), (true, Mode::Split)] {
+        let mut scene = sheets(dynamic);
+        let mut renderer = Renderer::new(device, &scene, &settings(mode)).unwrap();
+        let mut last = finish(&mut renderer);
+        for (index, edit) in edits.iter().enumerate() {
+            edit(&mut scene);
+            renderer.update(&scene).unwrap();
+            let emptied = renderer.film().picture(RenderPass::Combined).unwrap();
+            assert!(emptied.pixels().iter().all(|pixel| pixel[..3] == [0.0; 3]));
+            let picture = finish(&mut renderer);
+            assert!(picture != last && picture == fresh(device, &scene), "edit {index}");
+            last = picture;
+        }
+    }
+}
+
+fn a_camera_a_material_and_a_transform_upload_little(device: &dyn Device) {
+    let (wrapper, mut scene) = (Wrapper::new(device), sheets(true));
+    let written = || wrapper.shared.written_bytes.swap(0, Relaxed);
+    let mut renderer = Renderer::new(&wrapper, &scene, &settings(Mode::Mega)).unwrap();
+    assert!(written() > 500_000);
+    // From here on, an allocation would fail.
+    wrapper.shared.is_full.store(true, Relaxed);
+
+    let camera = Camera::looking_at(dvec3(1.0, 1.0, 2.0), DVec3::ZERO, 0.8);
+    renderer.set_camera(&camera).unwrap();
+    assert_eq!((renderer.update(&scene).unwrap(), written()), (0, 0));
+
+    scene.materials[1].base_color = [0.1, 0.2, 0.3, 1.0];
+    let sent = renderer.update(&scene).unwrap();
+    assert!(sent == written() && (1..1000).contains(&sent), "{sent}");
+
+    // A page each of nodes, leaves and instances.
+    scene.instances[0].transform.translation += dvec3(2.5, 0.2, -0.4);
+    let sent = renderer.update(&scene).unwrap();
+    assert!(sent == written() && (1..=3 * 4096).contains(&sent), "{sent}");
+
+    scene.cameras[0] = camera;
+    assert!(finish(&mut renderer) == fresh(device, &scene));
+}
+
+fn a_refused_edit_changes_nothing(device: &dyn Device) {
+    let mut scene = sheets(false);
+    let mut renderer = Renderer::new(device, &scene, &settings(Mode::Mega)).unwrap();
+    let before = finish(&mut renderer);
+    (scene.materials[0].clearcoat, scene.instances[0].mesh) = (1.0, 9);
+    assert!(renderer.update(&scene).unwrap_err().to_string().contains("mesh 9"));
+    assert!(renderer.set_camera(&Camera::looking_at(DVec3::NAN, DVec3::ZERO, 1.0)).is_err());
+    assert!(finish(&mut renderer) == before);
+}
+
+fn a_full_device_leaves_no_mixture_of_two_scenes(device: &dyn Device) {
+    let (wrapper, mut scene) = (Wrapper::new(device), sheets(true));
+    let mut renderer = Renderer::new(&wrapper, &scene, &settings(Mode::Mega)).unwrap();
+    scene.instances[0].transform.translation.y += 0.3;
+    scene.materials[1].emission = [1.0; 3];
+    wrapper.shared.is_full.store(true, Relaxed);
+    assert_eq!(renderer.update(&scene).unwrap_err().exit_code(), 5);
+    assert_eq!(renderer.run(&mut ()).unwrap_err().exit_code(), 5);
+    wrapper.shared.is_full.store(false, Relaxed);
+    assert!(finish(&mut renderer) == fresh(device, &scene));
+}

@@ -1,0 +1,30 @@
+//! The library as a renderer or an editor uses it: edits, ray queries, and the hunt for a difference.
+
+mod diagnosis;
+mod edits;
+mod rays;
+mod wrapper;
+
+use device_api::Device;
+use libtest_mimic::Arguments;
+
+type Cases = &'static [(&'static str, fn(&dyn Device))];
+
+/// Names each function after its module.
+macro_rules! cases {
+    ($($case:ident),* $(,)?) => {
+        &[$((concat!(module_path!(), "::", stringify!($case)), $case)),*]
+    };
+}
+use cases;
+
+fn main() -> std::process::ExitCode {
+    let mut trials = Vec::new();
+    let many = tests::devices().into_iter().filter(|device| device.name() == "cpu_many");
+    for device in many.chain(tests::gpus()) {
+        for (name, case) in [diagnosis::CASES, edits::CASES, rays::CASES].concat() {
+            trials.push(device.trial(name.trim_start_matches("library::"), case));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}

@@ -1,0 +1,169 @@
+//! Ray queries, against a loop over every triangle in `f64`.
+
+use device_api::{Buffer, Device};
+use device_cpu::CpuDevice;
+use fastrand::Rng;
+use kiln::scene::glam::{DAffine3, DVec3, Vec3, dvec3};
+use kiln::scene::graph::{Graph, Shader};
+use kiln::scene::{Instance, Material, MaterialInput, Mesh, Primitive};
+use kiln::{Hit, Ray, RayQueries, Scene};
+
+use crate::wrapper::Wrapper;
+
+pub const CASES: crate::Cases = crate::cases![
+    hits_are_those_of_brute_force_and_have_the_cpus_bits,
+    bounds_count_and_odd_rays_miss,
+    rays_may_stay_on_the_device_or_outnumber_its_memory,
+    queries_follow_an_update,
+];
+
+fn point(rng: &mut Rng) -> DVec3 {
+    dvec3(rng.f64(), rng.f64(), rng.f64()) * 2.0 - 1.0
+}
+
+/// Instances of two meshes of random triangles, around a centre. Some primitives are empty.
+fn soup(rng: &mut Rng, centre: DVec3, dynamic: bool) -> Scene {
+    let mut scene = Scene::default();
+    (scene.materials, scene.dynamic) = (vec![Material::default()], dynamic);
+    for counts in [[7, 0, 5], [0, 9, 0]] {
+        let primitive = |count: u32| {
+            let positions = (0..3 * count).map(|_| point(rng).as_vec3().to_array());
+            let triangles = (0..count).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]);
+            Primitive::new(Vec::from_iter(positions), Vec::from_iter(triangles), 0)
+        };
+        scene.meshes.push(Mesh::new("", counts.map(primitive)));
+    }
+    for index in 0..5 {
+        let turn = DAffine3::from_axis_angle(point(rng).normalize(), 3.0 * rng.f64());
+        let place = DAffine3::from_translation(centre + point(rng)) * turn;
+        scene.instances.push(Instance::new("", index % 2, place));
+    }
+    scene
+}
+
+/// Möller and Trumbore's test.
+fn brute_force(scene: &Scene, ray: &Ray) -> Option<Hit> {
+    let [origin, direction] = [ray.origin, ray.direction].map(|v| Vec3::from(v).as_dvec3());
+    let mut hits = Vec::new();
+    for (instance, placed) in (0..).zip(&scene.instances) {
+        for (primitive, part) in (0..).zip(&scene.meshes[placed.mesh].primitives) {
+            for (triangle, corners) in (0..).zip(&part.triangles) {
+                let corner = |i| Vec3::from(part.positions[i as usize]).as_dvec3();
+                let [a, b, c] = corners.map(|i| placed.transform.transform_point3(corner(i)));
+                let (p, q) = (direction.cross(c - a), (origin - a).cross(b - a));
+                let [u, v, t] = [(origin - a).dot(p), direction.dot(q), (c - a).dot(q)]
+                    .map(|value| (value / (b - a).dot(p)) as f32);
+                if u >= 0.0 && v >= 0.0 && u + v <= 1.0 && ray.min_t < t && t < ray.max_t {
+                    hits.push(Hit { t, barycentric: [u, v], instance, primitive, triangle });
+                }
+            }
+        }
+    }
+    hits.into_iter().min_by(|a, b| a.t.total_cmp(&b.t))
+}
+
+fn hits_are_those_of_brute_force_and_have_the_cpus_bits(device: &dyn Device) {
+    let (mut rng, cpu) = (Rng::with_seed(1), CpuDevice::baseline(Some(1)).unwrap());
+    for (centre, dynamic) in [(DVec3::ZERO, false), (dvec3(40_000.3, 7.0, -90_000.7), true)] {
+        let scene = soup(&mut rng, centre, dynamic);
+        let ray = |length: f64| {
+            let (origin, direction) = (centre + 2.0 * point(&mut rng), point(&mut rng) * length);
+            let [min_t, max_t] =
+                [rng.f64() - 0.5, 1.0 + 4.0 * rng.f64()].map(|t| (t / length) as f32);
+            Ray { min_t, max_t, ..Ray::new(origin.as_vec3().into(), direction.as_vec3().into()) }
+        };
+        let rays: Vec<_> = [1.0, 1e-25, 1e25].repeat(400).into_iter().map(ray).collect();
+        let queries = RayQueries::new(device, &scene).unwrap();
+        let (hits, blocked) =
+            (queries.closest_hits(&rays).unwrap(), queries.any_hits(&rays).unwrap());
+        assert_eq!(hits, RayQueries::new(&cpu, &scene).unwrap().closest_hits(&rays).unwrap());
+        assert!((100..1100).contains(&hits.iter().flatten().count()));
+
+        for ((ray, found), blocked) in rays.iter().zip(hits).zip(blocked) {
+            let wanted = brute_force(&scene, ray);
+            let names = |hit: Hit| (hit.instance, hit.primitive, hit.triangle);
+            assert_eq!(
+                (found.map(names), blocked),
+                (wanted.map(names), wanted.is_some()),
+                "{ray:?}"
+            );
+            let Some((found, wanted)) = found.zip(wanted) else { continue };
+            let [u, v] = [0, 1].map(|i| found.barycentric[i] - wanted.barycentric[i]);
+            let errors = [(found.t - wanted.t) / ray.max_t, u, v];
+            assert!(errors.iter().all(|error| error.abs() < 1e-4), "{found:?} is not {wanted:?}");
+        }
+    }
+}
+
+/// One triangle in the plane z = 0, and a ray that meets its back at t = 2.
+fn target() -> (Scene, Ray) {
+    let mut scene = Scene::default();
+    scene.materials.push(Material::default());
+    let corners = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
+    scene.meshes.push(Mesh::new("", [Primitive::new(corners, [[0, 1, 2]], 0)]));
+    scene.instances.push(Instance::new("", 0, DAffine3::IDENTITY));
+    (scene, Ray::new([0.25, 0.5, -6.0], [0.0, 0.0, 3.0]))
+}
+
+const HIT: Hit = Hit { t: 2.0, barycentric: [0.25, 0.5], instance: 0, primitive: 0, triangle: 0 };
+
+fn bounds_count_and_odd_rays_miss(device: &dyn Device) {
+    let (scene, ray) = target();
+    let queries = RayQueries::new(device, &scene).unwrap();
+    let within = [ray, Ray { min_t: 1.5, max_t: 2f32.next_up(), ..ray }];
+    assert_eq!(queries.closest_hits(&within).unwrap(), [Some(HIT); 2]);
+    let odd = [
+        Ray { max_t: 2.0, ..ray },
+        Ray { min_t: 2.0, ..ray },
+        Ray { min_t: 1.0, max_t: -5.0, ..ray },
+        Ray { max_t: f32::NAN, ..ray },
+        Ray { min_t: f32::NAN, ..ray },
+        Ray { direction: [0.0; 3], ..ray },
+        Ray { direction: [0.0, 0.0, f32::INFINITY], ..ray },
+        Ray { origin: [f32::NAN; 3], ..ray },
+    ];
+    assert_eq!(queries.closest_hits(&odd).unwrap(), [None; 8]);
+    assert_eq!(queries.any_hits(&odd).unwrap(), [false; 8]);
+    assert_eq!(queries.closest_hits(&[]).unwrap(), []);
+    assert_eq!(
+        RayQueries::new(device, &Scene::default()).unwrap().any_hits(&[ray]).unwrap(),
+        [false]
+    );
+}
+
+fn rays_may_stay_on_the_device_or_outnumber_its_memory(device: &dyn Device) {
+    let ((scene, ray), small) = (target(), Wrapper::new(device));
+    let (queries, short) = (RayQueries::new(&small, &scene).unwrap(), Ray { max_t: 1.0, ..ray });
+    let rays = Buffer::upload(device, "rays", &[short, ray]).unwrap();
+    let (hits, blocked) =
+        (Buffer::zeroed(device, "hits", 2).unwrap(), Buffer::zeroed(device, "any", 2).unwrap());
+    assert!(queries.closest_hits_into(&rays, &hits, &mut ()).unwrap().is_complete());
+    assert!(queries.any_hits_into(&rays, &blocked, &mut ()).unwrap().is_complete());
+    let mut queue = device.queue().unwrap();
+    assert_eq!(hits.to_vec(&mut *queue).unwrap(), [Hit::MISS, HIT]);
+    assert_eq!(blocked.to_vec(&mut *queue).unwrap(), [0, 1]);
+    let tight = queries.any_hits_into(&rays, &Buffer::zeroed(device, "few", 1).unwrap(), &mut ());
+    assert_eq!(tight.unwrap_err().to_string(), "2 rays have room for 1 hits");
+
+    let many = [ray, short, short].repeat(250_001);
+    assert!(queries.any_hits(&many).unwrap() == [true, false, false].repeat(250_001));
+    assert!(device.mem_stats().peak_bytes < size_of_val(&many[..]) as u64);
+}
+
+fn queries_follow_an_update(device: &dyn Device) {
+    let (mut scene, ray) = target();
+    let mut queries = RayQueries::new(device, &scene).unwrap();
+    scene.instances[0].transform.translation.z = -3.0;
+    queries.update(&scene).unwrap();
+    assert_eq!(queries.closest_hits(&[ray]).unwrap(), [Some(Hit { t: 1.0, ..HIT })]);
+
+    // Alpha is 0 up to x = 0.3, and 1 from there.
+    let hole = r#"{ "version": 1, "output": "right", "nodes": {
+        "right": { "type": "greater_than", "a": "@position.x", "b": 0.3 } } }"#;
+    let hole = Shader::new(Graph::from_json(hole).unwrap()).unwrap();
+    scene.set_shader(&[0], MaterialInput::Alpha, &hole).unwrap();
+    queries.update(&scene).unwrap();
+    let rays = [ray, Ray { origin: [0.4, 0.25, -6.0], ..ray }];
+    assert_eq!(queries.any_hits(&rays).unwrap(), [false, true]);
+    assert!(matches!(queries.closest_hits(&rays).unwrap()[..], [None, Some(_)]));
+}
