@@ -56,7 +56,7 @@ pub trait Queue: Send {
 }
 
 /// How a device runs its threads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DeviceKind {
     /// A few, each at its own pace.

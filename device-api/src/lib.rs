@@ -24,6 +24,12 @@
 //! # Ok::<(), device_api::Error>(())
 //! ```
 //!
+//! # Errors
+//!
+//! A call that is refused, as for a range out of bounds or another device's buffer, has changed
+//! nothing. Any call that reaches a device may also report its fault, or that of earlier work on the
+//! same queue. [`Error`] lists both kinds.
+//!
 //! # Safety
 //!
 //! An argument names a buffer by number and address, and proves nothing. At each launch the device

@@ -127,7 +127,7 @@ buffer_argument! {
 }
 
 /// Plain data passed by value. The kernel sees the `T`.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Plain<T>(pub T);
 
@@ -196,7 +196,7 @@ macro_rules! arguments {
         }
 
         $(#[$meta])*
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, Debug)]
         $vis struct $view<'a> {
             $($(#[$field_meta])* $field_vis $field: <$type as $crate::Arg>::View<'a>),*
         }

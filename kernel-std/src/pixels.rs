@@ -6,7 +6,7 @@ use crate::math::{Vec4, mul_add, saturate, to_half};
 use crate::{Input, Output, Plain, Tile, arguments};
 
 /// How an RGBA pixel is stored, in little-endian 32-bit words. Its number is the words it takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct PixelFormat(u32);
 

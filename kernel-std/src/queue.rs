@@ -3,7 +3,7 @@
 use crate::{Output, arguments};
 
 /// One of the [`Queues`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct QueueId(pub u32);
 
 impl QueueId {

@@ -1,5 +1,6 @@
 //! Choosing a device.
 
+use std::fmt;
 use std::str::FromStr;
 
 use device_api::{Device, DeviceInfo};
@@ -10,7 +11,7 @@ use crate::job::at_once;
 use crate::{Error, Result};
 
 /// Which device to use. It parses from `auto`, `cpu`, `cuda` and `cuda:N`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DeviceSpec {
     /// The first GPU that opens, or else the CPU.
@@ -33,6 +34,16 @@ impl FromStr for DeviceSpec {
             _ => text.strip_prefix("cuda:").and_then(|index| index.parse().ok()).map(Self::Cuda),
         }
         .ok_or_else(|| Error::Settings("a device is auto, cpu, cuda or cuda:N".into()))
+    }
+}
+
+impl fmt::Display for DeviceSpec {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Auto => f.write_str("auto"),
+            Self::Cpu => f.write_str("cpu"),
+            Self::Cuda(index) => write!(f, "cuda:{index}"),
+        }
     }
 }
 

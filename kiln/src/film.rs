@@ -16,7 +16,7 @@ use crate::error::require;
 use crate::{Content, Display, Picture, Result};
 
 /// A picture that a render can give.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RenderPass {
     /// Radiance, with alpha 1.

@@ -13,8 +13,13 @@
 //! ```
 //!
 //! A [`Runner`] does the same within a memory limit, from a checkpoint, on several devices or in
-//! parts. A [`Renderer`] adds samples in steps, and shows the picture meanwhile. To build another
-//! renderer on the device layer, start at [`device_api`].
+//! parts. A [`Renderer`] adds samples in steps, shows the picture meanwhile, and follows a scene that
+//! changes. [`RayQueries`] only traces. To build another renderer, start at [`device_api`].
+//!
+//! # Errors
+//!
+//! A job checks its settings and its scene before it uses a device, and no input causes a panic. Any
+//! call that takes a device may also find it full or faulty. [`Error`] tells these apart.
 #![forbid(unsafe_code)]
 
 mod bake;
@@ -41,7 +46,7 @@ pub use bake::{
     NormalSpace, TexelPlace, Texels, TrianglePlace, bake,
 };
 pub use device::{DeviceList, DeviceSpec, list_devices};
-pub use device_api::{self, Device, Mode, Progress, Watch};
+pub use device_api::{self, Device, Mode, Outcome, Progress, Watch};
 pub use displace::{DisplaceSettings, Displaced, displace};
 pub use error::{Error, Result};
 pub use evaluate::{EvalSettings, evaluate, evaluate_sky};

@@ -3,7 +3,7 @@
 use xxhash_rust::xxh3::Xxh3;
 
 /// What a picture's RGB stands for, which decides how a PNG stores it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Content {
     /// What a camera sees. It is exposed, tone mapped, and encoded as sRGB.

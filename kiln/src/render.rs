@@ -19,7 +19,7 @@ use crate::tracer::{self, Tracer};
 use crate::{Picture, RenderPass, Result, Runner, Stats, Tracing};
 
 /// What to render.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RenderSettings {
     /// The width and height of the whole view.

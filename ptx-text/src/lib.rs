@@ -2,6 +2,7 @@
 //!
 //! A driver compiles every entry of the module that it is given, one after another. So a device
 //! hands it each kernel as a module of its own, and `kernel-builder` checks those same modules.
+//! This crate is a part of those two, and may change in any release.
 //!
 //! ```
 //! let module = ptx_text::Module::parse(

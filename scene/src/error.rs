@@ -95,6 +95,7 @@ impl Display for Place {
 impl Error {
     /// The same error, with a step such as a file's name in front of its place.
     #[must_use]
+    #[doc(hidden)]
     pub fn within(mut self, step: impl Display) -> Self {
         let (Self::Read { place, .. }
         | Self::Invalid { place, .. }
@@ -163,6 +164,7 @@ pub(crate) fn element<'a, T>(list: &'a [T], index: usize, kind: &str) -> Result<
 /// ```
 /// assert_eq!(scene::printable("Würfel\n\x1b[2J"), r"Würfel\n\u{1b}[2J");
 /// ```
+#[doc(hidden)]
 pub fn printable(text: &str) -> String {
     let mut line = String::new();
     for c in shortened(text, 400).chars() {

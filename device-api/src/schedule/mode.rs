@@ -5,7 +5,7 @@ use std::fmt;
 use crate::{DeviceInfo, DeviceKind};
 
 /// How paths are traced. Both ways give the same bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Mode {
     /// A kernel for each stage, with queues between them.

@@ -18,6 +18,7 @@ pub struct Ggx {
 }
 
 /// The lobe for one pair of directions.
+#[derive(Clone, Copy, Debug)]
 pub struct Reflection {
     /// The BRDF of a perfect conductor, times the cosine of the incoming direction.
     pub value: f32,

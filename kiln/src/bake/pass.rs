@@ -7,7 +7,7 @@ use super::{BakeSettings, BakeTarget, LightPaths, Texels};
 use crate::Content;
 
 /// A picture that a bake can give. `docs/baking.md` defines each in full.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum BakePass {
     /// The cosine-weighted share of rays that meet nothing.

@@ -10,7 +10,7 @@ use crate::settings::check_size;
 use crate::{Result, Tracing};
 
 /// What to bake. Distances are in the scene's units.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BakeSettings {
     /// The pictures to give. They share one rasterisation and one set of trees.
@@ -160,7 +160,7 @@ pub enum Texels {
 }
 
 /// A bake of detailed objects onto simple ones, which then cast no shadow.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct HighToLow {
     /// The names of the objects to shade. With none, all that have `_high` in their name.

@@ -11,7 +11,7 @@ use crate::{Error, Result, limits};
 const BANDS: u64 = 16;
 
 /// One of several even shares of a job. It parses from `I/N`, with `I` from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Part {
     index: u32,
     count: u32,

@@ -3,15 +3,15 @@
 //! `docs/shaders.md` defines the format and every node.
 //!
 //! ```
-//! use scene::graph::{Graph, Link, Node, Noise, Reads, Type};
+//! use scene::graph::{Graph, Link, Node, Noise, Shader, Type};
 //!
 //! let mut graph = Graph::new();
 //! let grain = graph.add("grain", Noise::new(Link::OBJECT_POSITION).scale(8.0).octaves(4));
 //! let wood = graph.add("wood", Node::mix([0.2, 0.1, 0.0], [0.6, 0.4, 0.2], &grain));
 //! graph.set_output(wood);
 //!
-//! let program = Graph::from_json(&graph.to_json()?)?.compile()?;
-//! assert_eq!((program.output, program.reads), (Type::Vector, Reads::OBJECT_POSITION));
+//! let shader = Shader::new(Graph::from_json(&graph.to_json()?)?)?;
+//! assert_eq!(shader.output(), Type::Vector);
 //! # Ok::<(), scene::Error>(())
 //! ```
 
@@ -29,6 +29,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+#[doc(hidden)]
 pub use kernels_ptx::graph::{Inputs, Instruction, Reads, Varyings};
 pub use link::Link;
 pub use node::{
@@ -40,7 +41,7 @@ pub use shader::Shader;
 use crate::error::{Result, quoted};
 use crate::{Image, Texture};
 
-/// Named nodes in any order, and one output. Faults are found by [`Graph::compile`].
+/// Named nodes in any order, and one output. Faults are found by [`Shader::new`].
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
     description: String,
@@ -74,11 +75,13 @@ impl Graph {
     }
 
     /// Checks every node, and compiles those that the output depends on.
+    #[doc(hidden)]
     pub fn compile(&self) -> Result<Program> {
         emit::program(self, &lower::lower(self, true)?)
     }
 
     /// [`Graph::compile`] without folding constants: a longer program that gives the same bits.
+    #[doc(hidden)]
     pub fn compile_unfolded(&self) -> Result<Program> {
         emit::program(self, &lower::lower(self, false)?)
     }
@@ -123,6 +126,7 @@ impl fmt::Display for Type {
 /// A compiled graph, for [`kernels_ptx::graph::evaluate`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Program {
     /// The code, entered at its first instruction. It may be copied to any place in a buffer.
     pub instructions: Vec<Instruction>,
@@ -139,6 +143,7 @@ pub struct Program {
 /// One way in which a program reads one of its images.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct ProgramTexture {
     /// Its `image` is an index into [`Program::images`].
     pub texture: Texture,

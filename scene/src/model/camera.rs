@@ -5,7 +5,7 @@ use glam::{DAffine3, DVec3};
 use super::Bounds;
 
 /// A camera that looks along its own −Z with +Y up.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {
     /// The name of the glTF node.

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3};
 
 /// Triangles that share one object space.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Mesh {
     /// For messages.
@@ -66,7 +66,7 @@ pub(crate) fn widen(vector: [f32; 3]) -> DVec3 {
 }
 
 /// A mesh placed in the world: what a baker calls an object.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Instance {
     /// The name of the glTF node.

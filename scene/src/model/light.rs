@@ -5,7 +5,7 @@ use glam::DVec3;
 use crate::graph::Shader;
 
 /// A light of `KHR_lights_punctual`, in world space.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Light {
     /// Its shape and place.

@@ -210,7 +210,7 @@ pub enum Filter {
 }
 
 /// A decoded picture. Its use decides whether its values are sRGB or linear.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Image {
     /// Texels in a row.
@@ -229,7 +229,7 @@ impl Image {
 }
 
 /// RGBA texels as the file stores them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Pixels {
     /// 8 bits a channel.

@@ -7,7 +7,7 @@ use crate::graph::{Reads, Shader, Type};
 macro_rules! inputs {
     ($(#[doc = $doc:literal] $input:ident = $name:literal: $type:ident,)+) => {
         /// An input of a [`Material`] that a graph can drive. Its value is clamped to the input's range.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[non_exhaustive]
         pub enum MaterialInput {
             $(#[doc = $doc] $input,)+
@@ -82,6 +82,7 @@ impl MaterialInput {
 /// The parts of a scene that need the extended kernels, which are slower than the plain ones.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Extended {
     /// A material has a graph, transmission or a clearcoat, or is unlit.
     pub materials: bool,
@@ -112,6 +113,7 @@ impl Material {
 
 impl Scene {
     /// Which of its parts need the extended kernels.
+    #[doc(hidden)]
     pub fn extended(&self) -> Extended {
         let has_holes =
             |m: &Material| m.alpha != Alpha::Opaque && m.is_driven(MaterialInput::Alpha);

@@ -28,6 +28,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use device_api::Device;
 
+#[doc(hidden)]
 pub use spans::launch_seconds;
 
 /// One rule of the device layer.

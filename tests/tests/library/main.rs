@@ -28,3 +28,14 @@ fn main() -> std::process::ExitCode {
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
+
+/// What holds device memory may move between threads and be shared by them, and so may the errors.
+const _: () = {
+    const fn shared<T: Send + Sync>() {}
+    const fn error<T: std::error::Error + Send + Sync + 'static>() {}
+    shared::<(kiln::Renderer, kiln::RayQueries, kiln::Runner, kiln::Film, kiln::Scene)>();
+    shared::<(device_api::Buffer<f32>, device_api::Pipeline, device_api::Workspace)>();
+    error::<kiln::Error>();
+    error::<kiln::scene::Error>();
+    error::<device_api::Error>();
+};
