@@ -29,6 +29,28 @@ fn a_png_holds_colour_as_srgb_and_data_as_it_is() {
 }
 
 #[test]
+fn a_png_that_clips_a_pass_gets_a_warning() {
+    let folder = Folder::with_card();
+    let warned = |output| folder.run(&format!("{CARD} --pass position,uv -o {output}")).stderr;
+    assert_eq!(warned("{pass}.png").matches("which a PNG clips").count(), 1);
+    assert!(warned("{pass}.png").contains("warning: position has values outside 0 to 1"));
+    assert!(!warned("{pass}.exr").contains("warning"));
+}
+
+#[test]
+fn the_high_mesh_may_be_another_file_with_the_same_names() {
+    let folder = Folder::with_card();
+    let mut high = folder.json("card.gltf");
+    high["materials"][0]["emissiveFactor"] = json!([0, 1, 0]);
+    folder.write("high.gltf", high.to_string());
+    let job = format!("{CARD} --high high.gltf --cage-extrusion 0.1 --average-normals --strict");
+    folder.run(&format!("{job} --pass emit -o emit.exr"));
+    assert_eq!(folder.exr("emit.exr").values, [[0.0, 1.0, 0.0, 1.0]; 8]);
+    folder.run(&format!("{job} --pass normal -o baked.glb"));
+    assert_eq!(kiln::Scene::load(folder.path("baked.glb")).unwrap().instances.len(), 2);
+}
+
+#[test]
 fn a_glb_comes_back_with_its_maps_or_vertex_colours() {
     let folder = Folder::with_card();
     folder.run(&format!("{CARD} --pass ao,normal -o maps.glb"));
@@ -83,6 +105,7 @@ fn a_bake_that_cannot_be_done_gets_one_line_and_writes_nothing() {
         (3, "--pass ao -o out.png --object Card --uv 1", &["Card", "no UV set 1", "only set 0"]),
         (3, "--pass ao -o out.png --from High", &["High", "Card"]),
         (3, "--pass ao -o out.png --match-names", &["_high"]),
+        (3, "--pass ao -o out.png --high none.glb", &["none.glb"]),
         (2, "--pass gloss -o out.png", &["gloss", "bent-normal"]),
         (2, "--pass ao,uv -o out.png", &["{pass}"]),
         (2, "--pass ao,ao -o {pass}.png", &["twice"]),

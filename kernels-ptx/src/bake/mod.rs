@@ -62,8 +62,15 @@ pub struct Part {
     pub source_root: u32,
     /// Added to a leaf's triangle, wrapping, it gives the triangle's place among the baked ones.
     pub triangle_offset: u32,
-    /// 1 if its rays start on a cage.
-    pub has_cage: u32,
+    /// What aims its rays: [`CAGE`](Part::CAGE), [`DIRECTIONS`](Part::DIRECTIONS), or 0 for its normals.
+    pub guide: u32,
+}
+
+impl Part {
+    /// The projection's cage holds the points that rays start from.
+    pub const CAGE: u32 = 1;
+    /// It holds the directions that they come from.
+    pub const DIRECTIONS: u32 = 2;
 }
 
 impl Bake<'_> {

@@ -1,10 +1,10 @@
 //! High to low: moves each texel from the baked mesh to the point that its ray meets.
 
 use bytemuck::{Pod, Zeroable};
-use kernel_std::math::Vec4;
+use kernel_std::math::{Vec3, Vec4};
 use kernel_std::{Cells, Chunk, Grid, Input, arguments};
 
-use super::{BakeArg, Texel};
+use super::{BakeArg, Part, Texel};
 use crate::geometry::{Hit, Query, Ray, Stack, Walk};
 use crate::surface::Surface;
 
@@ -13,7 +13,7 @@ arguments! {
     pub struct ProjectionArg => Projection {
         /// The bake. Its distance counts from a ray's start.
         pub bake: BakeArg,
-        /// The world-space corners of the cage over each baked triangle, if any part has a cage.
+        /// For each baked triangle, the world-space corners of its [`guide`](Part::guide), if any has one.
         pub cage: Input<[Vec4; 3]>,
         /// How far out a ray starts, from the surface or from its cage.
         pub extrusion: f32,
@@ -84,14 +84,17 @@ fn ray(job: &Projection, point: Hit) -> Ray {
     let (surface, part) =
         (Surface::new(&bake.scene.geometry, point), bake.parts[point.instance as usize]);
     let (mut outwards, mut height) = (surface.smooth_normal(), job.extrusion);
-    if part.has_cage != 0 {
+    if part.guide != 0 {
         let ([a, b, c], weights) =
             (job.cage[bake.baked_triangle(point)], surface.attributes.weights);
-        let [own_a, own_b, own_c] = surface.corners;
+        let is_cage = part.guide == Part::CAGE;
+        let [own_a, own_b, own_c] = if is_cage { surface.corners } else { [Vec3::ZERO; 3] };
         let (a, b, c) = (a.xyz() - own_a, b.xyz() - own_b, c.xyz() - own_c);
         let offset = c.mul_add(weights.z, b.mul_add(weights.y, a * weights.x));
-        // Where the cage lies in the surface, the offset is rounding error and has no direction.
-        if offset.length() > HEAD_START * surface.clearance {
+        if !is_cage {
+            outwards = offset.normalize_or(outwards);
+        } else if offset.length() > HEAD_START * surface.clearance {
+            // Where the cage lies in the surface, the offset is rounding error and has no direction.
             (outwards, height) = (offset.normalize_or(outwards), height + offset.length());
         }
     }

@@ -5,6 +5,7 @@
 //! the record alone, so a [`Runner`] may cut them up as it likes. `finish` makes pictures and a
 //! report of the sums, without the scene.
 
+mod cage;
 mod evaluate;
 mod face;
 mod finish;

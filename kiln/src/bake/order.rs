@@ -79,11 +79,18 @@ impl<'a> Order for BakeOrder<'a> {
             ("thickness-distance", *thickness_distance),
             ("curvature-radius", *curvature_radius),
         ];
-        if let Some(HighToLow { sources, match_names, cages, extrusion, max_ray_distance }) =
-            high_to_low
+        if let Some(HighToLow {
+            sources,
+            match_names,
+            cages,
+            average_normals,
+            extrusion,
+            max_ray_distance,
+        }) = high_to_low
         {
             named.extend([("from", names(sources)), ("cage", names(cages))]);
             named.push(("match-names", match_names.to_string()));
+            named.extend(average_normals.then(|| ("average-normals", word("true"))));
             distances.push(("cage-extrusion", Some(*extrusion)));
             distances.push(("max-ray-distance", *max_ray_distance));
         }

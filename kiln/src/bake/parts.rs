@@ -15,7 +15,16 @@ pub(super) struct Target {
     pub(super) instance: usize,
     /// The set of [`Parts::groups`] that it is projected onto.
     pub(super) sources: Option<usize>,
-    pub(super) cage: Option<usize>,
+    pub(super) cage: Cage,
+}
+
+/// What aims the rays of a baked instance, in place of its normals.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Cage {
+    None,
+    /// The instance of this index.
+    Mesh(usize),
+    AverageNormals,
 }
 
 /// The roles of a scene's instances.
@@ -103,10 +112,11 @@ impl Parts {
         if settings.passes.iter().any(|pass| pass.sees_scene()) {
             group(all().filter(|instance| !is_stand_in(instance)).collect());
         }
-        let target = |(&instance, &(sources, cage)): (&usize, &(&[usize], _))| Target {
+        let without_mesh = if high.average_normals { Cage::AverageNormals } else { Cage::None };
+        let target = |(&instance, &(sources, cage)): (&usize, &(&[usize], Option<usize>))| Target {
             instance,
             sources: projects.then(|| group(sources.into())),
-            cage,
+            cage: cage.map_or(without_mesh, Cage::Mesh),
         };
         let targets = roles.iter().map(target).collect();
         let mut own_groups = BTreeMap::new();
@@ -167,10 +177,10 @@ fn baked(scene: &Scene, settings: &BakeSettings, others: &BTreeSet<usize>) -> Re
         return Ok(baked);
     };
     let has = match [0, 1].map(|set| has_set(instance, set)) {
-        [true, true] => "it has sets 0 and 1",
+        [true, true] => "it has sets 0 and 1, and Kiln reads no more than two",
         [true, false] => "it has only set 0",
         [false, true] => "it has only set 1",
-        [false, false] => "it has none on all of its primitives, so unwrap it first",
+        [false, false] => "it has no set that covers all of it, so unwrap it first",
     };
     let mesh = &scene.meshes[scene.instances[instance].mesh].name;
     let set = settings.uv_set;

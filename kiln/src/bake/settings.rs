@@ -170,6 +170,9 @@ pub struct HighToLow {
     /// The names of cages, one for each baked object, in order. A cage is a copy of the object with
     /// its vertices moved, and rays go from it towards the object.
     pub cages: Vec<String>,
+    /// Whether an object without a cage sends its rays along the mean of the normals that meet at each
+    /// vertex. That closes the gap at a hard edge, and skews the detail beside it.
+    pub average_normals: bool,
     /// How far out rays start, from the surface or from its cage.
     pub extrusion: f32,
     /// How far they go from there. Without it, there is no limit.

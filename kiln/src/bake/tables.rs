@@ -5,12 +5,11 @@ use kernel_std::math::{Vec2, Vec4};
 use kernels_ptx::bake::Part;
 use kernels_ptx::geometry::Hit;
 use rayon::prelude::*;
-use scene::glam::Vec3;
 use scene::{Packed, Primitive, Scene};
 
-use super::BakeSettings;
 use super::face::Face;
-use super::parts::{Parts, Target, primitives};
+use super::parts::{Cage, Parts, Target, primitives};
+use super::{BakeSettings, cage};
 use crate::Result;
 
 /// The tables of a bake.
@@ -48,32 +47,22 @@ impl Tables {
                 let leaf = packed.view().geometry.leaves[points[first_face].leaf as usize];
                 part.triangle_offset = (first_face as u32).wrapping_sub(leaf.triangle);
             }
-            if let Some(instance) = target.cage {
-                part.has_cage = 1;
+            let guide = match target.cage {
+                Cage::None => None,
+                Cage::Mesh(mesh) => Some((Part::CAGE, cage::corners(scene, mesh, packed.origin()))),
+                Cage::AverageNormals => {
+                    Some((Part::DIRECTIONS, cage::average_normals(scene, target.instance)))
+                }
+            };
+            if let Some((kind, corners)) = guide {
+                part.guide = kind;
                 cage.resize(first_face, [Vec4::ZERO; 3]);
-                cage.extend(world_corners(scene, packed, instance));
+                cage.extend(corners);
             }
             first_face += count;
         }
         Self { points, parts, cage }
     }
-}
-
-/// The triangles of an instance, in the kernels' world space.
-fn world_corners(
-    scene: &Scene,
-    packed: &Packed,
-    instance: usize,
-) -> impl Iterator<Item = [Vec4; 3]> {
-    let (transform, origin) = (scene.instances[instance].transform, packed.origin());
-    primitives(scene, instance).iter().flat_map(move |primitive| {
-        let corner = move |vertex: u32| {
-            let position = Vec3::from(primitive.positions[vertex as usize]).into();
-            let position = transform.transform_point3(position) - origin;
-            Vec4::from(position.as_vec3().extend(0.0).to_array())
-        };
-        primitive.triangles.iter().map(move |triangle| triangle.map(corner))
-    })
 }
 
 /// The tangents at the corners of each face, if a pass needs them: those that a renderer will use

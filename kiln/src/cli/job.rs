@@ -31,6 +31,11 @@ impl ImportArgs {
         options
     }
 
+    /// Loads a further file, to which `--scene-index` does not apply.
+    pub fn load_beside(&self, path: &Path) -> Result<Scene> {
+        Self { scene_index: None, ..*self }.load(path)
+    }
+
     pub fn load(&self, path: &Path) -> Result<Scene> {
         if path == Path::new(EXAMPLE) {
             return Ok(kiln::example_scene());
@@ -79,7 +84,7 @@ impl JobArgs {
         path: &Path,
         device: &DeviceList,
         is_dry: bool,
-        check: impl FnOnce(&Scene) -> Result<()>,
+        check: impl FnOnce(&mut Scene) -> Result<()>,
     ) -> Result<(Scene, Vec<Box<dyn Device>>)> {
         start_pool(self.threads());
         let options = self.import.options();
@@ -89,7 +94,7 @@ impl JobArgs {
             (device.join().expect("opening a device does not panic"), loaded)
         });
         let (mut scene, sky, device) = (scene?, sky?, device?);
-        check(&scene)?;
+        check(&mut scene)?;
 
         self.shader.iter().try_for_each(|shader| shader.apply(&mut scene, &options))?;
         let host = is_dry.then(|| kiln::DeviceSpec::Cpu.open(self.threads())).transpose()?;

@@ -101,7 +101,8 @@ fn bakes(scene: &Scene, size: [u32; 2], tracing: Tracing) -> Vec<(String, BakeSe
     }
     let extrusion = (bounds.min.distance(bounds.max) / 1000.0) as f32;
     let sources = all.objects.clone();
-    all.high_to_low = Some(HighToLow { sources, extrusion, ..HighToLow::default() });
+    all.high_to_low =
+        Some(HighToLow { sources, extrusion, average_normals: true, ..HighToLow::default() });
     all.passes = vec![BakePass::Normal, BakePass::Diffuse];
     jobs.push(("bake high to low".into(), all));
     jobs

@@ -110,6 +110,23 @@ impl Material {
         .into_iter()
         .flatten()
     }
+
+    pub(super) fn textures_mut(&mut self) -> impl Iterator<Item = &mut Texture> {
+        [
+            &mut self.base_color_texture,
+            &mut self.metallic_roughness_texture,
+            &mut self.emission_texture,
+            &mut self.normal_texture,
+            &mut self.specular_texture,
+            &mut self.specular_color_texture,
+            &mut self.transmission_texture,
+            &mut self.clearcoat_texture,
+            &mut self.clearcoat_roughness_texture,
+            &mut self.clearcoat_normal_texture,
+        ]
+        .into_iter()
+        .flatten()
+    }
 }
 
 impl Default for Material {

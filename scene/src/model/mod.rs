@@ -45,3 +45,20 @@ pub struct Scene {
     /// What the importer ignored or repaired, a printable line each.
     pub warnings: Vec<String>,
 }
+
+impl Scene {
+    /// Appends the objects of another scene, with their materials, and its warnings. Its lights,
+    /// cameras and sky are left out.
+    pub fn add_objects(&mut self, mut other: Self) {
+        let parts = other.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives);
+        parts.for_each(|part| part.material += self.materials.len());
+        let textures = other.materials.iter_mut().flat_map(Material::textures_mut);
+        textures.for_each(|texture| texture.image += self.images.len());
+        other.instances.iter_mut().for_each(|instance| instance.mesh += self.meshes.len());
+        self.meshes.extend(other.meshes);
+        self.instances.extend(other.instances);
+        self.materials.extend(other.materials);
+        self.images.extend(other.images);
+        self.warnings.extend(other.warnings);
+    }
+}

@@ -102,3 +102,23 @@ proptest! {
         prop_assert_eq!(scene.triangle_count(), 2 * transforms.len() as u64);
     }
 }
+
+#[test]
+fn added_objects_keep_their_own_meshes_materials_and_images() {
+    let scene = |name: &str, shade: u8| {
+        let (mut scene, mut material) = (Scene::default(), Material::default());
+        (material.name, material.normal_texture) = (name.into(), Some(Texture::new(0)));
+        scene.materials.push(material);
+        scene.images.push(Image::new(1, 1, Pixels::Rgba8(vec![[shade; 4]])));
+        scene.meshes.push(Mesh::new(name, [Primitive::default()]));
+        scene.instances.push(Instance::new(name, 0, DAffine3::IDENTITY));
+        scene
+    };
+    let mut both = scene("first", 10);
+    both.add_objects(scene("second", 20));
+    let mesh = &both.meshes[both.instances[1].mesh];
+    let material = &both.materials[mesh.primitives[0].material];
+    assert_eq!([&mesh.name, &material.name], ["second"; 2]);
+    let image = &both.images[material.normal_texture.unwrap().image];
+    assert!(matches!(&image.pixels, Pixels::Rgba8(texels) if texels == &[[20; 4]]));
+}

@@ -11,6 +11,7 @@ use crate::models::*;
 pub const CASES: crate::Cases = crate::cases![
     a_ray_starts_at_the_extrusion_and_ends_at_the_limit,
     rays_follow_the_smooth_normal,
+    averaged_normals_close_the_gap_at_a_hard_edge,
     rays_come_from_a_cage,
     parts_matched_by_name_do_not_bleed,
     an_objects_name_counts_before_that_of_its_mesh,
@@ -46,6 +47,23 @@ fn rays_follow_the_smooth_normal(device: &dyn Device) {
     let scene = scene_of([("Low", low, GREY), ("High", strip([-1.0, 2.0], 0.2), GREY)]);
     let job = changed(job(&[], &[Position], [3, 3], 1), |it| it.high_to_low = from(&["High"], 0.5));
     assert_texels(&bake(device, &scene, &job).pictures[0], 1e-5, |x, z| dvec3(x + 0.1, 0.2, z));
+}
+
+/// A cube's averaged normals point away from its middle, so its rays meet a larger one at the same place.
+fn averaged_normals_close_the_gap_at_a_hard_edge(device: &dyn Device) {
+    for place in [tilt(), DAffine3::from_scale(dvec3(-2.0, 2.0, 2.0))] {
+        let mut scene = scene_of([("Low", cube(), GREY), ("High", cube(), GREY)]);
+        scene.instances[0].transform = place;
+        scene.instances[1].transform = place * DAffine3::from_scale(DVec3::splat(1.25));
+        let mut job = job(&["Low"], &[Position], [12, 8], 1);
+        let own = bake(device, &scene, &job).pictures.remove(0);
+        job.high_to_low =
+            from(&["High"], 1.0).map(|it| changed(it, |it| it.average_normals = true));
+        let projected = bake(device, &scene, &job).pictures.remove(0);
+        for (&own, &projected) in own.pixels().iter().zip(projected.pixels()) {
+            assert_near(rgb(projected), rgb(own) * 1.25, 1e-4);
+        }
+    }
 }
 
 fn matching(job: BakeSettings, extrusion: f32) -> BakeSettings {

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use kiln::{
-    BakePass, BakeSettings, BakeTarget, Green, HighToLow, IdSource, LightPaths, NormalSpace, Texels,
+    BakePass, BakeSettings, BakeTarget, Green, HighToLow, IdSource, LightPaths, NormalSpace,
+    Result, Scene, Texels,
 };
 
 use super::files::has_udim;
@@ -91,8 +92,11 @@ struct PassArgs {
 
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "High to low")]
-#[command(group = clap::ArgGroup::new("high").args(["from", "match_names"]).multiple(true))]
+#[command(group = clap::ArgGroup::new("high").args(["high_file", "from", "match_names"]).multiple(true))]
 struct HighArgs {
+    /// A glTF or GLB file whose objects are shaded in place of the baked ones
+    #[arg(long = "high", value_name = "FILE", conflicts_with = "from")]
+    high_file: Option<PathBuf>,
     /// An object to shade in place of the baked ones
     #[arg(long, value_name = "NAME")]
     from: Vec<String>,
@@ -102,6 +106,9 @@ struct HighArgs {
     /// An object that rays start on, one for each baked object
     #[arg(long, value_name = "NAME", requires = "high")]
     cage: Vec<String>,
+    /// Without a cage, aim rays along averaged normals, which leaves no gap at hard edges
+    #[arg(long, requires = "high")]
+    average_normals: bool,
     /// How far out rays start, from the surface or from its cage
     #[arg(
         long,
@@ -143,6 +150,17 @@ impl CheckArgs {
 }
 
 impl Args {
+    /// Adds the objects of `--high` to a scene, under names that give them their role.
+    pub fn add_high(&self, scene: &mut Scene) -> Result<()> {
+        let Some(path) = &self.high.high_file else { return Ok(()) };
+        let mut high = self.job.import.load_beside(path)?;
+        if !self.high.match_names {
+            high.instances.iter_mut().for_each(|instance| instance.name.push_str("_high"));
+        }
+        scene.add_objects(high);
+        Ok(())
+    }
+
     pub fn settings(&self) -> BakeSettings {
         let (mut all, passes, high) = (BakeSettings::default(), &self.passes, &self.high);
         (all.passes, all.objects) = (self.pass.clone(), self.object.clone());
@@ -160,10 +178,11 @@ impl Args {
         } else if self.udim || has_udim(&self.output.output) {
             all.target = BakeTarget::Udim;
         }
-        if high.match_names || !high.from.is_empty() {
+        if high.high_file.is_some() || high.match_names || !high.from.is_empty() {
             let to_low = all.high_to_low.insert(HighToLow::default());
             (to_low.sources, to_low.cages) = (high.from.clone(), high.cage.clone());
             (to_low.match_names, to_low.extrusion) = (high.match_names, high.cage_extrusion);
+            to_low.average_normals = high.average_normals;
             to_low.max_ray_distance = Some(high.max_ray_distance).filter(|&limit| limit != 0.0);
         }
         all

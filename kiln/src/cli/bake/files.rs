@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::CheckArgs;
 use crate::job::{EXAMPLE, ImportArgs};
 use crate::output::OutputArgs;
+use crate::terminal::say;
 
 const UDIM: &str = "{udim}";
 
@@ -94,12 +95,26 @@ impl<'a> Files<'a> {
     }
 }
 
+/// Whether a PNG would lose more than noise of a picture: over a hundredth of its texels lie well
+/// outside 0 to 1.
+fn is_clipped(picture: &Picture) -> bool {
+    let covered = picture.pixels().par_iter().with_min_len(4096).filter(|pixel| pixel[3] > 0.0);
+    let outside = |pixel: &&[f32; 4]| pixel.iter().any(|value| !(-0.01..=1.05).contains(value));
+    100 * covered.clone().filter(outside).count() > covered.count()
+}
+
 fn write_tiles(
     file: &ImageFile,
     tiles: &[u32],
     pictures: &[Picture],
     display: &Display,
 ) -> Result<()> {
+    if let Some(picture) = pictures.iter().find(|picture| file.is_png() && is_clipped(picture)) {
+        let pass = picture.pass();
+        say(format_args!(
+            "warning: {pass} has values outside 0 to 1, which a PNG clips; an EXR keeps them"
+        ));
+    }
     tiles.par_iter().zip(pictures).try_for_each(|(tile, picture)| match file.path().to_str() {
         Some(path) => {
             ImageFile::new(path.replace(UDIM, &tile.to_string()))?.write(picture, display)

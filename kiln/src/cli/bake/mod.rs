@@ -19,14 +19,18 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let files = args.runner.makes_pictures().then(files).transpose()?;
     let run = args.runner.start(&args.output, args.checks.is_given())?;
 
+    let mut own_objects = 0;
     let (mut scene, devices) =
         args.job.open(&args.scene, &args.device.device, args.runner.dry_run, |scene| {
+            own_objects = scene.instances.len();
+            args.add_high(scene)?;
             settings.check_scene(scene)
         })?;
     let Some(files) = files else {
         return run.plan_or_part(&devices, &scene, Job::Bake(&settings));
     };
     let baked = run.with(&devices, |runner, watch| runner.bake(&scene, &settings, watch))?;
+    scene.instances.truncate(own_objects);
     files.write(&baked, &mut scene, &settings)?;
     run.stats.map(|file| file.write_json(&baked.stats)).transpose()?;
     summarise(&baked.stats);
