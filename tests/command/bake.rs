@@ -79,7 +79,11 @@ fn faults_are_reported_and_fail_a_strict_bake() {
     assert_eq!(folder.png("mask.png").values, [[255, 0, 0, 255]; 8]);
     folder.run(&format!("{both} --strict --object Card"));
     let missed = folder.exits(1, &format!("{both} --strict --object Card --from Copy"));
-    assert!(missed.stderr.contains("8 texels miss"));
+    assert!(
+        missed.stderr.contains("8 texels miss") && missed.stderr.contains("set --cage-extrusion")
+    );
+    let chosen = folder.run(&format!("{both} --object Card --from Copy --cage-extrusion 0"));
+    assert!(!chosen.stderr.contains("set --cage-extrusion"));
 }
 
 #[test]

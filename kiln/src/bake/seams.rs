@@ -79,7 +79,11 @@ impl Seams {
         let beside = |seam: &Seam| {
             let pixels = seam.texels(canvas).filter_map(|point| canvas.pixel_at(point));
             let records = pixels.map(|pixel| covered[pixel as usize]);
-            records.filter(|record| on_island_of(seam.faces[0], record)).collect::<Vec<_>>()
+            let mut records: Vec<_> = records.collect();
+            records.sort_unstable();
+            records.dedup();
+            records.retain(|record| on_island_of(seam.faces[0], record));
+            records
         };
         let mut seams_at = HashMap::<u32, [u32; SEAMS_PER_TEXEL]>::new();
         for (seam, records) in (0..).zip(self.seams.par_iter().map(beside).collect::<Vec<_>>()) {

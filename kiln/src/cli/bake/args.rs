@@ -109,15 +109,9 @@ struct HighArgs {
     /// Without a cage, aim rays along averaged normals, which leaves no gap at hard edges
     #[arg(long, requires = "high")]
     average_normals: bool,
-    /// How far out rays start, from the surface or from its cage
-    #[arg(
-        long,
-        value_name = "D",
-        default_value_t = 0.0,
-        requires = "high",
-        allow_negative_numbers = true
-    )]
-    cage_extrusion: f32,
+    /// How far out rays start, from the surface or from its cage [default: 0]
+    #[arg(long, value_name = "D", requires = "high", allow_negative_numbers = true)]
+    cage_extrusion: Option<f32>,
     /// How far they go from there; 0 is no limit
     #[arg(
         long,
@@ -149,7 +143,24 @@ impl CheckArgs {
     }
 }
 
+impl HighArgs {
+    fn is_given(&self) -> bool {
+        self.high_file.is_some() || self.match_names || !self.from.is_empty()
+    }
+}
+
 impl Args {
+    /// Whether it bakes high to low, and nothing says where the rays start.
+    pub fn lacks_extrusion(&self, scene: &Scene) -> bool {
+        let high = &self.high;
+        let has_cage = !high.cage.is_empty()
+            || scene
+                .instances
+                .iter()
+                .any(|it| high.match_names && it.name.to_lowercase().contains("_cage"));
+        high.is_given() && high.cage_extrusion.is_none() && !has_cage
+    }
+
     /// Adds the objects of `--high` to a scene, under names that give them their role.
     pub fn add_high(&self, scene: &mut Scene) -> Result<()> {
         let Some(path) = &self.high.high_file else { return Ok(()) };
@@ -178,10 +189,11 @@ impl Args {
         } else if self.udim || has_udim(&self.output.output) {
             all.target = BakeTarget::Udim;
         }
-        if high.high_file.is_some() || high.match_names || !high.from.is_empty() {
+        if high.is_given() {
             let to_low = all.high_to_low.insert(HighToLow::default());
             (to_low.sources, to_low.cages) = (high.from.clone(), high.cage.clone());
-            (to_low.match_names, to_low.extrusion) = (high.match_names, high.cage_extrusion);
+            to_low.match_names = high.match_names;
+            to_low.extrusion = high.cage_extrusion.unwrap_or(0.0);
             to_low.average_normals = high.average_normals;
             to_low.max_ray_distance = Some(high.max_ray_distance).filter(|&limit| limit != 0.0);
         }

@@ -26,6 +26,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             args.add_high(scene)?;
             settings.check_scene(scene)
         })?;
+    if args.lacks_extrusion(&scene) {
+        say("warning: rays start on the low mesh and miss what stands out; set --cage-extrusion");
+    }
     let Some(files) = files else {
         return run.plan_or_part(&devices, &scene, Job::Bake(&settings));
     };
