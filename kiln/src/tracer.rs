@@ -65,7 +65,8 @@ impl Tracer {
             Stage::draining(RAYS, module.function(&SORT_HITS)?.bind(())),
             Stage::draining(MISSES, bound(shade_background)?),
             Stage::draining(HITS, bound(shade_surface)?),
-            Stage::draining(SHADOWS, bound(trace_shadows)?),
+            Stage::draining(SHADOWS[0], bound(trace_shadows)?),
+            Stage::draining(SHADOWS[1], bound(trace_shadows)?),
         ];
         Ok(Pipeline::split(bound(&START_PATHS)?, stages, sum))
     }

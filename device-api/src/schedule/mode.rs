@@ -43,8 +43,13 @@ pub struct Choice {
     pub reason: &'static str,
 }
 
-/// Below this, a pool spends its time filling and draining.
-const SPLIT_PATHS_PER_THREAD: u64 = 16;
+impl Workload {
+    /// With fewer paths than this for each of a GPU's threads, a pool spends its time filling and
+    /// draining. Paths through a small scene are cheap, so it takes more of them.
+    fn least_paths_to_split(&self) -> u64 {
+        if self.primitives.is_some_and(|primitives| primitives > 1000) { 1 } else { 8 }
+    }
+}
 
 impl Choice {
     /// The mode asked for, or else the faster one for this job on this device. It logs the choice.
@@ -53,7 +58,7 @@ impl Choice {
             (Some(mode), ..) => (mode, "it was asked for"),
             (_, DeviceKind::Cpu, _) => (Mode::Mega, "a CPU has no warps to keep full"),
             (.., None) => (Mode::Mega, "too little is known of the job"),
-            (.., Some(paths)) if paths < SPLIT_PATHS_PER_THREAD * u64::from(device.threads) => {
+            (.., Some(paths)) if paths < job.least_paths_to_split() * u64::from(device.threads) => {
                 (Mode::Mega, "the job is too small to fill a pool")
             }
             _ => (Mode::Split, "small kernels keep a GPU's warps full"),
@@ -82,6 +87,8 @@ mod tests {
         assert_eq!(mode(None, DeviceKind::Cpu, large, many), Mode::Mega);
         assert_eq!(mode(None, DeviceKind::Gpu, Some(50), many), Mode::Split);
         assert_eq!(mode(None, DeviceKind::Gpu, large, Some(1000)), Mode::Mega);
+        assert_eq!(mode(None, DeviceKind::Gpu, large, Some(200_000)), Mode::Split);
+        assert_eq!(mode(None, DeviceKind::Gpu, Some(50), Some(200_000)), Mode::Mega);
         assert_eq!(mode(None, DeviceKind::Gpu, large, None), Mode::Mega);
         assert_eq!(mode(Some(Mode::Mega), DeviceKind::Gpu, large, many), Mode::Mega);
         assert_eq!(mode(Some(Mode::Split), DeviceKind::Cpu, None, None), Mode::Split);

@@ -65,11 +65,21 @@ pub struct LightSample {
 /// Choices that were less likely than this have left too few bits of the number that made them.
 const LEAST_REUSABLE: f32 = 1.0 / 1024.0;
 
+/// Up to this many local lights share one set of strata well enough.
+const FEW_LIGHTS: usize = 8;
+
 impl Lights<'_> {
     /// Whether [`sample`] has anything to pick.
     #[inline(always)]
     pub fn any(&self) -> bool {
         !self.clusters.is_empty() | (self.distant_irradiance > 0.0)
+    }
+
+    /// How many lights a surface picks: 1 or 2. Where lights are many, the choice among them is most
+    /// of the noise, and a second shadow ray costs far less than a second path.
+    #[inline(always)]
+    pub fn picks(&self) -> u32 {
+        1 + u32::from(self.clusters.len() > 2 * FEW_LIGHTS)
     }
 
     /// The density with which [`sample`] picks a direction of the sky, given the sky's own density.

@@ -36,6 +36,13 @@ impl Sampler {
         Self { key: self.key ^ 0x68e3_1da4, ..self }
     }
 
+    /// The numbers for one of `count` turns that each sample takes. All turns are stratified together.
+    #[inline(always)]
+    #[must_use]
+    pub fn branch(self, turn: u32, count: u32) -> Self {
+        Self { sample: self.sample * count + turn, ..self }
+    }
+
     /// A point of the unit square, which leaves out its upper edges.
     #[inline(always)]
     pub fn point(self, dimension: u32) -> Vec2 {

@@ -62,21 +62,36 @@ impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
         walk.hit = known;
         let hit = walk.finish(scene, warp, self.stack, Query::Closest).hit;
 
-        let mut shadow_ray = None;
+        let (mut first, mut second) = (None, None);
         if self.alive & hit.is_miss() {
             self.radiance += shade_background::<GRAPHS>(job, &self.path);
             self.alive = false;
         } else if self.alive {
-            let shaded = shade_surface::<GRAPHS>(job, self.slots, &mut self.path, hit);
+            let shaded = shade_surface::<GRAPHS>(
+                job,
+                self.slots,
+                &mut self.path,
+                hit,
+                #[inline(always)]
+                |shadow_ray| {
+                    if first.is_none() {
+                        first = Some(shadow_ray)
+                    } else {
+                        second = Some(shadow_ray)
+                    }
+                },
+            );
             self.radiance += shaded.emitted;
-            (shadow_ray, self.alive) = (shaded.shadow_ray, shaded.continues);
+            self.alive = shaded.continues;
         }
 
-        let walk = Walk::<GRAPHS>::start(shadow_ray.map(|shadow_ray| shadow_ray.ray()));
-        if let (true, Some(shadow_ray)) =
-            (walk.finish(scene, warp, self.stack, Query::Any).hit.is_miss(), shadow_ray)
-        {
-            self.radiance += shadow_ray.radiance;
+        while warp.any(first.is_some()) {
+            let walk = Walk::<GRAPHS>::start(first.map(|shadow_ray| shadow_ray.ray()));
+            let is_free = walk.finish(scene, warp, self.stack, Query::Any).hit.is_miss();
+            if let (true, Some(shadow_ray)) = (is_free, first) {
+                self.radiance += shadow_ray.radiance;
+            }
+            first = second.take();
         }
     }
 

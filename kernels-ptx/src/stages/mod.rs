@@ -11,7 +11,7 @@
 //!
 //! A stage that drains a queue sends each path to exactly one other. A shadow ray is not a path: it
 //! carries all that it needs, and is traced in the round that made it. So a sample gets its light in
-//! one order in both modes: a vertex's emission, its shadow ray, and then the next vertex.
+//! one order in both modes: a vertex's emission, its shadow rays, and then the next vertex.
 
 pub mod convert_film;
 pub mod intersect;
@@ -38,10 +38,10 @@ pub const RAYS: QueueId = QueueId(1);
 pub const MISSES: QueueId = QueueId(2);
 /// The places of paths whose ray hit a surface.
 pub const HITS: QueueId = QueueId(3);
-/// The slots of shadow rays to trace.
-pub const SHADOWS: QueueId = QueueId(4);
+/// The indices of shadow rays to trace. A path may have one in each, and they are traced in this order.
+pub const SHADOWS: [QueueId; 2] = [QueueId(4), QueueId(5)];
 /// The number of queues, the free one included.
-pub const QUEUES: u32 = 5;
+pub const QUEUES: u32 = 6;
 
 /// The planes of a sample, and of a pixel of the film, which has four floats for each.
 pub mod plane {

@@ -112,8 +112,7 @@ pub struct State<'a> {
     pub(super) paths: Records<'a, Path, 4>,
     pub(super) next_paths: Records<'a, Path, 4>,
     pub(super) hits: Cells<'a, Hit>,
-    /// By position in their own queue.
-    pub(super) shadow_rays: Records<'a, ShadowRay, 3>,
+    shadow_rays: Cells<'a, Vec4>,
 }
 
 impl<'a> State<'a> {
@@ -125,14 +124,14 @@ impl<'a> State<'a> {
             paths: Records::new(both, 0, hits.len()),
             next_paths: Records::new(both, 1, hits.len()),
             hits,
-            shadow_rays: Records::new(columns.columns(3), 0, hits.len()),
+            shadow_rays: columns.columns(6),
         }
     }
 
     /// All that lies at place 0, for a replay to show.
-    pub fn first_records(&self) -> ([Path; 2], Hit, [ShadowRay; 1]) {
+    pub fn first_records(&self) -> ([Path; 2], Hit, [ShadowRay; 2]) {
         let paths = [self.paths.get(0), self.next_paths.get(0)];
-        (paths, self.hits.get(0), [self.shadow_rays.get(0)])
+        (paths, self.hits.get(0), [self.shadow_rays(0).get(0), self.shadow_rays(1).get(0)])
     }
 
     /// The arrays in the parts that they have in this round.
@@ -143,6 +142,13 @@ impl<'a> State<'a> {
             core::mem::swap(&mut state.paths.first, &mut state.next_paths.first);
         }
         state
+    }
+
+    /// The rays of the `set`th of the [`SHADOWS`](super::SHADOWS), at the index of the thread that cast
+    /// each.
+    #[inline(always)]
+    pub(super) fn shadow_rays(&self, set: u32) -> Records<'a, ShadowRay, 3> {
+        Records::new(self.shadow_rays, set, self.hits.len())
     }
 }
 

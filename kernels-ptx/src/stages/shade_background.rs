@@ -18,8 +18,10 @@ pub fn shade_background<const GRAPHS: bool>(job: &Job, path: &Path) -> Vec3 {
     if vertex > 0 && !job.counts_light_at(vertex - 1) {
         weight = 0.0;
     } else if (vertex > 0) & (sky_pdf > 0.0) {
-        weight =
-            mis_weight(path.history.pdf_solid_angle, lights.sky_pdf(&path.receiver(), sky_pdf));
+        weight = mis_weight(
+            path.history.pdf_solid_angle,
+            lights.sky_pdf(&path.receiver(), sky_pdf) * lights.picks() as f32,
+        );
     }
     path.history.throughput * radiance * weight
 }

@@ -10,6 +10,7 @@ use crate::bsdf::{Bsdf, Layer};
 use crate::geometry::{Hit, Leaf};
 use crate::light::{self, Receiver};
 use crate::material::{Material, Shading};
+use crate::sampler::Sampler;
 use crate::sampling::mis_weight;
 use crate::surface::Surface;
 
@@ -28,19 +29,19 @@ const LEAST_THROUGHPUT: f32 = 0.25;
 pub struct Shaded {
     /// The light that the surface's emission adds to the sample.
     pub emitted: Vec3,
-    /// More light, if this ray is free.
-    pub shadow_ray: Option<ShadowRay>,
     /// Whether the path now holds a new ray.
     pub continues: bool,
 }
 
-/// Shades a hit, and moves the path on.
+/// Shades a hit, and moves the path on. It hands up to two shadow rays to `cast`, whose light follows
+/// the emission in that order.
 #[inline(always)]
 pub fn shade_surface<const GRAPHS: bool>(
     job: &Job,
     slots: Slots,
     path: &mut Path,
     hit: Hit,
+    mut cast: impl FnMut(ShadowRay),
 ) -> Shaded {
     let (scene, vertex, outgoing) = (&job.scene, path.segment.vertex(), -path.segment.direction);
     let surface = Surface::new(&scene.geometry, hit);
@@ -65,7 +66,7 @@ pub fn shade_surface<const GRAPHS: bool>(
     }
 
     let emitted = emitted(job, path, &surface, shading.values.emission);
-    let mut shaded = Shaded { emitted, shadow_ray: None, continues: false };
+    let mut shaded = Shaded { emitted, continues: false };
     if vertex > job.bounces {
         return shaded;
     }
@@ -83,7 +84,13 @@ pub fn shade_surface<const GRAPHS: bool>(
     }
     (path.segment.origin, path.history.normal) = (surface.ray_origin(side), bsdf.normal);
     if scene.lights.any() & job.counts_light_at(vertex) {
-        shaded.shadow_ray = connect::<GRAPHS>(job, path, &bsdf, side);
+        let count = scene.lights.picks();
+        for turn in 0..count {
+            let sampler = path.sampler().twin().branch(turn, count);
+            if let Some(shadow_ray) = connect::<GRAPHS>(job, path, &bsdf, side, sampler) {
+                cast(shadow_ray);
+            }
+        }
     }
     shaded.continues = scatter(path, &bsdf, side);
     shaded
@@ -109,7 +116,10 @@ fn emitted(job: &Job, path: &Path, surface: &Surface, radiance: Vec3) -> Vec3 {
             cosine.abs(),
         );
         if light_pdf > 0.0 {
-            weight = mis_weight(path.history.pdf_solid_angle, light_pdf);
+            weight = mis_weight(
+                path.history.pdf_solid_angle,
+                light_pdf * job.scene.lights.picks() as f32,
+            );
         }
     }
     path.history.throughput * radiance * weight
@@ -123,19 +133,16 @@ fn connect<const GRAPHS: bool>(
     path: &Path,
     bsdf: &Bsdf,
     side: Vec3,
+    sampler: Sampler,
 ) -> Option<ShadowRay> {
     let receiver: Receiver = path.receiver();
-    let light = light::sample::<GRAPHS>(
-        &job.scene,
-        &receiver,
-        path.sampler().twin(),
-        dimension(path, DIRECTION),
-    );
+    let light = light::sample::<GRAPHS>(&job.scene, &receiver, sampler, dimension(path, DIRECTION));
     if light.weighted_radiance == Vec3::ZERO || side.dot(light.direction) <= 0.0 {
         return None;
     }
     let scatter = bsdf.evaluate(light.direction);
-    let weight = mis_weight(light.pdf_solid_angle, scatter.pdf_solid_angle);
+    let share = if job.scene.lights.picks() == 1 { 1.0 } else { 0.5 };
+    let weight = mis_weight(light.pdf_solid_angle, scatter.pdf_solid_angle * share) * share;
     let radiance = path.history.throughput * scatter.value * light.weighted_radiance * weight;
     (radiance != Vec3::ZERO).then_some(ShadowRay {
         origin_and_max_t: receiver.position.extend(light.max_t),
@@ -183,23 +190,27 @@ pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, job: &Job) {
         #[inline(always)]
         |index| {
             let place = wave.path(index);
-            let mut path = state.paths.get(place);
-            let Shaded { emitted, shadow_ray, continues } =
-                shade_surface::<GRAPHS>(job, wave.slots, &mut path, state.hits.get(place));
-            let slot = path.segment.slot;
-            add_radiance(wave.slots, slot, emitted);
+            let (mut path, hit, mut cast) = (state.paths.get(place), state.hits.get(place), 0);
+            let Shaded { emitted, continues } = shade_surface::<GRAPHS>(
+                job,
+                wave.slots,
+                &mut path,
+                hit,
+                #[inline(always)]
+                |shadow_ray| {
+                    state.shadow_rays(cast).set(index, shadow_ray);
+                    cast += 1;
+                },
+            );
+            add_radiance(wave.slots, path.segment.slot, emitted);
             let next = if continues { RAYS } else { Wave::FREE };
-            let entries =
-                [Some(next.entry(slot)), shadow_ray.is_some().then_some(SHADOWS.entry(slot))];
-            (entries, (continues.then_some(path), shadow_ray))
+            let shadow = |i: usize| (cast > i as u32).then_some(SHADOWS[i].entry(index));
+            ([Some(next.entry(path.segment.slot)), shadow(0), shadow(1)], continues.then_some(path))
         },
         #[inline(always)]
-        |(path, shadow_ray), [place, shadow_place]| {
+        |path, [place, ..]| {
             if let (Some(path), Some(place)) = (path, place) {
                 state.next_paths.set(place, path);
-            }
-            if let (Some(shadow_ray), Some(place)) = (shadow_ray, shadow_place) {
-                state.shadow_rays.set(place, shadow_ray);
             }
         },
     );

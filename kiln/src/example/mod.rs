@@ -9,7 +9,7 @@ mod shapes;
 use scene::glam::{DAffine3, DQuat, dvec3};
 use scene::{Alpha, Camera, Instance, Light, LightKind, Material, Mesh, Primitive, Scene, Texture};
 
-use self::shapes::{cuboid, lathe, quad};
+use self::shapes::{cuboid, lathe, quad, strips};
 
 /// The radius and height of points up the side of each kind of pot.
 const VASE: &[[f32; 2]] = &[
@@ -84,7 +84,7 @@ pub fn example_scene() -> Scene {
     add(
         &mut scene,
         "Fire",
-        quad([-0.6, 0.0, -2.2], [1.2, 0.0, 0.0], [0.0, 1.1, 0.0]),
+        strips([-0.6, 0.0, -2.2], [1.2, 0.0, 0.0], [0.0, 1.1, 0.0], 6),
         fire,
         [at(0.0, 0.0, 0.0)],
     );

@@ -6,12 +6,20 @@ use scene::glam::{Vec2, Vec3};
 
 /// A parallelogram whose front is where `across × up` points, with a whole image on it.
 pub(super) fn quad(corner: [f32; 3], across: [f32; 3], up: [f32; 3]) -> Primitive {
+    strips(corner, across, up, 1)
+}
+
+/// A [`quad`] cut into upright strips.
+pub(super) fn strips(corner: [f32; 3], across: [f32; 3], up: [f32; 3], count: u32) -> Primitive {
     let [corner, across, up] = [corner, across, up].map(Vec3::from);
     let mut quad = Primitive::default();
-    quad.positions =
-        [corner, corner + across, corner + across + up, corner + up].map(Into::into).into();
-    quad.uvs[0] = vec![[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]];
-    quad.triangles = vec![[0, 1, 2], [0, 2, 3]];
+    for u in (0..=count).map(|edge| edge as f32 / count as f32) {
+        let foot = corner + across * u;
+        quad.positions.extend([foot, foot + up].map(<[f32; 3]>::from));
+        quad.uvs[0].extend([[u, 1.0], [u, 0.0]]);
+    }
+    let strip = |foot| [[foot, foot + 2, foot + 3], [foot, foot + 3, foot + 1]];
+    quad.triangles = (0..count).flat_map(|index| strip(2 * index)).collect();
     quad
 }
 
