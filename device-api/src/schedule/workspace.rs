@@ -47,10 +47,11 @@ impl WorkspaceDesc {
         planes: u32,
         pool: Option<PoolShape>,
     ) -> Self {
-        // A GPU needs launches that dwarf their tails. A CPU needs a pool that stays in its caches.
+        // A GPU needs launches that dwarf their tails. A CPU needs a pool that stays in its caches,
+        // and few slots: they bound a launch whose paths cost far more than those before, and a cancel.
         let (paths_per_thread, slots_per_path) = match device.kind {
             DeviceKind::Gpu => (16, 8),
-            DeviceKind::Cpu => (4096, 16),
+            DeviceKind::Cpu => (4096, 4),
         };
         let mut paths = device.threads.saturating_mul(paths_per_thread).clamp(1, 1 << 23);
         loop {
