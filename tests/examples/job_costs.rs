@@ -18,8 +18,8 @@ use kiln::{
 
 type Failure = Box<dyn std::error::Error>;
 
-/// When each cancel comes, in milliseconds after the first launch.
-const CANCELS: [u64; 3] = [170, 290, 410];
+/// When each cancel comes, in milliseconds into the tracing.
+const CANCELS: [u64; 3] = [110, 230, 350];
 
 /// How long a job traces, where a slow device is added to it.
 const SHARED_SECONDS: f64 = 2.0;
@@ -67,7 +67,7 @@ fn main() -> Result<(), Failure> {
         assert_eq!(alone.digest, both.digest);
         let [fast, slow] = [0, 1].map(|index| both.devices[index].samples as f64);
         println!(
-            "{name:14} {:.2} s alone, {:.2} s together: {:+.1}%; it traced {:.2}% of {samples} samples",
+            "{name:14} {:.2} s alone, {:.2} s together: {:+.1}%; it traced {:.2}% of the samples",
             alone.seconds,
             both.seconds,
             100.0 * (both.seconds / alone.seconds - 1.0),
@@ -142,15 +142,17 @@ fn cancels(job: &Job, device: &dyn Device) -> Result<Cancels, Failure> {
     Ok(most)
 }
 
-/// Cancels some time after the first report.
+/// Cancels some time after the first samples are reported.
 struct CancelAfter {
     delay: Duration,
     time: Option<Instant>,
 }
 
 impl Watch for CancelAfter {
-    fn progress(&mut self, _: Progress) -> ControlFlow<()> {
-        self.time.get_or_insert(Instant::now() + self.delay);
+    fn progress(&mut self, progress: Progress) -> ControlFlow<()> {
+        if progress.done > 0 {
+            self.time.get_or_insert(Instant::now() + self.delay);
+        }
         ControlFlow::Continue(())
     }
 

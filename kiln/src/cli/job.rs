@@ -106,7 +106,7 @@ impl JobArgs {
 }
 
 /// The cores that Slurm gave this task. A cluster need not bind a task to them.
-fn allotted_cores() -> Option<usize> {
+pub fn allotted_cores() -> Option<usize> {
     let count = |name| std::env::var(name).ok()?.parse::<NonZero<usize>>().ok();
     let allotted = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"].into_iter().find_map(count)?;
     Some(allotted.min(std::thread::available_parallelism().ok()?).get())
@@ -146,7 +146,7 @@ impl OneDeviceArgs {
     }
 }
 
-fn start_pool(threads: Option<usize>) {
+pub fn start_pool(threads: Option<usize>) {
     if let Some(threads) = threads {
         // It fails only if the pool has been started, and then that one serves.
         let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use kiln::{Error, MergeSettings, Merged, Picture, Result, Scene};
 
 use crate::bake::{CheckArgs, Files, Source, judge};
-use crate::job::ImportArgs;
+use crate::job::{ImportArgs, allotted_cores, start_pool};
 use crate::output::OutputArgs;
 use crate::render::LookArgs;
 use crate::terminal::say;
@@ -31,6 +31,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    start_pool(allotted_cores());
     let (stats_file, mut settings) = (args.output.stats()?, MergeSettings::default());
     settings.mask = args.checks.mask.is_some();
     let refuse = |cause: &str| Err(Error::Settings(cause.into()));

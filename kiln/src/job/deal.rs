@@ -14,6 +14,10 @@ const SETTLING_SECONDS: f64 = 0.25;
 /// Stopping the devices and dealing again costs less than this.
 const DEAL_SECONDS: f64 = 0.1;
 
+/// A slow device's speed is known from few items, so giving it more may cost two deals and gain
+/// nothing. That is risked only with this much time left, of which it is then a fortieth.
+const LONG_SECONDS: f64 = 80.0 * DEAL_SECONDS;
+
 /// The pieces of each device, given those of each layer. Every layer is shared alike, since a sample
 /// of one may cost far more than a sample of another. Each device gets `least` samples of a layer
 /// or more, while they last.
@@ -68,12 +72,13 @@ impl Pace {
 /// Whether a device is idle, and the job would end sooner if all stopped and were dealt anew.
 pub(super) fn is_lopsided(paces: &[Pace]) -> bool {
     let measured = || paces.iter().filter_map(|pace| Some((pace, pace.speed()?)));
-    let is_idle = measured().any(|(pace, _)| pace.left() == 0.0);
+    let idle: f64 = measured().filter(|(pace, _)| pace.left() == 0.0).map(|(_, speed)| speed).sum();
     let is_settled = paces.iter().any(|pace| pace.seconds >= SETTLING_SECONDS);
     let as_dealt = measured().map(|(pace, speed)| pace.left() / speed).fold(0.0, f64::max);
     let (left, speed) =
         measured().fold((0.0, 0.0), |sum, (pace, speed)| (sum.0 + pace.left(), sum.1 + speed));
-    is_idle && is_settled && as_dealt - left / speed > DEAL_SECONDS
+    let is_worth_it = idle >= speed / 5.0 || (idle > 0.0 && as_dealt > LONG_SECONDS);
+    is_worth_it && is_settled && as_dealt - left / speed > DEAL_SECONDS
 }
 
 #[cfg(test)]
@@ -109,6 +114,9 @@ mod tests {
         assert!(!is_lopsided(&[idle_gpu, pace(100, 105, 1.0)]));
         assert!(!is_lopsided(&[idle_cpu, pace(1000, 3000, 1.0)]));
         assert!(is_lopsided(&[idle_cpu, pace(1000, 60_000, 1.0)]));
+        let (hasty_cpu, other_gpu) = (pace(10, 10, 0.1), pace(500, 500, 1.0));
+        assert!(!is_lopsided(&[hasty_cpu, pace(1000, 4000, 1.0)]));
+        assert!(is_lopsided(&[other_gpu, pace(1000, 4000, 1.0)]));
         assert!(!is_lopsided(&[pace(1, 1, 0.1), pace(1, 1000, 0.1)]));
         assert!(!is_lopsided(&[pace(900, 1000, 1.0), pace(1, 1000, 1.0)]));
     }

@@ -3,17 +3,17 @@
 //! all sums are on the host.
 
 use std::ops::ControlFlow;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use device_api::{Progress, Watch};
 
 use super::deal::{Pace, deal, is_lopsided};
+use super::lock;
 use super::tally::{Piece, Tally};
 use super::worker::Worker;
-use super::{joined, lock};
 
 /// How often the devices' threads are looked at.
 const POLL: Duration = Duration::from_millis(5);
@@ -99,13 +99,15 @@ fn blame(worker: &Worker, error: device_api::Error) -> Failure {
     (worker.device.info().id.clone(), error)
 }
 
-/// What the caller's thread tells the devices' threads.
+/// What tells the devices' threads to stop.
 #[derive(Default)]
 struct Signals {
     /// End with the chunk in hand.
     wind_up: AtomicBool,
     /// End with the launch in hand.
     cancel: AtomicBool,
+    /// The first failure, which cancels the other devices. Theirs may only follow from it.
+    failure: OnceLock<Failure>,
 }
 
 /// The watch on a device's thread.
@@ -121,7 +123,7 @@ impl Watch for Remote<'_> {
     }
 
     fn is_cancelled(&mut self) -> bool {
-        self.signals.cancel.load(Relaxed)
+        self.signals.cancel.load(Relaxed) || self.signals.failure.get().is_some()
     }
 }
 
@@ -143,17 +145,16 @@ fn run_together(
         (0..ends.len()).map(pace).collect()
     };
 
-    let result = std::thread::scope(|scope| {
+    std::thread::scope(|scope| {
         let (sender, ended) = mpsc::channel();
-        let mut threads = Vec::new();
         for (index, (worker, hand)) in workers.iter_mut().zip(hands).enumerate() {
             let (sender, done) = (sender.clone(), &counters[index]);
-            threads.push(scope.spawn(move || {
-                let result = worker.run(hand, tally, &mut Remote { signals, done });
-                signals.cancel.fetch_or(result.is_err(), Relaxed);
+            scope.spawn(move || {
+                if let Err(error) = worker.run(hand, tally, &mut Remote { signals, done }) {
+                    signals.failure.get_or_init(|| blame(worker, error));
+                }
                 let _ = sender.send((index, start.elapsed()));
-                result.map_err(|error| blame(worker, error))
-            }));
+            });
         }
         drop(sender);
         loop {
@@ -168,10 +169,9 @@ fn run_together(
             signals.wind_up.fetch_or(ends_here || is_lopsided(&paces), Relaxed);
             signals.cancel.fetch_or(overseer.is_cancelled(), Relaxed);
         }
-        threads.into_iter().try_for_each(joined)
     });
     for (worker, pace) in workers.iter_mut().zip(paces(&ends)) {
         worker.speed = pace.speed().or(worker.speed);
     }
-    result
+    signals.failure.get().cloned().map_or(Ok(()), Err)
 }

@@ -3,17 +3,18 @@
 use std::fs;
 
 use fastrand::Rng;
-use kiln::Error;
+use kiln::{Error, Progress};
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::sample::{Sample, assert_refused, cpu, merged, runner};
+use crate::sample::{EachStep, Sample, assert_refused, cpu, merged, runner, traced};
 use crate::{Cases, cases};
 
 pub const CASES: Cases<fn(&Sample)> = cases![
     any_change_of_bytes_is_refused_and_the_file_is_kept,
     a_changed_file_with_right_checksums_gives_a_result_or_an_error,
     a_later_format_is_refused_by_its_version,
+    a_job_goes_on_past_four_billion_samples,
 ];
 
 /// Flips a bit, or puts in, takes out, replaces or cuts off some bytes.
@@ -131,4 +132,27 @@ fn a_later_format_is_refused_by_its_version(sample: &Sample) {
         let later = Stored { version: 99, ..Stored::new(sound) };
         assert_refused(read(&later.bytes()), 3, &["format version 99"]);
     });
+}
+
+/// The checkpoint of one sample is made to say that it lacks only the last.
+fn a_job_goes_on_past_four_billion_samples(sample: &Sample) {
+    let (folder, device, most) = (tempfile::tempdir().unwrap(), cpu(), kiln::limits::SAMPLES);
+    let path = folder.path().join("checkpoint");
+    let runner = runner(&*device, None, Some(&path));
+    let one = traced(&sample.clone().with_samples(1).run(&runner, &mut ()).unwrap());
+    let mut stored = Stored::new(&fs::read(&path).unwrap());
+    for layer in stored.header["layers"].as_array_mut().unwrap() {
+        (layer["samples"], layer["runs"][0][2]) = (json!(most), json!(most - 1));
+    }
+    fs::write(&path, stored.bytes()).unwrap();
+
+    let mut seen = Vec::new();
+    let mut record = EachStep(|progress: Progress| {
+        seen.push(progress.done);
+        true
+    });
+    let stats = sample.clone().with_samples(most).run(&runner, &mut record).unwrap();
+    let all = one * u64::from(most);
+    assert!(all - one > 1 << 32 && traced(&stats) == one);
+    assert_eq!([seen[0], seen[seen.len() - 1]], [all - one, all]);
 }

@@ -29,7 +29,7 @@ fn devices_share_a_job_and_keep_its_digest(sample: &Sample, first: &TestDevice) 
     assert!(stats.devices.iter().all(|it| it.samples > 0 && it.planned_bytes == it.peak_bytes));
 
     // With no time between checkpoints, the work is dealt again and again by measured speed.
-    runner.memory_limit = Some(sample.least_bytes(&*devices[1]));
+    runner.memory_limit = devices.iter().map(|device| sample.least_bytes(&**device)).max();
     (runner.checkpoint, runner.checkpoint_interval) =
         (Some(folder.path().join("checkpoint")), std::time::Duration::ZERO);
     let stats = sample.run(&runner, &mut ()).unwrap();
