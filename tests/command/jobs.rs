@@ -1,5 +1,6 @@
 //! Memory limits, signals, checkpoints, parts and several devices.
 
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
@@ -141,6 +142,46 @@ fn parts_merge_to_the_files_of_a_plain_run() {
         );
         folder.refuses(3, "merge 1.part -o out.exr", &["0/2 is missing"]);
         folder.refuses(6, "merge 0.part 1.part -o absent/out.exr", &["absent/out.exr"]);
+    }
+}
+
+#[test]
+fn a_merge_writes_every_kind_of_file_that_a_bake_does() {
+    let folder = Folder::with_card();
+    let job = "bake card.gltf --object Card --pass ao --samples 2 --env-color 1,1,1";
+    for (flags, part, merge, output, files) in [
+        ("--size 16", "", "--scene card.gltf", "out.glb", &["out.glb"][..]),
+        ("--vertex-colors", "", "--scene card.gltf", "out.glb", &["out.glb"]),
+        ("--size 16", "--udim", "", "{udim}.exr", &["1001.exr"]),
+        ("--size 16", "", "", "a.exr --report b.json --mask c.png", &["a.exr", "b.json", "c.png"]),
+    ] {
+        let take = |name: &&str| (folder.read(name), fs::remove_file(folder.path(name)).unwrap());
+        folder.run(&format!("{job} {flags} -o {output}"));
+        let plain: Vec<_> = files.iter().map(take).collect();
+        for index in 0..2 {
+            folder.run(&format!("{job} {flags} {part} --part {index}/2 -o {index}.part"));
+        }
+        folder.run(&format!("merge 0.part 1.part {merge} -o {output}"));
+        assert!(files.iter().map(take).eq(plain), "{flags} to {output}");
+    }
+    folder.refuses(2, "merge 0.part 1.part -o out.glb", &["--scene"]);
+    folder.write("card.bin", [&(-2f32).to_le_bytes(), &folder.read("card.bin")[4..]].concat());
+    folder.refuses(2, "merge 0.part 1.part -o out.glb --scene card.gltf", &["scene"]);
+}
+
+#[test]
+fn a_checkpoint_knows_its_graphs_and_its_sky() {
+    let folder = Folder::with_card();
+    let graph = |level| folder.write("a.json", format!(r#"{{ "version": 1, "output": {level} }}"#));
+    for flag in ["--env a.json", "--env-color 1,1,1 --shader emission=a.json"] {
+        let job = format!("render card.gltf --size 4 -o out.exr --checkpoint saved {flag}");
+        graph(0.5);
+        folder.run(&format!("{job} --samples 1"));
+        folder.run(&format!("{job} --samples 2"));
+        folder.refuses(3, &format!("{job} --env-strength 2"), &["another scene or sky"]);
+        graph(0.25);
+        folder.refuses(3, &job, &["another scene or sky"]);
+        fs::remove_file(folder.path("saved")).unwrap();
     }
 }
 

@@ -52,12 +52,11 @@ fn main() -> Result<(), Failure> {
         );
     }
 
-    // As in a list of devices, one core is left to feed a GPU.
-    let slow = match device.info().kind {
-        DeviceKind::Gpu => {
-            CpuDevice::new(Some(std::thread::available_parallelism()?.get().max(2) - 1))?
-        }
-        _ => CpuDevice::baseline(Some(1))?,
+    // As in a list of devices, no two of them share a core.
+    let cores = Some(std::thread::available_parallelism()?.get().max(2) - 1);
+    let (device, slow) = match device.info().kind {
+        DeviceKind::Gpu => (device, CpuDevice::new(cores)?),
+        _ => (spec.open(cores)?, CpuDevice::baseline(Some(1))?),
     };
     println!("adding {}", slow.info().name);
     for (name, job) in [("render", job(false, None)), ("lightmap", job(true, None))] {

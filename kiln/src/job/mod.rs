@@ -91,6 +91,7 @@ impl<'d> Runner<'d> {
     }
 
     /// Renders a scene. If the watch cancels, that is [`Error::Cancelled`](crate::Error::Cancelled).
+    /// The watch is first asked once the scene is on the devices.
     pub fn render(
         &self,
         scene: &Scene,

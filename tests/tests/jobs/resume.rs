@@ -26,7 +26,11 @@ fn stops_at_random_moments_and_changes_of_device_leave_the_digest(
 ) {
     let (mut random, digest) = (Rng::with_seed(2), sample.plain().digest);
     let (devices, mut stops_midway) = ([first.open().unwrap(), cpu()], 0);
-    for _ in 0..4 {
+    for job in 0.. {
+        if stops_midway >= 10 {
+            break;
+        }
+        assert!(job < 50, "only {stops_midway} runs were stopped midway");
         let (folder, mut done) = (tempfile::tempdir().unwrap(), 0);
         let path = folder.path().join("checkpoint");
         for (attempt, device) in (0..).zip(devices.iter().cycle()) {
@@ -48,7 +52,6 @@ fn stops_at_random_moments_and_changes_of_device_leave_the_digest(
             }
         }
     }
-    assert!(stops_midway >= 8, "only {stops_midway} runs were stopped midway");
 }
 
 /// Each is what a killed process would have left.
