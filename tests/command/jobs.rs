@@ -70,6 +70,7 @@ fn bad_flags_of_a_job_are_refused_before_the_work() {
         ("--part 1", "I/N"),
         ("--device cpu,cpu", "twice"),
         ("--checkpoint ./out.exr", "one file"),
+        ("--checkpoint a --stats a", "one file"),
         ("--checkpoint-interval 1", "--checkpoint"),
         ("--part 0/2 --exposure 1", "kiln merge"),
         ("--json", "--dry-run"),

@@ -19,7 +19,7 @@ pub struct OutputArgs {
     pub png_bits: Option<bool>,
     /// Write the job's figures and digest as JSON
     #[arg(long, value_name = "FILE.json")]
-    stats: Option<PathBuf>,
+    pub stats: Option<PathBuf>,
 }
 
 impl OutputArgs {

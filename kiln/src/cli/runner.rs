@@ -57,8 +57,9 @@ impl RunnerArgs {
         }
         let mut part = None;
         if !self.dry_run {
-            if self.checkpoint.as_ref().is_some_and(|path| is_same(path, &output.output)) {
-                return Err(Error::Settings("the checkpoint and the output are one file".into()));
+            let mut outputs = output.stats.iter().chain([&output.output]);
+            if self.checkpoint.as_ref().is_some_and(|own| outputs.any(|path| is_same(own, path))) {
+                return Err(Error::Settings("the checkpoint and an output are one file".into()));
             }
             self.checkpoint.as_ref().map(OutputFile::new).transpose()?;
             part = self.part.map(|_| OutputFile::new(&output.output)).transpose()?;
