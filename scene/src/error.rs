@@ -113,6 +113,16 @@ impl Error {
         Self::Invalid { place: Place::default(), cause: printable(cause.to_string().trim()) }
     }
 
+    pub(crate) fn json(cause: serde_json::Error) -> Self {
+        if cause.is_eof() {
+            Self::invalid(format_args!("the JSON is cut short at line {}", cause.line()))
+        } else if cause.is_syntax() {
+            Self::invalid(format_args!("the JSON is malformed: {cause}"))
+        } else {
+            Self::invalid(cause)
+        }
+    }
+
     pub(crate) fn unsupported(feature: impl Display, remedy: &'static str) -> Self {
         let feature = printable(&feature.to_string());
         Self::Unsupported { place: Place::default(), feature, remedy }

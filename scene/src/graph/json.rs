@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 
 use super::{Graph, Link, Node, limits, lower};
 use crate::error::{Error, Result, ensure, quoted};
@@ -16,6 +17,7 @@ const VERSION: u64 = 1;
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Document {
+    #[serde(deserialize_with = "whole")]
     version: u64,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     description: String,
@@ -29,13 +31,14 @@ impl Graph {
     pub fn from_json(text: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct Outline {
+            #[serde(deserialize_with = "whole")]
             version: u64,
         }
 
         check(text.len() as u64, limits::JSON_BYTES, "bytes")?;
         let text = text.trim_start_matches('\u{feff}');
         // The version comes first, since a newer file may differ in any other way.
-        let Object(Outline { version }) = serde_json::from_str(text).map_err(Error::invalid)?;
+        let Object(Outline { version }) = serde_json::from_str(text).map_err(Error::json)?;
         ensure!(version > 0, "there is no graph version 0; write {VERSION}");
         if version > VERSION {
             let feature = format!("graph version {version}");
@@ -45,7 +48,7 @@ impl Graph {
             ));
         }
         let Document { description, nodes: Nodes(nodes), output, .. } =
-            serde_json::from_str(text).map_err(Error::invalid)?;
+            serde_json::from_str(text).map_err(Error::json)?;
         let graph = Self { description, nodes, output: Some(output), ..Self::default() };
         lower::lower(&graph, true)?;
         Ok(graph)
@@ -66,6 +69,26 @@ impl Graph {
     pub(super) fn output(&self) -> Result<&Link> {
         self.output.as_ref().ok_or_else(|| Error::invalid("the graph has no output; set one"))
     }
+}
+
+/// Reads a value in which `5.0` stands for 5, as many programs write it.
+fn whole<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<T, D::Error> {
+    let value = Value::deserialize(deserializer)?;
+    let integer = value.as_f64().filter(|&number| number == f64::from(number as u32));
+    T::deserialize(integer.map_or(value, |number| (number as u32).into()))
+        .map_err(de::Error::custom)
+}
+
+/// Reads an optional input. `null` is refused, since it is what JavaScript writes for a NaN.
+pub(super) fn input<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Link>, D::Error> {
+    Link::deserialize(deserializer).map(Some)
+}
+
+/// Reads an optional setting, likewise.
+pub(super) fn setting<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Option<T>, D::Error> {
+    whole(deserializer).map(Some)
 }
 
 /// A `T` that must be written as an object. Serde alone would also take a list of its fields.

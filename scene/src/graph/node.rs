@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Link;
+use super::{Link, json};
 
 /// One step of a graph. Those with options are made from [`Noise`], [`Ramp`] and the like.
 ///
@@ -164,8 +164,13 @@ macro_rules! options {
         #[serde(deny_unknown_fields)]
         pub struct $name {
             $(pub(super) $needed: $needed_type,)+
-            $(#[serde(skip_serializing_if = "Option::is_none")] pub(super) $input: Option<Link>,)*
             $(
+                #[serde(default, deserialize_with = "json::input")]
+                #[serde(skip_serializing_if = "Option::is_none")]
+                pub(super) $input: Option<Link>,
+            )*
+            $(
+                #[serde(default, deserialize_with = "json::setting")]
                 #[serde(skip_serializing_if = "Option::is_none")]
                 pub(super) $setting: Option<$setting_type>,
             )*

@@ -41,6 +41,16 @@ fn a_version_1_file_keeps_its_meaning_however_it_is_saved() {
 }
 
 #[test]
+fn a_whole_number_may_have_a_point() {
+    let read = |end: &str| {
+        let node = format!(r#"{{"type": "noise", "vector": "@uv", "octaves": 3{end}}}"#);
+        let text = format!(r#"{{"version": 1{end}, "output": "n", "nodes": {{"n": {node}}}}}"#);
+        Graph::from_json(&text).unwrap().to_json().unwrap()
+    };
+    assert_eq!(read(".0"), read(""));
+}
+
+#[test]
 fn faults_of_files_name_the_file_and_the_node() {
     let folder = tempfile::tempdir().unwrap();
     let inner = folder.path().join("inner");
@@ -67,13 +77,15 @@ fn faults_of_files_name_the_file_and_the_node() {
     assert_says(Graph::load(utf16).unwrap_err(), &["graph.json", "save it as UTF-8"]);
 }
 
+/// `KILN_MUTANTS` sets their number, for a longer search.
 #[test]
 fn mutated_json_runs_or_is_refused_in_one_line() {
     let tokens: Vec<_> = VERSION_1.split_inclusive(['"', ':', ',', '{', '}', '[', ']']).collect();
     let odd = ["1e38,", "-1,", "0,", "4294967296,", "null,", "\u{feff}", "é.\"", "\\n\"", ""];
     let picture = scene::Image::new(1, 1, scene::Pixels::Rgba8(vec![[9; 4]]));
     let (mut random, mut ran) = (Random(12), 0);
-    for _ in 0..10_000 {
+    let mutants = std::env::var("KILN_MUTANTS").map_or(10_000, |count| count.parse().unwrap());
+    for _ in 0..mutants {
         let mut mutant = tokens.clone();
         for _ in 0..=random.below(2) {
             mutant[random.below(tokens.len())] = match random.below(4) {
