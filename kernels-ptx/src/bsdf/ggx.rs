@@ -15,6 +15,8 @@ pub struct Ggx {
     alpha: f32,
     cos_out: f32,
     masking_out: f32,
+    /// What is left of `cos_out` in [`Ggx::sample`], which skips facets that reflect into the surface.
+    cap_depth: f32,
 }
 
 /// The lobe for one pair of directions.
@@ -33,13 +35,15 @@ impl Ggx {
     #[inline(always)]
     pub fn new(roughness: f32, cos_out: f32) -> Self {
         let alpha = max(roughness * roughness, 2e-4);
-        Self { alpha, cos_out, masking_out: masking(alpha, cos_out) }
+        let (reach, rise) = (1.0 + sqrt_or_zero(mul_add(cos_out, -cos_out, 1.0)), alpha * cos_out);
+        let kept = mul_add(alpha, -alpha, 1.0) * reach * reach / mul_add(reach, reach, rise * rise);
+        Self { alpha, cos_out, masking_out: masking(alpha, cos_out), cap_depth: kept * cos_out }
     }
 
     /// Evaluates it for unit vectors on the normal's side.
     #[inline(always)]
     pub fn evaluate(&self, normal: Vec3, outgoing: Vec3, incoming: Vec3) -> Reflection {
-        let Self { alpha, cos_out, masking_out } = *self;
+        let Self { alpha, cos_out, masking_out, .. } = *self;
         let (cos_in, half) = (normal.dot(incoming), outgoing + incoming);
         // From the half vector's part across the normal: 1 − cos² would lose a narrow lobe.
         let along = normal.dot(half);
@@ -50,7 +54,7 @@ impl Ggx {
         Reflection {
             value: half_density * cos_in
                 / mul_add(cos_in, masking_out, cos_out * masking(alpha, cos_in)),
-            pdf_solid_angle: half_density / (cos_out + masking_out),
+            pdf_solid_angle: half_density / (self.cap_depth + masking_out),
             cos_facet: 0.5 * sqrt(square),
         }
     }
@@ -58,7 +62,7 @@ impl Ggx {
     /// The share of the light from a visible facet that gets away at this cosine from the normal.
     #[inline(always)]
     pub fn unshadowed(&self, cos_in: f32) -> f32 {
-        let Self { alpha, cos_out, masking_out } = *self;
+        let Self { alpha, cos_out, masking_out, .. } = *self;
         cos_in * (cos_out + masking_out)
             / mul_add(cos_in, masking_out, cos_out * masking(alpha, cos_in))
     }
@@ -72,10 +76,11 @@ impl Ggx {
         root * root * (2.0 / PI) / (self.cos_out + self.masking_out)
     }
 
-    /// Reflects `outgoing` in a visible microfacet, in a frame whose Z is the normal.
+    /// Reflects `outgoing` in a visible microfacet, in a frame whose Z is the normal. Few results lie
+    /// below the surface (Eto and Tokuyoshi, "Bounded VNDF Sampling for Smith-GGX Reflections", 2023).
     #[inline(always)]
     pub fn sample(&self, outgoing: Vec3, disk: Vec2) -> Vec3 {
-        let facet = self.facet(outgoing, disk);
+        let facet = self.facet_in_cap(outgoing, disk, self.cap_depth);
         facet.mul_add(2.0 * facet.dot(outgoing) / max(facet.dot(facet), 1e-30), -outgoing)
     }
 
@@ -83,11 +88,16 @@ impl Ggx {
     /// "Sampling Visible GGX Normals with Spherical Caps", 2023).
     #[inline(always)]
     pub fn facet(&self, outgoing: Vec3, disk: Vec2) -> Vec3 {
-        let stretch = vec3(self.alpha, self.alpha, 1.0);
-        let view = outgoing * stretch * (1.0 / self.masking_out);
-        // An equal-area map from the disk to the cap above `-view.z`.
-        let depth = disk.dot(disk) * (1.0 + view.z);
-        let across = disk * sqrt_or_zero((1.0 + view.z) * (2.0 - depth));
+        self.facet_in_cap(outgoing, disk, self.cos_out)
+    }
+
+    #[inline(always)]
+    fn facet_in_cap(&self, outgoing: Vec3, disk: Vec2, cap_depth: f32) -> Vec3 {
+        let (stretch, shrink) = (vec3(self.alpha, self.alpha, 1.0), 1.0 / self.masking_out);
+        let (view, height) = (outgoing * stretch * shrink, mul_add(cap_depth, shrink, 1.0));
+        // An equal-area map from the disk to a cap of that height.
+        let depth = disk.dot(disk) * height;
+        let across = disk * sqrt_or_zero(height * (2.0 - depth));
         (view + vec3(across.x, across.y, 1.0 - depth)) * stretch
     }
 }
@@ -129,23 +139,25 @@ pub fn albedo(table: &[Vec2], roughness: f32, cos_out: f32) -> Vec2 {
 /// Integrates one entry of the table that [`albedo`] reads.
 ///
 /// It steps through the facets' azimuths, and through their slopes, as `alpha` times the tangent of
-/// an angle, up to the one that reflects into the horizon. No step then straddles that edge.
+/// an angle, up to the one that reflects into the horizon. No step then straddles that edge,
+/// and the steps shrink towards it, since a grazing view sees mostly steep facets.
 pub fn albedo_table_entry(index: u32) -> Vec2 {
-    const AZIMUTHS: u32 = 12;
-    const SLOPES: u32 = 32;
+    const AZIMUTHS: u32 = 16;
+    const SLOPES: u32 = 24;
     let point =
         vec2((index % TABLE_SIDE) as f32, (index / TABLE_SIDE) as f32) / (TABLE_SIDE - 1) as f32;
-    let Ggx { alpha, cos_out, masking_out } =
+    let Ggx { alpha, cos_out, masking_out, .. } =
         Ggx::new(point.y, max(point.x * point.x, LEAST_COSINE / 2.0));
     let tan_out = sqrt_or_zero(1.0 - cos_out * cos_out) / cos_out;
     let mut sum = Vec2::ZERO;
     for azimuth in 0..AZIMUTHS {
         let lean = tan_out * sin_cos_turns((azimuth as f32 + 0.5) / (2 * AZIMUTHS) as f32).1;
         let steepest = lean + sqrt(lean * lean + 1.0);
-        let step_turns = atan2(steepest, alpha) / (2.0 * PI * SLOPES as f32);
-        let step_sine = sin_cos_turns(step_turns).0;
+        let last_turns = atan2(steepest, alpha) / (2.0 * PI);
         for step in 0..SLOPES {
-            let (sin, cos) = sin_cos_turns((step as f32 + 0.5) * step_turns);
+            let left = (step as f32 + 0.5) / SLOPES as f32;
+            let (sin, cos) = sin_cos_turns((1.0 - left * left) * last_turns);
+            let step_sine = sin_cos_turns(2.0 * left / SLOPES as f32 * last_turns).0;
             let slope = alpha * sin / cos;
             // The area that these facets show the viewer, as a part of the surface's.
             let (shown, secant_squared) = (1.0 + lean * slope, 1.0 + slope * slope);
