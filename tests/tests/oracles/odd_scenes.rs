@@ -1,10 +1,13 @@
 //! No scene that is accepted makes a kernel fault. Kernels check their indices, so a read out of
-//! bounds would end the render with an error.
+//! bounds would end the job with an error.
 
 use device_api::{Device, Mode};
 use device_cpu::CpuDevice;
 use fastrand::Rng;
-use kiln::RenderPass;
+use kiln::{
+    BakePass, BakeSettings, BakeTarget, DisplaceSettings, Error, HighToLow, NormalSpace, Picture,
+    RenderPass, Texels,
+};
 use scene::glam::{DAffine3, DVec3};
 use scene::graph::{Bump, Graph, ImageTexture, Link, Node, Noise, NormalMap, Shader, Voronoi};
 use scene::{
@@ -15,7 +18,11 @@ use scene::{
 use crate::measure::settings;
 use crate::models::{changed, direction, rotation};
 
-pub const CASES: crate::DeviceCases = crate::cases![render_to_finite_and_equal_bits];
+pub const CASES: crate::DeviceCases = crate::cases![
+    render_to_finite_and_equal_bits,
+    bake_to_finite_and_equal_bits,
+    displace_to_valid_and_equal_meshes
+];
 
 const LARGEST: f32 = 0.99 * scene::limits::COORDINATE as f32;
 
@@ -197,16 +204,37 @@ impl Odd {
     }
 }
 
+/// The accepted scenes among the first of so many seeds, and the rest of each one's random numbers.
 /// `KILN_ODD_SCENES` sets the number of seeds, for a longer search.
-fn render_to_finite_and_equal_bits(device: &dyn Device) {
-    let seeds = std::env::var("KILN_ODD_SCENES").map_or(100, |count| count.parse().unwrap());
-    let (reference, mut with_hits) = (CpuDevice::new(Some(1)).unwrap(), 0);
-    for seed in 0..seeds {
+fn scenes(seeds: u64) -> impl Iterator<Item = (u64, Scene, Odd)> {
+    let seeds = std::env::var("KILN_ODD_SCENES").map_or(seeds, |count| count.parse().unwrap());
+    (0..seeds).filter_map(|seed| {
         let mut odd = Odd { rng: Rng::with_seed(seed), rarity: [3, 10, 50][seed as usize % 3] };
         let scene = if seed % 5 < 3 { odd.scene() } else { odd.extended_scene() };
-        if scene.validate().is_err() {
-            continue;
-        }
+        scene.validate().is_ok().then_some((seed, scene, odd))
+    })
+}
+
+#[track_caller]
+fn assert_finite(pictures: &[Picture], seed: u64) {
+    for picture in pictures {
+        let finite = picture.pixels().as_flattened().iter().all(|value| value.is_finite());
+        assert!(finite, "seed {seed}: the {} pass is not finite", picture.pass());
+    }
+}
+
+/// The result of a job, unless it refused its input. It must not fail in any other way.
+#[track_caller]
+fn unless_refused<T>(result: kiln::Result<T>, seed: u64) -> Option<T> {
+    match result {
+        Err(Error::Scene(_) | Error::Settings(_)) => None,
+        other => Some(other.unwrap_or_else(|error| panic!("seed {seed}: {error}"))),
+    }
+}
+
+fn render_to_finite_and_equal_bits(device: &dyn Device) {
+    let (reference, mut with_hits) = (CpuDevice::new(Some(1)).unwrap(), 0);
+    for (seed, scene, _) in scenes(100) {
         let render = |device, mode| {
             let mut settings = settings([8, 8], 4, 4);
             (settings.passes, settings.tracing.mode) = (RenderPass::ALL.into(), Some(mode));
@@ -217,11 +245,55 @@ fn render_to_finite_and_equal_bits(device: &dyn Device) {
         let found = render(device, [Mode::Split, Mode::Mega][seed as usize % 2]);
         assert_eq!(found.stats.digest, wanted.stats.digest, "seed {seed}");
         assert_eq!(found.stats.dropped_samples, wanted.stats.dropped_samples, "seed {seed}");
-        for picture in &found.pictures {
-            let finite = picture.pixels().as_flattened().iter().all(|value| value.is_finite());
-            assert!(finite, "seed {seed}: the {} pass is not finite", picture.pass());
-        }
+        assert_finite(&found.pictures, seed);
         with_hits += u64::from(found.pictures[1].pixels().iter().any(|pixel| pixel[3] > 0.0));
     }
-    assert!(with_hits > seeds / 5, "only {with_hits} scenes were in view");
+    assert!(with_hits > 20, "only {with_hits} scenes were in view");
+}
+
+fn bake_to_finite_and_equal_bits(device: &dyn Device) {
+    let (reference, mut baked) = (CpuDevice::new(Some(1)).unwrap(), 0);
+    for (seed, mut scene, mut odd) in scenes(60) {
+        for (index, instance) in scene.instances.iter_mut().enumerate() {
+            instance.name = index.min(1).to_string();
+        }
+        let settings = changed(BakeSettings::default(), |s| {
+            (s.passes, s.objects) = (BakePass::ALL.into(), vec!["0".into()]);
+            (s.size, s.samples, s.bounces, s.margin) = ([6, 5], Some(2), 2, 2);
+            s.texels = odd.pick(&[Texels::Centre, Texels::Area]);
+            if odd.rng.bool() {
+                (s.target, s.normal_space) = (BakeTarget::Vertices, NormalSpace::Object);
+            }
+            let high = changed(HighToLow::default(), |high| {
+                (high.sources, high.extrusion) = (vec!["1".into()], odd.up_to(f32::MAX));
+            });
+            s.high_to_low = odd.rng.bool().then_some(high);
+        });
+        let bake = |device| unless_refused(kiln::bake(device, &scene, &settings, &mut ()), seed);
+        if let Some(found) = bake(device) {
+            assert_eq!(found.stats.digest, bake(&reference).unwrap().stats.digest, "seed {seed}");
+            assert_finite(&found.pictures, seed);
+            baked += 1;
+        }
+    }
+    assert!(baked > 10, "only {baked} scenes were baked");
+}
+
+fn displace_to_valid_and_equal_meshes(device: &dyn Device) {
+    let (reference, mut parts) = (CpuDevice::new(Some(1)).unwrap(), 0);
+    for (seed, mut scene, mut odd) in scenes(60) {
+        let (all, height) = (Vec::from_iter(0..scene.instances.len().min(2)), odd.shader("scalar"));
+        let settings = changed(DisplaceSettings::default(), |s| {
+            ([s.scale, s.midlevel], s.subdivisions) = (odd.signed(f32::MAX), odd.rng.u32(..3));
+        });
+        let [found, wanted] = [device, &reference].map(|device| {
+            unless_refused(kiln::displace(device, &scene, &all, &height, &settings, &mut ()), seed)
+        });
+        assert!(found == wanted, "seed {seed}");
+        let primitives = Vec::from_iter(found.into_iter().flatten().map(|part| part.geometry));
+        parts += primitives.len();
+        scene.meshes.push(Mesh::new("", primitives));
+        scene.validate().unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+    }
+    assert!(parts > 20, "only {parts} primitives were displaced");
 }
