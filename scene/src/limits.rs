@@ -37,6 +37,10 @@ pub(crate) fn check(found: u64, limit: u64, unit: &'static str) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn check_emitters(found: u64) -> Result<()> {
+    check(found, EMITTERS, "emissive triangles, instances counted,")
+}
+
 pub(crate) fn check_image(width: u64, height: u64, texel_limit: u64) -> Result<()> {
     crate::error::ensure!(width > 0 && height > 0, "the picture is empty ({width}×{height})");
     check(width.max(height), IMAGE_SIDE, "texels on a side")?;

@@ -1,7 +1,7 @@
 //! Reading files, and the rule for which ones a scene may refer to.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 
 use base64::Engine;
@@ -11,21 +11,60 @@ use percent_encoding::percent_decode_str;
 use crate::error::{Error, Place, Result, Within, ensure, quoted};
 use crate::limits;
 
-/// The size of a file that is fit to read. A pipe or a device might never end.
-pub(super) fn size(path: &Path) -> Result<u64> {
-    let metadata = fs::metadata(path).map_err(Error::read)?;
-    if !metadata.is_file() {
-        return Err(Error::read(io::Error::other("it is not a regular file")));
+/// Bytes of a file that have not been read yet.
+#[derive(Clone)]
+pub(super) struct Extent {
+    path: PathBuf,
+    start: u64,
+    pub len: usize,
+}
+
+impl Extent {
+    /// All of a file that is fit to read. A pipe or a device might never end.
+    pub fn whole(path: &Path) -> Result<Self> {
+        let metadata = fs::metadata(path).map_err(Error::read)?;
+        if !metadata.is_file() {
+            return Err(Error::read(io::Error::other("it is not a regular file")));
+        }
+        ensure!(metadata.len() > 0, "the file is empty");
+        limits::check(metadata.len(), limits::FILE_BYTES, "bytes")?;
+        Ok(Self { path: path.into(), start: 0, len: metadata.len() as usize })
     }
-    ensure!(metadata.len() > 0, "the file is empty");
-    limits::check(metadata.len(), limits::FILE_BYTES, "bytes")?;
-    Ok(metadata.len())
+
+    /// As much of a range as lies within it.
+    pub fn part(&self, offset: usize, len: usize) -> Self {
+        let offset = offset.min(self.len);
+        let (start, len) = (self.start + offset as u64, len.min(self.len - offset));
+        Self { path: self.path.clone(), start, len }
+    }
+
+    pub fn read(&self) -> Result<Vec<u8>> {
+        let mut bytes = limits::allocate(self.len)?;
+        let mut file = File::open(&self.path).map_err(Error::read)?;
+        file.seek(SeekFrom::Start(self.start)).map_err(Error::read)?;
+        file.read_exact(&mut bytes).map_err(Error::read)?;
+        Ok(bytes)
+    }
 }
 
 pub(super) fn read(path: &Path) -> Result<Vec<u8>> {
-    let mut bytes = limits::allocate(size(path)? as usize)?;
-    File::open(path).and_then(|mut file| file.read_exact(&mut bytes)).map_err(Error::read)?;
-    Ok(bytes)
+    Extent::whole(path)?.read()
+}
+
+/// What a URI leads to.
+#[derive(Clone)]
+pub(super) enum Resource {
+    Embedded(Vec<u8>),
+    Stored(Extent),
+}
+
+impl Resource {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Embedded(bytes) => bytes.len(),
+            Self::Stored(extent) => extent.len,
+        }
+    }
 }
 
 /// The folder of a scene, against which its URIs are resolved.
@@ -41,17 +80,13 @@ impl Folder {
         Ok(Self { canonical, allow_outside })
     }
 
-    /// The bytes of a data URI or a file. `admit` may refuse a file's size before it is read.
-    pub fn fetch(&self, uri: &str, admit: impl FnOnce(u64) -> Result<()>) -> Result<Vec<u8>> {
+    /// Decodes a data URI, or finds a file.
+    pub fn locate(&self, uri: &str) -> Result<Resource> {
         if scheme(uri).is_some_and(|scheme| scheme.eq_ignore_ascii_case("data")) {
-            return decode_data(uri).within(|| "data URI");
+            return decode_data(uri).map(Resource::Embedded).within(|| "data URI");
         }
-        let fetch = || {
-            let path = self.resolve(uri)?;
-            admit(size(&path)?)?;
-            read(&path)
-        };
-        fetch().within(|| quoted(uri))
+        let extent = self.resolve(uri).and_then(|path| Extent::whole(&path));
+        extent.map(Resource::Stored).within(|| quoted(uri))
     }
 
     pub fn resolve(&self, uri: &str) -> Result<PathBuf> {

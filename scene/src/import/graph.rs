@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::files::{self, Folder};
+use super::files::{self, Extent, Folder};
 use super::{ImportOptions, openexr, picture, try_map};
 use crate::error::{Error, Result, Within, ensure, quoted};
 use crate::graph::{self, Extension, Graph, ImageTexture, Link, Node, Shader, Space};
@@ -60,8 +60,9 @@ fn read_heights(path: &Path) -> Result<(Image, [f32; 2])> {
 }
 
 fn load(path: &Path, options: &ImportOptions) -> Result<Graph> {
-    limits::check(files::size(path)?, graph::limits::JSON_BYTES, "bytes")?;
-    let text = String::from_utf8(files::read(path)?)
+    let file = Extent::whole(path)?;
+    limits::check(file.len as u64, graph::limits::JSON_BYTES, "bytes")?;
+    let text = String::from_utf8(file.read()?)
         .map_err(|_| Error::invalid("it is not UTF-8 text; save it as UTF-8"))?;
     let mut graph = Graph::from_json(&text)?;
 

@@ -106,6 +106,11 @@ impl Material {
         self.transmission > 0.0 || self.clearcoat > 0.0 || self.unlit || !self.shaders.is_empty()
     }
 
+    /// Whether what it emits may depend on the point or the direction.
+    pub(crate) fn emission_varies(&self) -> bool {
+        self.emission_texture.is_some() || self.alpha != Alpha::Opaque || self.is_extended()
+    }
+
     pub(crate) fn is_driven(&self, input: MaterialInput) -> bool {
         self.shaders.contains_key(&input)
     }

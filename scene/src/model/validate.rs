@@ -23,10 +23,24 @@ impl Scene {
             self.meshes.par_iter().map(|mesh| mesh.bounds_under(&DAffine3::IDENTITY)).collect();
         each(&self.instances, "instance", |i| &i.name, |instance| instance.validate(&boxes))?;
         each(&self.materials, "material", |m| &m.name, |m| m.validate(&self.images))?;
+        self.check_even_emitters()?;
         each(&self.images, "image", |_| "", Image::validate)?;
         each(&self.lights, "light", |_| "", Light::validate)?;
         each(&self.cameras, "camera", |camera| &camera.name, Camera::validate)?;
         self.environment.validate().within(|| "environment")
+    }
+
+    /// Whether other triangles shine is known only once they have been packed and probed.
+    fn check_even_emitters(&self) -> Result<()> {
+        let shines = |part: &&Primitive| {
+            let material = &self.materials[part.material];
+            material.emission != [0.0; 3] && !material.emission_varies()
+        };
+        let count = |mesh: &Mesh| -> u64 {
+            mesh.primitives.iter().filter(shines).map(|part| part.triangles.len() as u64).sum()
+        };
+        let counts: Vec<_> = self.meshes.iter().map(count).collect();
+        limits::check_emitters(self.instances.iter().map(|instance| counts[instance.mesh]).sum())
     }
 
     fn validate_mesh(&self, mesh: &Mesh) -> Result<()> {

@@ -16,7 +16,7 @@ use super::{Packed, narrow, to_glam};
 use crate::MaterialInput::Emission;
 use crate::bvh::Aabb;
 use crate::error::Result;
-use crate::{Alpha, Primitive, Scene, limits};
+use crate::{Primitive, Scene, limits};
 
 /// The most points at which a triangle's varying emission is looked up.
 const MOST_PROBES: u32 = 4096;
@@ -54,11 +54,7 @@ pub(super) fn pack(
     }
 
     let glows_of = |instance: usize| &glows[scene.instances[instance].mesh];
-    limits::check(
-        visible().map(|instance| glows_of(instance).len() as u64).sum(),
-        limits::EMITTERS,
-        "emissive triangles, instances counted,",
-    )?;
+    limits::check_emitters(visible().map(|instance| glows_of(instance).len() as u64).sum())?;
     let mut all = Vec::new();
     for instance in visible() {
         packed.arrays.instances[instance].first_emitter = all.len() as u32;
@@ -85,9 +81,7 @@ fn glows(scene: &Scene, packed: &Packed, instance: usize) -> Vec<Glow> {
         if material.unlit || material.emission == [0.0; 3] && !material.is_driven(Emission) {
             continue;
         }
-        let varies = material.emission_texture.is_some()
-            || material.alpha != Alpha::Opaque
-            || material.is_extended();
+        let varies = material.emission_varies();
         let glow = |triangle| {
             let probe = |sample| {
                 let point = packed.point(

@@ -91,3 +91,27 @@ fn what_the_scene_does_not_use_is_not_read() {
     let scene = file.with("/materials/0/occlusionTexture", json!({"index": 1})).scene();
     assert_eq!((scene.materials.len(), scene.images.len()), (1, 1));
 }
+
+/// Five buffers of this size are past the limit on decoded bytes, if they are read whole.
+#[cfg(unix)]
+#[test]
+fn only_the_views_of_a_large_buffer_are_read() {
+    let mut file = Gltf::triangle();
+    let (size, folder) = (scene::limits::FILE_BYTES, tempfile::tempdir().unwrap());
+    let (binary, path) = (folder.path().join("a.bin"), folder.path().join("a.gltf"));
+    fs::write(&binary, &file.binary).unwrap();
+    fs::File::options().write(true).open(binary).unwrap().set_len(size).unwrap();
+    file.json["buffers"] = vec![json!({"uri": "a.bin", "byteLength": size}); 5].into();
+    for i in 1..5 {
+        file.push("bufferViews", json!({"buffer": i, "byteLength": 36}));
+        file.push(
+            "accessors",
+            file.with("/accessors/0/bufferView", json!(i)).json["accessors"][0].take(),
+        );
+        file.push("meshes", json!({"primitives": [{"attributes": {"POSITION": i}}]}));
+        file.push("nodes", json!({"mesh": i}));
+    }
+    fs::write(&path, file.with("/scenes", json!([])).json.to_string()).unwrap();
+    let meshes = Scene::load(&path).unwrap().meshes;
+    assert_eq!(Vec::from_iter(meshes.iter().map(|m| &m.primitives[0].positions)), [&TRIANGLE; 5]);
+}

@@ -158,6 +158,18 @@ fn png_colour_types_become_rgba() {
 }
 
 #[test]
+fn png_palettes_low_depths_and_interlacing() {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    let read = |text: &str| texels(&decoded(&BASE64_STANDARD.decode(text).unwrap())).to_vec();
+    let one_bit_palette_with_alpha = "iVBORw0KGgoAAAANSUhEUgAAAAIAAAABAQMAAADO7O3JAAAABlBMVEUBAgMEBQaVU29IAAAAAXRSTlMJ\
+        OTpgwgAAAApJREFUeJxjaAAAAIIAgXfNcrYAAAAASUVORK5CYII=";
+    assert_eq!(read(one_bit_palette_with_alpha), [[4, 5, 6, 255], [1, 2, 3, 9]]);
+    let two_bit_interlaced_grey = "iVBORw0KGgoAAAANSUhEUgAAAAIAAAABAgAAAAHs/ghhAAAADElEQVR4nGNwYGgAAAFEAME6ehxWAAAA\
+        AElFTkSuQmCC";
+    assert_eq!(read(two_bit_interlaced_grey), [[85, 85, 85, 255], [170, 170, 170, 255]]);
+}
+
+#[test]
 fn sixteen_bits_are_kept() {
     let image = decoded(&png(1, Color::Rgb16, bytemuck::cast_slice(&[1u16, 0x1234, 0xff00])));
     let Pixels::Rgba16(texels) = image.pixels else { panic!("{image:?}") };

@@ -89,6 +89,19 @@ pub fn cameras_and_lights() -> Gltf {
 }
 
 #[test]
+fn an_invisible_node_hides_the_meshes_and_lights_below_it() {
+    let file = cameras_and_lights()
+        .with("/extensionsRequired", json!(["KHR_node_visibility"]))
+        .with("/nodes/2/mesh", json!(0))
+        .with("/nodes/2/extensions/KHR_node_visibility/visible", json!(true));
+    for (visible, counts) in [(true, [1, 3, 2]), (false, [0, 1, 2])] {
+        let pointer = "/nodes/0/extensions/KHR_node_visibility/visible";
+        let scene = file.with(pointer, json!(visible)).scene();
+        assert_eq!([scene.instances.len(), scene.lights.len(), scene.cameras.len()], counts);
+    }
+}
+
+#[test]
 fn cameras_come_depth_first() {
     let scene = cameras_and_lights().scene();
     let [top, wide] = &scene.cameras[..] else { panic!("{:?}", scene.cameras) };

@@ -125,6 +125,16 @@ fn sizes_are_refused_from_the_json_alone() {
 }
 
 #[test]
+fn emitters_are_counted_before_any_tree_is_built() {
+    let zeros = |count: u64| json!({"componentType": F32, "count": count, "type": "VEC3"});
+    let mut file = Gltf::triangle().with("/accessors/0", zeros(3 << 13));
+    file.material(json!({"emissiveFactor": [1, 0, 0]}));
+    let scale = file.push("accessors", zeros((limits::EMITTERS >> 13) + 1));
+    let pointer = "/nodes/0/extensions/EXT_mesh_gpu_instancing/attributes/SCALE";
+    assert_past(&file.with(pointer, json!(scale)), limits::EMITTERS);
+}
+
+#[test]
 fn a_list_past_the_limit() {
     let nodes = "{},".repeat(limits::ELEMENTS as usize);
     let text = format!(r#"{{"asset": {{"version": "2.0"}}, "nodes": [{nodes}{{}}]}}"#);

@@ -1,29 +1,30 @@
-//! Buffers and their views, each read or decompressed once, when it is first needed.
+//! Buffer views, each read or decompressed once, when it is first needed. The rest of a buffer's
+//! file is never read.
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use super::schema::{Document, Int};
 use super::{Source, meshopt};
-use crate::error::{Error, Result, Within, element, ensure, label};
+use crate::error::{Error, Result, Within, element, ensure, label, quoted};
+use crate::import::files::{Extent, Resource};
 
-type Lazy = OnceLock<Result<Vec<u8>>>;
-
-pub(super) struct Buffers<'a> {
-    binary_chunk: Option<&'a [u8]>,
-    fetched: Vec<Lazy>,
-    decompressed: Vec<Lazy>,
+pub(super) struct Buffers {
+    binary_chunk: Option<Extent>,
+    located: Vec<OnceLock<Result<Resource>>>,
+    views: Vec<OnceLock<Result<Vec<u8>>>>,
 }
 
-impl<'a> Buffers<'a> {
-    pub fn new(document: &Document, binary_chunk: Option<&'a [u8]>) -> Self {
-        let fetched = vec![Lazy::new(); document.buffers.len()];
-        Self { binary_chunk, fetched, decompressed: vec![Lazy::new(); document.buffer_views.len()] }
+impl Buffers {
+    pub fn new(document: &Document, binary_chunk: Option<Extent>) -> Self {
+        let located = vec![OnceLock::new(); document.buffers.len()];
+        Self { binary_chunk, located, views: vec![OnceLock::new(); document.buffer_views.len()] }
     }
 }
 
 /// `make` must not use the thread pool: a waiting worker could steal a job that needs this cell.
-fn force(cell: &Lazy, make: impl FnOnce() -> Result<Vec<u8>>) -> Result<&[u8]> {
-    cell.get_or_init(make).as_deref().map_err(Error::clone)
+fn force<T>(cell: &OnceLock<Result<T>>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    cell.get_or_init(make).as_ref().map_err(Error::clone)
 }
 
 impl Source<'_> {
@@ -40,37 +41,49 @@ impl Source<'_> {
     /// The bytes of a buffer view.
     pub fn view(&self, Int(index): Int) -> Result<&[u8]> {
         let view = element(&self.document.buffer_views, index, "buffer view")?;
-        match &view.extensions.meshopt {
-            None => self.slice(view.buffer, view.byte_offset, view.byte_length),
-            Some(packed) => force(&self.buffers.decompressed[index], || {
+        let read = || match &view.extensions.meshopt {
+            None => self.slice(view.buffer, view.byte_offset, view.byte_length).map(Vec::from),
+            Some(packed) => {
                 let bytes = self.slice(packed.buffer, packed.byte_offset, packed.byte_length)?;
-                meshopt::decode(packed, bytes)
-            }),
-        }
-        .within(|| label("buffer view", index, ""))
+                meshopt::decode(packed, &bytes)
+            }
+        };
+        let bytes = force(&self.buffers.views[index], read).map(Vec::as_slice);
+        bytes.within(|| label("buffer view", index, ""))
     }
 
-    fn slice(&self, Int(index): Int, Int(offset): Int, Int(length): Int) -> Result<&[u8]> {
+    pub fn slice(&self, Int(index): Int, Int(offset): Int, Int(len): Int) -> Result<Cow<'_, [u8]>> {
         element(&self.document.buffers, index, "buffer")?;
-        let bytes = self.buffer(index).within(|| label("buffer", index, ""))?;
-        let (end, size) = (offset.saturating_add(length), bytes.len());
+        let name = || label("buffer", index, "");
+        let buffer = force(&self.buffers.located[index], || self.locate(index)).within(name)?;
+        let (end, size) = (offset.saturating_add(len), buffer.len());
         ensure!(end <= size, "it ends at byte {end}, past the {size} bytes of buffer {index}");
-        Ok(&bytes[offset..end])
+        self.budget.charge(len, 1)?;
+        match buffer {
+            Resource::Embedded(bytes) => Ok(bytes[offset..end].into()),
+            Resource::Stored(file) => file.part(offset, len).read().map(Cow::Owned).within(name),
+        }
     }
 
-    pub fn buffer(&self, index: usize) -> Result<&[u8]> {
+    fn locate(&self, index: usize) -> Result<Resource> {
         let buffer = &self.document.buffers[index];
-        let bytes = match (&buffer.uri, self.buffers.binary_chunk) {
-            (Some(uri), _) => force(&self.buffers.fetched[index], || self.fetch(uri))?,
-            (None, Some(chunk)) if index == 0 => chunk,
+        let resource = match (&buffer.uri, &self.buffers.binary_chunk) {
+            (Some(uri), _) => self.folder.locate(uri)?,
+            (None, Some(chunk)) if index == 0 => Resource::Stored(chunk.clone()),
             (None, _) => return Err(Error::invalid("it has neither a URI nor a GLB chunk")),
         };
-        let (size, Int(declared)) = (bytes.len(), buffer.byte_length);
+        let (size, Int(declared)) = (resource.len(), buffer.byte_length);
         ensure!(size >= declared, "it is cut short: it has {size} of {declared} bytes");
-        Ok(bytes)
+        Ok(resource)
     }
 
+    /// All the bytes that a URI leads to.
     pub fn fetch(&self, uri: &str) -> Result<Vec<u8>> {
-        self.folder.fetch(uri, |bytes| self.budget.charge(bytes as usize, 1))
+        match self.folder.locate(uri)? {
+            Resource::Embedded(bytes) => Ok(bytes),
+            Resource::Stored(file) => {
+                self.budget.charge(file.len, 1).and_then(|()| file.read()).within(|| quoted(uri))
+            }
+        }
     }
 }

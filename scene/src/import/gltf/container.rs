@@ -1,39 +1,42 @@
 //! The two containers, JSON text and GLB, told apart by content.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::schema::{Asset, Document};
 use crate::error::{Error, Result, Within, ensure, quoted};
+use crate::import::files::Extent;
 use crate::limits;
 
-/// The document, and a GLB's binary chunk.
-pub(super) fn parse(file: &[u8]) -> Result<(Document, Option<&[u8]>)> {
-    let (text, binary) = text(file)?;
-    ensure!(text.trim_start().starts_with('{'), "it is neither GLB nor glTF's JSON in UTF-8");
-    check_outline(&text)?;
-    Ok((serde_json::from_str(&text).or_else(|_| explain(&text))?, binary))
+/// The JSON, and where a GLB's binary chunk lies.
+pub(super) fn read(path: &Path) -> Result<(String, Option<Extent>)> {
+    let file = Extent::whole(path)?;
+    let is_glb = file.part(0, 4).read()? == b"glTF";
+    let (json, binary) = if is_glb { split_glb(&file)? } else { (file, None) };
+
+    // Old exporters write names in a local code page, start with a byte order mark, or pad with NUL.
+    let head = json.part(0, 4096).read()?;
+    let body = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&head);
+    let is_object = body.trim_ascii_start().first().is_none_or(|&first| first == b'{');
+    ensure!(is_object, "it is neither GLB nor glTF's JSON in UTF-8");
+    let mut bytes = json.part(head.len() - body.len(), json.len).read()?;
+    bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
+    let text = String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+    Ok((text, binary))
 }
 
-/// The JSON, and a GLB's binary chunk.
-pub(super) fn text(file: &[u8]) -> Result<(Cow<'_, str>, Option<&[u8]>)> {
-    let (json, binary) = if file.starts_with(b"glTF") { split_glb(file)? } else { (file, None) };
-    // Old exporters write names in a local code page, start with a byte order mark, or pad with NUL.
-    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-    let end = json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    Ok((String::from_utf8_lossy(&json[..end]), binary))
+pub(super) fn parse(text: &str) -> Result<Document> {
+    check_outline(text)?;
+    serde_json::from_str(text).or_else(|_| explain(text))
 }
 
 /// Checks the syntax, the version and the lengths of the lists, without building any element.
 fn check_outline(text: &str) -> Result<()> {
-    let members: BTreeMap<String, &RawValue> =
-        serde_json::from_str(text).map_err(|cause| match cause.is_eof() {
-            true => Error::invalid(format_args!("the JSON is cut short at line {}", cause.line())),
-            false => Error::invalid(format_args!("the JSON is malformed: {cause}")),
-        })?;
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(text).map_err(Error::json)?;
     let asset = members.get("asset").and_then(|asset| serde_json::from_str(asset.get()).ok());
     check_version(&asset.ok_or_else(|| Error::invalid("it is JSON, but has no glTF version"))?)?;
     for (name, value) in members.iter().filter(|(_, v)| v.get().len() as u64 > limits::ELEMENTS) {
@@ -59,32 +62,33 @@ fn check_version(asset: &Asset) -> Result<()> {
     Err(Error::unsupported(format_args!("glTF version {}", quoted(needed)), "export glTF 2.0"))
 }
 
-fn split_glb(file: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
-    let word = |bytes: &[u8], index: usize| {
-        let word = bytes.as_chunks().0.get(index).map(|word| u32::from_le_bytes(*word) as usize);
-        word.ok_or_else(|| Error::invalid("the GLB is cut short in a header"))
-    };
-    let (version, length) = (word(file, 1)?, word(file, 2)?);
+/// The JSON chunk comes first, and the binary one second. Any others are for extensions.
+fn split_glb(file: &Extent) -> Result<(Extent, Option<Extent>)> {
+    let (version, length) = two_words(&file.part(4, 8))?;
     if version != 2 {
         return Err(Error::unsupported(format_args!("GLB version {version}"), "export glTF 2.0"));
     }
-    ensure!(length <= file.len(), "the GLB is cut short: it has {} of {length} bytes", file.len());
+    let (size, length) = (file.len, length as usize);
+    ensure!(length <= size, "the GLB is cut short: it has {size} of {length} bytes");
 
-    let (mut json, mut binary) = (None, None);
-    let mut rest = file.get(12..length).unwrap_or_default();
-    while let Some((header, body)) = rest.split_first_chunk::<8>() {
-        let size = word(header, 0)?;
-        ensure!(
-            size <= body.len(),
-            "a GLB chunk is cut short: it has {} of {size} bytes",
-            body.len()
-        );
-        match &header[4..] {
-            b"JSON" => json = json.or(Some(&body[..size])),
-            b"BIN\0" => binary = binary.or(Some(&body[..size])),
-            _ => {}
+    let mut rest = file.part(12, length.saturating_sub(12));
+    let mut chunk = |wanted: &[u8; 4]| {
+        if rest.len < 8 {
+            return Ok(None);
         }
-        rest = &body[size..];
+        let (size, kind) = two_words(&rest)?;
+        let (size, body) = (size as usize, rest.part(8, size as usize));
+        ensure!(body.len == size, "a GLB chunk is cut short: it has {} of {size} bytes", body.len);
+        rest = rest.part(8 + size, rest.len);
+        Ok((kind.to_le_bytes() == *wanted).then_some(body))
+    };
+    let json = chunk(b"JSON")?.ok_or_else(|| Error::invalid("the GLB has no JSON chunk"))?;
+    Ok((json, chunk(b"BIN\0")?))
+}
+
+fn two_words(header: &Extent) -> Result<(u32, u32)> {
+    match *header.part(0, 8).read()?.as_chunks().0 {
+        [first, second] => Ok((u32::from_le_bytes(first), u32::from_le_bytes(second))),
+        _ => Err(Error::invalid("the GLB is cut short in a header")),
     }
-    Ok((json.ok_or_else(|| Error::invalid("the GLB has no JSON chunk"))?, binary))
 }

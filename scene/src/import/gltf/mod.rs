@@ -1,7 +1,7 @@
 //! glTF 2.0 into a [`Scene`].
 //!
 //! The JSON alone says what the chosen scene uses and how large that is, so the limits are applied
-//! first. Then only the buffers and images that it uses are read, in parallel.
+//! first. Then only the buffer views and images that it uses are read, in parallel.
 
 mod accessor;
 mod buffers;
@@ -29,12 +29,12 @@ use self::pose::Pose;
 use self::schema::Document;
 use self::tally::{Budget, Warnings};
 pub use self::write::GlbEdits;
-use super::files::{self, Folder};
+use super::files::{Extent, Folder};
 use super::{ImportOptions, try_map};
 use crate::error::{Error, Result, Within, label, quoted};
 use crate::{Mesh, Scene};
 
-const EXTENSIONS: [&str; 16] = [
+const EXTENSIONS: [&str; 17] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -50,13 +50,14 @@ const EXTENSIONS: [&str; 16] = [
     "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_node_visibility",
     "KHR_texture_transform",
 ];
 
 /// What every stage of an import shares.
 struct Source<'a> {
     document: &'a Document,
-    buffers: Buffers<'a>,
+    buffers: Buffers,
     folder: Folder,
     budget: Budget,
     warnings: Warnings,
@@ -65,7 +66,7 @@ struct Source<'a> {
 impl<'a> Source<'a> {
     fn new(
         document: &'a Document,
-        binary_chunk: Option<&'a [u8]>,
+        binary_chunk: Option<Extent>,
         path: &Path,
         options: &ImportOptions,
     ) -> Result<Self> {
@@ -83,8 +84,9 @@ impl<'a> Source<'a> {
 }
 
 pub(super) fn load(path: &Path, options: &ImportOptions) -> Result<Scene> {
-    let file = files::read(path)?;
-    let (document, binary_chunk) = container::parse(&file)?;
+    let (text, binary_chunk) = container::read(path)?;
+    let document = container::parse(&text)?;
+    drop(text);
     let source = Source::new(&document, binary_chunk, path, options)?;
 
     let tree = Tree::new(&document)?;

@@ -11,6 +11,8 @@ use crate::limits;
 pub(super) struct Tree {
     pub parents: Vec<Option<usize>>,
     pub world: Vec<DAffine3>,
+    /// Whether the node or an ancestor is invisible. That hides meshes and lights, not cameras.
+    pub hidden: Vec<bool>,
 }
 
 impl Tree {
@@ -31,13 +33,16 @@ impl Tree {
             }
         }
 
-        let mut tree = Self { parents, world: vec![DAffine3::IDENTITY; nodes.len()] };
+        let (world, hidden) = (vec![DAffine3::IDENTITY; nodes.len()], vec![false; nodes.len()]);
+        let mut tree = Self { parents, world, hidden };
         let mut reached = vec![false; nodes.len()];
         let mut stack: Vec<_> = tree.roots().map(|root| (root, 1)).collect();
         while let Some((index, depth)) = stack.pop() {
             limits::check(depth, limits::NODE_DEPTH, "levels of nodes").within(|| name(index))?;
             let local = local_transform(&nodes[index]);
             tree.world[index] = tree.parents[index].map_or(local, |p| tree.world[p] * local);
+            tree.hidden[index] = nodes[index].extensions.visibility.visible == Some(false)
+                || tree.parents[index].is_some_and(|parent| tree.hidden[parent]);
             reached[index] = true;
             stack.extend(nodes[index].children.iter().map(|child| (child.0, depth + 1)));
         }

@@ -60,7 +60,10 @@ impl<'a> Placements<'a> {
             let what = "cameras and lights that a zero scale leaves no direction are ignored";
             source.warnings.add(what, label("node", index, &node.name));
         };
-        if let Some(Int(mesh)) = node.mesh {
+        let is_shown = !tree.hidden[index];
+        if let Some(Int(mesh)) = node.mesh
+            && is_shown
+        {
             let name =
                 name_of(document, tree, index, &element(&document.meshes, mesh, "mesh")?.name);
             let shape = self.shape(source, node, mesh)?;
@@ -79,7 +82,9 @@ impl<'a> Placements<'a> {
                 read_camera(json, name, world).within(|| label("camera", camera, &json.name));
             read?.map_or_else(skip, |camera| self.cameras.push(camera));
         }
-        if let Some(schema::NodeLight { light: Int(light) }) = node.extensions.punctual {
+        if let Some(schema::NodeLight { light: Int(light) }) = node.extensions.punctual
+            && is_shown
+        {
             let json = element(&document.extensions.punctual.lights, light, "light")?;
             if json.color.iter().flatten().chain(&json.intensity).any(|value| *value < 0.0) {
                 source.warnings.add("negative light is set to 0", label("light", light, ""));

@@ -33,6 +33,13 @@ pub struct NodeExtensions {
     pub punctual: Option<NodeLight>,
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub instancing: Option<Box<Instancing>>,
+    #[serde(default, rename = "KHR_node_visibility")]
+    pub visibility: Visibility,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Visibility {
+    pub visible: Option<bool>,
 }
 
 #[derive(Deserialize)]

@@ -5,6 +5,7 @@ use std::io::Write;
 use serde_json::{Value, json};
 
 use super::super::Source;
+use super::super::schema::Int;
 use super::{object, whole};
 use crate::error::{Error, Result, Within, element, label};
 use crate::limits;
@@ -51,9 +52,8 @@ impl Output {
                 buffers.push(buffer);
                 continue;
             }
-            let bytes = source.buffer(index).within(|| label("buffer", index, ""))?;
-            let declared = source.document.buffers[index].byte_length.0;
-            homes.push((0, self.append(&bytes[..declared])?));
+            let declared = source.document.buffers[index].byte_length;
+            homes.push((0, self.append(&source.slice(Int(index), Int(0), declared)?)?));
             if index == 0 {
                 object(&mut buffer, "buffer 0")?.remove("uri");
                 buffers[0] = buffer;

@@ -20,7 +20,6 @@ use super::nodes::Tree;
 use super::placement::{Placements, Shape};
 use super::{Source, primitive};
 use crate::error::{Error, Result, Within, element, ensure, label};
-use crate::import::files;
 use crate::{ImportOptions, Primitive, Scene};
 
 /// Changes to the file that a [`Scene`] was loaded from, which [`GlbEdits::apply`] writes as a GLB.
@@ -105,14 +104,14 @@ impl<'a> GlbEdits<'a> {
     }
 
     fn write(&self, path: &Path, options: &ImportOptions) -> Result<Vec<u8>> {
-        let file = files::read(path)?;
-        let (document, binary_chunk) = super::container::parse(&file)?;
+        let (text, binary_chunk) = super::container::read(path)?;
+        let document = super::container::parse(&text)?;
         let source = Source::new(&document, binary_chunk, path, options)?;
         let tree = Tree::new(&document)?;
         let placements =
             Placements::new(&source, &tree, &tree.scene_nodes(&source, options.scene)?)?;
         let materials = Materials::new(&source, &placements.shapes)?;
-        let mut output = Output::new(&source, &super::container::text(&file)?.0)?;
+        let mut output = Output::new(&source, &text)?;
 
         let (mut mapped, mut repeats) = (Vec::new(), false);
         for Variant { shape, edit, nodes, is_last_user } in self.variants(&source, &placements)? {
