@@ -1,0 +1,42 @@
+//! Traversal alone, for rays that are on the device.
+
+use anyhow::Result;
+use device_api::Buffer;
+use fastrand::Rng;
+use kiln::scene::glam::{Vec3, vec3};
+use kiln::{Ray, RayQueries};
+
+use crate::hall::Hall;
+use crate::launches::{self, Times};
+use crate::{Bench, median, table};
+
+pub fn run(bench: &Bench) -> Result<()> {
+    let (device, side, rng) = (bench.device, 4 * bench.side, &mut Rng::with_seed(1));
+    let queries = RayQueries::new(device, &bench.hall.scene())?;
+    let across = |step: u32| step as f32 / side as f32 - 0.5;
+    let from_eye = |i| (Hall::EYE, vec3(across(i % side), across(i / side), -1.0).normalize());
+    let coherent: Vec<_> = (0..side * side).map(from_eye).collect();
+    let scattered: Vec<_> = (0..side * side).map(|_| (Hall::point(rng), direction(rng))).collect();
+
+    table::start("Million rays a second", &["Rays", "Closest hit", "Any hit"]);
+    for (name, lines) in [("From the camera", coherent), ("Scattered", scattered)] {
+        let rays: Vec<_> =
+            lines.iter().map(|&(from, to)| Ray::new(from.into(), to.into())).collect();
+        let (count, rays) = (rays.len(), Buffer::upload(device, "rays", &rays)?);
+        let hits = Buffer::zeroed(device, "hits", count)?;
+        let blocked = Buffer::zeroed(device, "blocked", count)?;
+        let rate = |query: &dyn Fn() -> kiln::Result<_>| -> Result<f64> {
+            let times = median(|| launches::time(|| Ok(query().map(drop)?)), Times::total)?;
+            Ok(count as f64 / times.total() / 1e6)
+        };
+        let closest = rate(&|| queries.closest_hits_into(&rays, &hits, &mut ()))?;
+        table::row(name, &[closest, rate(&|| queries.any_hits_into(&rays, &blocked, &mut ()))?]);
+    }
+    Ok(())
+}
+
+fn direction(rng: &mut Rng) -> Vec3 {
+    let (y, (sin, cos)) = (2.0 * rng.f32() - 1.0, (std::f32::consts::TAU * rng.f32()).sin_cos());
+    let ring = (1.0 - y * y).sqrt();
+    vec3(ring * cos, y, ring * sin)
+}
