@@ -47,7 +47,7 @@ kernel! {
     };
 
     /// See [`trace_shadows`].
-    #[registers(72)]
+    #[registers(80)]
     pub static TRACE_SHADOWS = |grid, wave: WaveArg, job: JobArg| {
         trace_shadows::kernel::<false>(grid, wave, &job.scene);
     };
@@ -69,7 +69,7 @@ kernel! {
     };
 
     /// See [`ambient_occlusion`].
-    #[registers(96)]
+    #[registers(80)]
     pub static AMBIENT_OCCLUSION = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
         ambient_occlusion::kernel::<false, false>(grid, chunk, texels, sums, &job);
     };
@@ -133,8 +133,17 @@ kernel! {
         shade_background::kernel::<true>(grid, wave, &job);
     };
 
-    /// [`SHADE_SURFACE`] for extended materials, or where a graph gives the sky.
+    /// [`SHADE_SURFACE`] for extended materials in a scene with no graph. Without programs the compiler
+    /// drops the interpreter, which halves the driver's time for a file with glass or a clearcoat.
     #[registers(128)]
+    pub static SHADE_SURFACE_LAYERED = |grid, wave: WaveArg, job: JobArg| {
+        let mut job = job;
+        job.scene.shaders.programs = &[];
+        shade_surface::kernel::<true>(grid, wave, &job);
+    };
+
+    /// [`SHADE_SURFACE`] for extended materials in a scene with graphs.
+    #[registers(168)]
     pub static SHADE_SURFACE_EXTENDED = |grid, wave: WaveArg, job: JobArg| {
         shade_surface::kernel::<true>(grid, wave, &job);
     };

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use device_api::{
     Budget, Buffer, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Outcome, Pipeline,
-    Plan, RawBuffer, Task, Watch, Workload, Workspace,
+    Plan, RawBuffer, Task, Watch, Workspace,
 };
 use kernel_std::{Input, Plain, Tile};
 use kernels_ptx::SceneArg;
@@ -158,10 +158,8 @@ impl<'a> Order for RenderOrder<'a> {
 
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
         let Tracing { samples, mode, .. } = self.settings.tracing;
-        let mut workload = Workload::default();
-        workload.primitives = Some(self.scene.triangle_count());
-        workload.paths = Some(self.settings.tile().pixels() * u64::from(samples));
-        tracer::choose(mode, device, budget, workload)
+        let paths = self.settings.tile().pixels() * u64::from(samples);
+        tracer::choose(mode, device, budget, self.scene, paths)
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {

@@ -1,18 +1,18 @@
 //! Describes the path tracer's kernels and state to the schedulers.
 
 use device_api::{
-    Budget, Choice, DeviceInfo, KernelSet, Mode, Module, Pipeline, PoolShape, Result, Stage,
-    Workload, WorkspaceDesc,
+    Budget, Choice, DeviceInfo, DeviceKind, KernelSet, Mode, Module, Pipeline, PoolShape, Result,
+    Stage, Workload, WorkspaceDesc,
 };
 use kernel_std::{Columns, Kernel, SlotsArg, WaveArg};
 use kernels_ptx::PTX;
 use kernels_ptx::entries::{
     INTERSECT, INTERSECT_EXTENDED, MEGA, MEGA_EXTENDED, SHADE_BACKGROUND,
-    SHADE_BACKGROUND_EXTENDED, SHADE_SURFACE, SHADE_SURFACE_EXTENDED, SORT_HITS, START_PATHS,
-    SUM_RADIANCE, TRACE_SHADOWS, TRACE_SHADOWS_EXTENDED,
+    SHADE_BACKGROUND_EXTENDED, SHADE_SURFACE, SHADE_SURFACE_EXTENDED, SHADE_SURFACE_LAYERED,
+    SORT_HITS, START_PATHS, SUM_RADIANCE, TRACE_SHADOWS, TRACE_SHADOWS_EXTENDED,
 };
 use kernels_ptx::stages::{HITS, JobArg, MISSES, QUEUES, RAYS, SHADOWS, State};
-use scene::Extended;
+use scene::{Extended, Scene};
 
 /// The path tracer in one mode, with the plainest kernels that a scene allows.
 #[derive(Clone, Copy, Debug)]
@@ -28,11 +28,15 @@ impl Tracer {
 
     /// Those that intersect, shade the background, shade surfaces and trace shadows.
     fn stages(self) -> [&'static Kernel<(WaveArg, JobArg)>; 4] {
-        let Extended { alpha, sky, .. } = self.extended;
+        let Extended { materials, driven, alpha, sky, .. } = self.extended;
         [
             if alpha { &INTERSECT_EXTENDED } else { &INTERSECT },
             if sky { &SHADE_BACKGROUND_EXTENDED } else { &SHADE_BACKGROUND },
-            if self.extended.any() { &SHADE_SURFACE_EXTENDED } else { &SHADE_SURFACE },
+            match (driven || sky, materials) {
+                (true, _) => &SHADE_SURFACE_EXTENDED,
+                (false, true) => &SHADE_SURFACE_LAYERED,
+                (false, false) => &SHADE_SURFACE,
+            },
             if alpha { &TRACE_SHADOWS_EXTENDED } else { &TRACE_SHADOWS },
         ]
     }
@@ -72,21 +76,29 @@ impl Tracer {
     }
 }
 
-/// The mode asked for, or else the faster one. Split mode is that only with a pool that fills the
-/// device twice over, and the slots of mega mode take far less memory than that.
+/// The mode asked for, or else the faster one for this many paths through a scene.
 pub(crate) fn choose(
     asked: Option<Mode>,
     device: &DeviceInfo,
     budget: Budget,
-    workload: Workload,
+    scene: &Scene,
+    paths: u64,
 ) -> Choice {
-    let pool_bytes = 2 * u64::from(device.threads) * u64::from(Columns::bytes_per_path(State::new));
-    if asked.is_some() || budget.available() / 2 >= pool_bytes {
-        return Choice::new(asked, device, workload);
+    if asked.is_none() && device.kind == DeviceKind::Gpu {
+        // Split mode wins only with a pool that fills the device twice over, beside as much again.
+        let path_bytes = u64::from(Columns::bytes_per_path(State::new));
+        if budget.available() / 2 < 2 * u64::from(device.threads) * path_bytes {
+            let reason = "the memory has no room for a pool that fills the device";
+            return Choice::because(Mode::Mega, device, reason);
+        }
+        if scene.extended().any() {
+            let reason = "one kernel for such materials is slow to compile and to run";
+            return Choice::because(Mode::Split, device, reason);
+        }
     }
-    let mut choice = Choice::new(Some(Mode::Mega), device, workload);
-    choice.reason = "the memory has no room for a pool that fills the device";
-    choice
+    let mut workload = Workload::default();
+    (workload.primitives, workload.paths) = (Some(scene.triangle_count()), Some(paths));
+    Choice::new(asked, device, workload)
 }
 
 /// Runs `first` on a thread of its own and `second` on this one: the driver compiles kernels while
@@ -99,4 +111,24 @@ pub(crate) fn overlap<A: Send, B>(
         let (first, second) = (scope.spawn(first), second());
         (first.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload)), second)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_and_materials_can_overrule_the_size_of_a_job() {
+        let gpu = DeviceInfo::new("gpu", "a GPU", DeviceKind::Gpu, 100_000);
+        let cpu = device_cpu::CpuDevice::new(Some(1)).unwrap();
+        let mode = |scene, limit, paths| {
+            choose(None, &gpu, Budget::of(&cpu, Some(limit)), scene, paths).mode
+        };
+        let (plain, layered) = (crate::example_scene(), crate::example::shaded::layered());
+        assert_eq!(mode(&plain, 1 << 30, 1 << 30), Mode::Split);
+        assert_eq!(mode(&plain, 1 << 30, 1000), Mode::Mega);
+        assert_eq!(mode(&plain, 1 << 24, 1 << 30), Mode::Mega);
+        assert_eq!(mode(&layered, 1 << 30, 1000), Mode::Split);
+        assert_eq!(mode(&layered, 1 << 24, 1000), Mode::Mega);
+    }
 }

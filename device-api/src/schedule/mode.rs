@@ -63,6 +63,11 @@ impl Choice {
             }
             _ => (Mode::Split, "small kernels keep a GPU's warps full"),
         };
+        Self::because(mode, device, reason)
+    }
+
+    /// A mode that a renderer has chosen by a rule of its own. It logs the choice.
+    pub fn because(mode: Mode, device: &DeviceInfo, reason: &'static str) -> Self {
         tracing::info!(device = device.id, %mode, reason, "chose the kernel mode");
         Self { mode, reason }
     }

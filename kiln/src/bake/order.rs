@@ -1,6 +1,6 @@
 //! A bake as a job for the runner. Its layers are its passes, and their items are its records.
 
-use device_api::{Budget, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Workload};
+use device_api::{Budget, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs};
 use scene::Scene;
 
 use super::evaluate::Evaluator;
@@ -102,15 +102,11 @@ impl<'a> Order for BakeOrder<'a> {
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
         let settings = self.settings;
         let Some(pass) = settings.passes.iter().find(|pass| pass.kernel() == Kernel::Paths) else {
-            let mut choice = Choice::new(Some(Mode::Mega), device, Workload::default());
-            choice.reason = "each of these passes is one kernel";
-            return choice;
+            return Choice::because(Mode::Mega, device, "each of these passes is one kernel");
         };
         let samples = settings.samples.unwrap_or(pass.default_samples());
         let paths = [settings.size[0], settings.size[1], samples].map(u64::from).iter().product();
-        let mut workload = Workload::default();
-        (workload.primitives, workload.paths) = (Some(self.scene.triangle_count()), Some(paths));
-        tracer::choose(settings.mode, device, budget, workload)
+        tracer::choose(settings.mode, device, budget, self.scene, paths)
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {

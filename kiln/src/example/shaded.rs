@@ -40,16 +40,27 @@ pub(crate) fn shader(output: &str) -> Shader {
     Shader::new(graph).expect("the graph is within the limits")
 }
 
-pub(crate) fn scene() -> Scene {
+fn materials<const N: usize>(scene: &Scene, names: [&str; N]) -> [usize; N] {
+    names.map(|name| scene.find_materials(name).expect("the example has it")[0])
+}
+
+/// With glass, a clearcoat and an unlit material.
+pub(crate) fn layered() -> Scene {
     let mut scene = example_scene();
-    let [terrace, screen, fire, vase, bowl, jar, greenware, lintel] =
-        ["Terrace", "Screen", "Fire", "Vase", "Bowl", "Jar", "Greenware", "Lintel"]
-            .map(|name| scene.find_materials(name).expect("the example has it")[0]);
+    let [vase, bowl, jar, lintel] = materials(&scene, ["Vase", "Bowl", "Jar", "Lintel"]);
     let materials = &mut scene.materials;
     (materials[vase].transmission, materials[vase].base_color) = (1.0, [1.0; 4]);
     materials[vase].volume = Some(Volume::new([0.3, 0.7, 0.9], 0.2));
     (materials[jar].transmission, materials[bowl].clearcoat) = (0.7, 1.0);
     materials[lintel].unlit = true;
+    scene
+}
+
+/// With those, and graphs.
+pub(crate) fn scene() -> Scene {
+    let mut scene = layered();
+    let [terrace, screen, fire, jar, greenware] =
+        materials(&scene, ["Terrace", "Screen", "Fire", "Jar", "Greenware"]);
     for (material, input, output) in [
         (terrace, MaterialInput::Normal, "normal"),
         (jar, MaterialInput::Normal, "normal"),

@@ -7,8 +7,8 @@ use super::compare;
 use crate::evaluate::sky_map;
 use crate::example::shaded;
 use crate::{
-    Content, DisplaceSettings, EvalSettings, ParityRun, Picture, Result, Tracing, displace,
-    evaluate, parity,
+    Content, DisplaceSettings, EvalSettings, ParityRun, Picture, RenderSettings, Result, Tracing,
+    displace, evaluate, parity, render,
 };
 
 /// [`parity`] for the kernels that a plain scene never runs: a graph's three evaluation types, and
@@ -29,6 +29,12 @@ pub fn shader_parity(
 
     let mut runs = parity(devices, &scene, size, tracing)?;
     runs.iter_mut().for_each(|run| run.job.insert_str(0, "extended "));
+    let layered = shaded::layered();
+    runs.extend(compare("layered render", devices, &[Mode::Mega, Mode::Split], |device, mode| {
+        let tracing = Tracing { mode: Some(mode), ..tracing };
+        let settings = RenderSettings { size, tracing, ..RenderSettings::default() };
+        Ok(render(device, &layered, &settings, &mut ())?.pictures)
+    })?);
     runs.extend(compare("eval", devices, &[Mode::Mega], |device, _| {
         Ok(evaluate(device, &color, &settings, &mut ())?.pictures)
     })?);

@@ -86,6 +86,8 @@ impl MaterialInput {
 pub struct Extended {
     /// A material has a graph, transmission or a clearcoat, or is unlit.
     pub materials: bool,
+    /// A material has a graph.
+    pub driven: bool,
     /// A graph decides where a surface has holes.
     pub alpha: bool,
     /// A graph gives a normal.
@@ -124,6 +126,7 @@ impl Scene {
             |m: &Material| m.alpha != Alpha::Opaque && m.is_driven(MaterialInput::Alpha);
         Extended {
             materials: self.materials.iter().any(Material::is_extended),
+            driven: self.materials.iter().any(|material| !material.shaders.is_empty()),
             alpha: self.materials.iter().any(has_holes),
             normal: self.materials.iter().any(|m| m.is_driven(MaterialInput::Normal)),
             sky: matches!(&self.environment, Environment::Map(map) if map.shader.is_some()),

@@ -3,10 +3,10 @@
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use device_api::Device;
-use kiln::{BakePass, BakeSettings, HighToLow, Picture, RenderPass};
+use kiln::{BakePass, BakeSettings, HighToLow, Mode, Picture, RenderPass};
 use scene::MaterialInput::{self, *};
 use scene::glam::{DAffine3, DQuat, DVec3, dvec3};
-use scene::graph::{Graph, Shader};
+use scene::graph::{Graph, Link, Shader};
 use scene::{Alpha, Environment, EnvironmentMap, Light, LightKind, Material, Scene, Volume};
 use serde_json::{Value, json};
 
@@ -202,8 +202,17 @@ fn the_extended_kernels_change_no_bit_of_a_plain_material(device: &dyn Device) {
     let plain = kiln::example_scene();
     let extended = changed(plain.clone(), |scene| scene.materials.push(glass(0.1, None)));
     assert!(!plain.extended().any() && extended.extended().any());
-    let digest = |scene| render(device, scene, &settings([24, 16], 4, 4)).stats.digest;
-    assert_eq!(digest(&plain), digest(&extended));
+    let driven = changed(extended.clone(), |scene| {
+        let mut graph = Graph::new();
+        graph.set_output(Link::UV);
+        let shader = Shader::new(graph).unwrap();
+        scene.set_shader(&[scene.materials.len() - 1], BaseColor, &shader).unwrap();
+    });
+    for mode in [Mode::Mega, Mode::Split] {
+        let settings = changed(settings([24, 16], 4, 4), |it| it.tracing.mode = Some(mode));
+        let digest = |scene| render(device, scene, &settings).stats.digest;
+        assert_eq!([digest(&extended), digest(&driven)], [digest(&plain), digest(&plain)]);
+    }
 }
 
 /// One texel of the first object.
