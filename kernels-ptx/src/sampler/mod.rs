@@ -131,17 +131,39 @@ mod tests {
         }
     }
 
+    fn correlation(pairs: impl Iterator<Item = [f64; 2]>) -> f64 {
+        let [ab, aa, bb] =
+            pairs.fold([0.0; 3], |[ab, aa, bb], [a, b]| [ab + a * b, aa + a * a, bb + b * b]);
+        ab / (aa * bb).sqrt()
+    }
+
     #[test]
-    fn dimensions_pixels_and_seeds_are_uncorrelated() {
-        let value = |seed, pixel, sample, dimension| {
-            f64::from(Sampler::new(seed, pixel, sample).value(dimension)) - 0.5
+    fn the_dimensions_of_a_pixel_are_uncorrelated() {
+        let value =
+            |sample, dimension| f64::from(Sampler::new(0, [0, 0], sample).value(dimension)) - 0.5;
+        for (a, b) in (0..16).flat_map(|a| (0..a).map(move |b| (a, b))) {
+            let found = correlation((0..65536).map(|sample| [value(sample, a), value(sample, b)]));
+            assert!(found.abs() < 0.03, "{a} and {b}: {found}");
+        }
+    }
+
+    /// All pixels visit a dimension's strata in one order, so only their scrambles keep them apart.
+    #[test]
+    fn the_errors_of_pixels_and_seeds_are_uncorrelated() {
+        // Of the area of a triangle with legs of 0.9.
+        let error = |seed, pixel, samples: u32| {
+            let points = (0..samples).map(|sample| Sampler::new(seed, pixel, sample).point(1));
+            points.filter(|point| point.x + point.y < 0.9).count() as f64 / f64::from(samples)
+                - 0.405
         };
-        for (seed, pixel, dimension) in
-            [(0, [0, 0], 1), (0, [1, 0], 0), (0, [0, 1], 0), (1, [0, 0], 0)]
-        {
-            let sum: f64 =
-                (0..65536).map(|s| value(0, [0, 0], s, 0) * value(seed, pixel, s, dimension)).sum();
-            assert!((12.0 * sum / 65536.0).abs() < 0.03, "{seed} {pixel:?} {dimension}: {sum}");
+        for samples in [1, 5, 16] {
+            for (seed, right, down) in [(0, 1, 0), (0, 0, 1), (1, 0, 0)] {
+                let pairs = (0..65536).map(|i| (i % 256, i / 256)).map(|(x, y)| {
+                    [error(0, [x, y], samples), error(seed, [x + right, y + down], samples)]
+                });
+                let found = correlation(pairs);
+                assert!(found.abs() < 0.03, "{samples} {seed} {right} {down}: {found}");
+            }
         }
     }
 }
