@@ -1,6 +1,6 @@
 //! The loop over texels and samples that the evaluation types share.
 
-use kernel_std::math::{Vec3, Vec4, sin_cos_turns, sqrt, vec2, vec4};
+use kernel_std::math::{Vec3, Vec4, vec4};
 use kernel_std::{Cells, Chunk, Grid, Warp};
 
 use super::{Bake, Texel};
@@ -30,13 +30,10 @@ impl Sample {
         }
     }
 
-    /// A direction whose density is its cosine to a unit normal, over π. The polar map suits
-    /// occlusion better than the concentric one, since horizons run along its strata.
+    /// A direction whose density is its cosine to a unit normal, over π.
     #[inline(always)]
     pub(super) fn cosine_direction(&self, normal: Vec3) -> Vec3 {
-        let point = self.sampler.point(1);
-        let (sin, cos) = sin_cos_turns(point.y);
-        Frame::around(normal).to_world(sampling::lift(vec2(cos, sin) * sqrt(point.x)))
+        Frame::around(normal).to_world(sampling::lift(sampling::disk(self.sampler.point(1))))
     }
 }
 
