@@ -76,7 +76,7 @@ impl<'a, T: Pod> Cells<'a, T> {
     /// `len` elements of another type that start `byte_offset` bytes in. Panics if they do not fit.
     #[inline(always)]
     pub(crate) fn carve<U: Pod>(self, byte_offset: u64, len: u32) -> Cells<'a, U> {
-        let end = byte_offset + u64::from(len) * size_of::<U>() as u64;
+        let end = byte_offset.saturating_add(u64::from(len).saturating_mul(size_of::<U>() as u64));
         assert!(end <= u64::from(self.len) * size_of::<T>() as u64, "a column is past its buffer");
         let first = self.first.wrapping_byte_add(byte_offset as usize).cast::<U>();
         assert!(first.is_aligned(), "a column is not aligned");

@@ -29,6 +29,7 @@ pub mod sampler;
 pub mod sampling;
 mod scene;
 pub mod stages;
+mod sum;
 pub mod surface;
 pub mod texture;
 

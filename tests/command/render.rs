@@ -107,3 +107,23 @@ fn the_statistics_describe_the_job_and_the_digest_follows_the_seed_alone() {
     }
     assert_ne!(render("--seed 1").0["digest"], first["digest"]);
 }
+
+#[test]
+fn a_million_samples_keep_their_mean() {
+    let (folder, graph) = (Folder::with_card(), r#"{"version": 1, "output": "@uv", "nodes": {}}"#);
+    folder.write("uv.json", graph);
+    let sky = "--env-color 0.7,0.3,0.1 --bounces 0";
+    for (job, wanted) in [
+        (format!("render card.gltf --size 4 --region 3,3,1,1 {sky}"), [0.7, 0.3, 0.1]),
+        (
+            "bake card.gltf --object Card --size 1 --pass albedo --shader base-color=uv.json"
+                .into(),
+            [0.5, 0.5, 0.0],
+        ),
+        ("eval uv.json --size 1".into(), [0.5, 0.5, 0.0]),
+    ] {
+        folder.run(&format!("{job} --samples 1048576 --device cpu -o out.exr"));
+        let found = folder.exr("out.exr").values[0];
+        assert!((0..3).all(|i| (found[i] - wanted[i]).abs() < 5e-5), "{job}: {found:?}");
+    }
+}

@@ -8,6 +8,7 @@ use crate::geometry::Hit;
 use crate::material::{Material, Shading};
 use crate::sampler::Sampler;
 use crate::sampling::{self, Frame};
+use crate::sum::add_sample;
 use crate::surface::Surface;
 
 /// One sample of one texel.
@@ -75,7 +76,8 @@ pub(super) fn accumulate(
             for number in chunk.sample_range() {
                 let sampler = texel.sampler(job.seed, number);
                 let sample = Sample { point: job.point(texel, number), sampler, item };
-                let next = sum + value(warp, has_point.then_some(sample)).extend(1.0);
+                let term = value(warp, has_point.then_some(sample)).extend(1.0);
+                let next = add_sample(sum, term, number);
                 if next.is_finite() {
                     sum = next;
                 } else {

@@ -5,6 +5,7 @@ use kernel_std::{Cells, Chunk, Grid, arguments};
 
 use super::{Inputs, on_sky, run};
 use crate::sampler::Sampler;
+use crate::sum::add_sample;
 use crate::{Scene, SceneArg};
 
 arguments! {
@@ -54,7 +55,7 @@ pub fn picture<const SKY: bool>(
                 };
                 // Weighed before they are subtracted, so that no finite values overflow.
                 let weight = 1.0 / (sample + 1) as f32;
-                mean += value * weight - mean * weight;
+                mean = add_sample(mean, value * weight - mean * weight, sample);
             }
             means.set(item, mean);
         },

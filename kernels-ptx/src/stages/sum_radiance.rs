@@ -5,6 +5,7 @@ use kernel_std::{Batch, Film, Grid};
 
 use super::plane;
 use super::start_paths::DARK_SAMPLE;
+use crate::sum::add_sample;
 
 /// Sums each plane of each pixel. A value that is not finite, or would make the sum overflow, is
 /// left out. Where that is a sample's radiance, the sample is counted as dropped and weighs as a dark
@@ -24,8 +25,9 @@ pub fn kernel(grid: Grid, film: Film) {
                 if chunk.continues != 0 {
                     sum = vec4(sums.get(at), sums.get(at + 1), sums.get(at + 2), sums.get(at + 3));
                 }
-                for slot in index * chunk.samples..(index + 1) * chunk.samples {
-                    let next = sum + slots.get(plane, slot);
+                for turn in 0..chunk.samples {
+                    let value = slots.get(plane, index * chunk.samples + turn);
+                    let next = add_sample(sum, value, chunk.first_sample + turn);
                     if next.is_finite() {
                         sum = next;
                     } else if plane == plane::COMBINED {
