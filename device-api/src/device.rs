@@ -34,7 +34,8 @@ pub trait Device: Send + Sync {
     }
 }
 
-/// Work that a device does in the order given. Different queues are not ordered.
+/// Work that a device does in the order given. Different queues are not ordered, but they take turns
+/// on a buffer that one of them writes.
 ///
 /// A call may return before its work is done, so it may report the failure of an earlier one. A
 /// queue keeps what it works on alive, and dropping it waits for the work.

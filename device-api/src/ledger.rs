@@ -53,7 +53,7 @@ pub struct Checked {
     code: Arc<Code>,
     count: u32,
     counter_address: Option<u64>,
-    _buffers: Vec<RawBuffer>,
+    buffers: Vec<(RawBuffer, bool)>,
 }
 
 impl Checked {
@@ -75,6 +75,11 @@ impl Checked {
     /// The device address of the aligned `u32` that gives the number of indices, if one does.
     pub fn counter_address(&self) -> Option<u64> {
         self.counter_address
+    }
+
+    /// The buffers that it uses, each with whether it may write there.
+    pub fn buffers(&self) -> impl Iterator<Item = (&RawBuffer, bool)> {
+        self.buffers.iter().map(|(buffer, written)| (buffer, *written))
     }
 }
 
@@ -139,7 +144,8 @@ impl Ledger {
     }
 
     /// Checks that the launch's code is this device's, and that its spans meet the terms of
-    /// [`Arg::view`](kernel_std::Arg::view) as long as no other launch runs beside it.
+    /// [`Arg::view`](kernel_std::Arg::view) as long as no work beside it writes one of its
+    /// [buffers](Checked::buffers), or touches one that it writes.
     pub fn check(&self, launch: &Launch<'_>) -> Result<Checked> {
         let kernel = launch.kernel().name();
         if !Arc::ptr_eq(&launch.code.ledger.0, &self.0) {
@@ -154,11 +160,10 @@ impl Ledger {
                 Some(_) => return Err(Error::Aliased { kernel, name: buffer.desc().name.clone() }),
             }
         }
-        let mut buffers: Vec<_> = used.into_iter().map(|(buffer, _)| buffer).collect();
         let (count, counter_address) = match launch.size.0 {
             Extent::Fixed(count) => (count, None),
             Extent::Counter { counters, index, at_most } => {
-                buffers.push(counters.raw().clone());
+                used.push((counters.raw().clone(), false));
                 (at_most, Some(self.address(counters.region(index, 1)?, 4)?))
             }
         };
@@ -168,7 +173,7 @@ impl Ledger {
                 "kernel {kernel} was given {count} indices; the limit is {limit}"
             )));
         }
-        Ok(Checked { code: launch.code.clone(), count, counter_address, _buffers: buffers })
+        Ok(Checked { code: launch.code.clone(), count, counter_address, buffers: used })
     }
 
     /// The buffer that holds a span. An empty span needs none.

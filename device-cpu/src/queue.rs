@@ -75,16 +75,11 @@ impl Queue for CpuQueue {
                 if first >= count {
                     break;
                 }
-                let indices = first..count.min(first + block);
+                let mut block = CpuBlock::new(first..count.min(first + block), &arguments);
+                block.baseline = baseline;
                 // SAFETY: a launch has its kernel's arguments, the ledger has checked their spans,
                 // `checked` keeps those alive, and the lock keeps other launches and copies out.
-                unsafe {
-                    checked.kernel().run_on_cpu(CpuBlock {
-                        indices,
-                        arguments: &arguments,
-                        baseline,
-                    })
-                };
+                unsafe { checked.kernel().run_on_cpu(block) };
             }
         };
         // A panic can leave only a buffer half written, and any bytes are valid there.

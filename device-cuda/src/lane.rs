@@ -17,7 +17,7 @@ const CURSOR_BYTES: usize = size_of::<u32>();
 #[derive(Debug)]
 pub(crate) struct Lane {
     context: Arc<Context>,
-    stream: Stream,
+    stream: Arc<Stream>,
     cursors: DeviceMemory,
     next_cursor: usize,
     breadcrumb: Arc<Breadcrumb>,
@@ -34,7 +34,7 @@ impl Lane {
         let cursors = MemDesc::new("launch cursors", (CURSORS * CURSOR_BYTES) as u64);
         Ok(Self {
             context: context.clone(),
-            stream: Stream::new(context)?,
+            stream: Arc::new(Stream::new(context)?),
             cursors: DeviceMemory::new(context, &cursors)?,
             next_cursor: CURSORS,
             breadcrumb: Breadcrumb::new(context)?,
@@ -46,7 +46,7 @@ impl Lane {
         })
     }
 
-    pub(crate) fn stream(&self) -> &Stream {
+    pub(crate) fn stream(&self) -> &Arc<Stream> {
         &self.stream
     }
 
@@ -63,7 +63,8 @@ impl Lane {
 
     /// # Safety
     ///
-    /// `checked` must be what the ledger of this lane's device made of `launch`.
+    /// `checked` must be what the ledger of this lane's device made of `launch`, and no other
+    /// stream's work may race with it.
     pub(crate) unsafe fn launch(&mut self, launch: &Launch<'_>, checked: Checked) -> Result<()> {
         let span = launch.trace_span();
         if checked.count() == 0 {

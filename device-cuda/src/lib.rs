@@ -29,8 +29,10 @@
 //! # Safety
 //!
 //! All calls to the driver are in the `driver` module, whose types own what they name. The queue
-//! gives those calls only addresses that the device's ledger has checked.
+//! gives those calls only addresses that the device's ledger has checked, and waits for other
+//! queues whose work would race with its own.
 
+mod claims;
 mod driver;
 mod lane;
 mod load;

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use device_api::backend::Ledger;
 use device_api::{Launch, Queue, RawBuffer, Region, Result};
 
+use crate::claims::{Claims, Use};
 use crate::driver::Context;
 use crate::lane::Lane;
 
@@ -14,12 +15,18 @@ use crate::lane::Lane;
 pub(crate) struct Shared {
     pub(crate) context: Arc<Context>,
     pub(crate) ledger: Ledger,
+    claims: Claims,
     idle: Mutex<Vec<Lane>>,
 }
 
 impl Shared {
     pub(crate) fn new(context: Arc<Context>) -> Self {
-        Self { context, ledger: Ledger::default(), idle: Mutex::default() }
+        Self {
+            context,
+            ledger: Ledger::default(),
+            claims: Claims::default(),
+            idle: Mutex::default(),
+        }
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Lane>> {
@@ -46,8 +53,8 @@ impl CudaQueue {
     /// Calls `enqueue` with the queue's `CUstream`, and with its context bound to this thread.
     ///
     /// What it puts on the stream comes after the queue's earlier work and before its later work,
-    /// and a [`fence`](Queue::fence) waits for it. Until then the queue keeps `buffers` alive. The
-    /// stream must not be destroyed, or used after the call.
+    /// and a [`fence`](Queue::fence) waits for it. Until then the queue keeps `buffers` alive. Other
+    /// queues do not wait for it. The stream must not be destroyed, or used after the call.
     ///
     /// ```no_run
     /// use device_api::Buffer;
@@ -86,6 +93,16 @@ impl CudaQueue {
         self.lane().hold(region.buffer());
         Ok(address)
     }
+
+    /// Calls `enqueue` once no other queue's work would race with these uses.
+    fn in_turn(
+        &mut self,
+        uses: &[Use],
+        enqueue: impl FnOnce(&mut Lane) -> Result<()>,
+    ) -> Result<()> {
+        let (shared, stream) = (self.shared.clone(), self.lane().stream().clone());
+        shared.claims.order(&stream, uses, || enqueue(self.lane()))
+    }
 }
 
 impl Queue for CudaQueue {
@@ -93,39 +110,47 @@ impl Queue for CudaQueue {
         let address = self.hold(to, bytes.len() as u64)?;
         // SAFETY: the region is as long as the bytes, and is held. The wait ends the driver's use of
         // the bytes, which it may read late if they are pinned or the GPU shares the host's pages.
-        unsafe { self.lane().stream().write(address, bytes) }?;
+        let copy = |lane: &mut Lane| unsafe { lane.stream().write(address, bytes) };
+        self.in_turn(&[(to.buffer().address(), true)], copy)?;
         self.fence()
     }
 
     fn read(&mut self, from: Region<'_>, bytes: &mut [u8]) -> Result<()> {
         let address = self.hold(from, bytes.len() as u64)?;
         // SAFETY: the region is as long as the bytes, and is held. The wait ends the copy.
-        unsafe { self.lane().stream().read(address, bytes) }?;
+        let copy = |lane: &mut Lane| unsafe { lane.stream().read(address, bytes) };
+        self.in_turn(&[(from.buffer().address(), false)], copy)?;
         self.fence()
     }
 
     fn zero(&mut self, region: Region<'_>) -> Result<()> {
         let address = self.hold(region, region.bytes())?;
         // SAFETY: the region is held.
-        unsafe { self.lane().stream().zero(address, region.bytes() as usize) }
+        let zero =
+            |lane: &mut Lane| unsafe { lane.stream().zero(address, region.bytes() as usize) };
+        self.in_turn(&[(region.buffer().address(), true)], zero)
     }
 
     fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {
         let checked = self.shared.ledger.check(launch)?;
-        // SAFETY: the ledger is that of the lane's device.
-        unsafe { self.lane().launch(launch, checked) }
+        let uses: Vec<Use> =
+            checked.buffers().map(|(buffer, written)| (buffer.address(), written)).collect();
+        // SAFETY: the ledger is that of the lane's device, and the launch has its turn.
+        self.in_turn(&uses, |lane| unsafe { lane.launch(launch, checked) })
     }
 
     fn fence(&mut self) -> Result<()> {
-        self.lane().wait()
+        self.lane().wait()?;
+        let stream = self.lane().stream().clone();
+        self.shared.claims.release(&stream);
+        Ok(())
     }
 }
 
 impl Drop for CudaQueue {
     fn drop(&mut self) {
-        let Some(mut lane) = self.lane.take() else { return };
-        match lane.wait() {
-            Ok(()) => self.shared.idle().push(lane),
+        match self.fence() {
+            Ok(()) => self.shared.idle().extend(self.lane.take()),
             Err(error) => tracing::debug!(%error, "a dropped queue had failed"),
         }
     }

@@ -117,7 +117,8 @@ impl Warp {
     /// The number of lanes for which `condition` holds; on the CPU, all or none. It may decide when
     /// a lane does its work, never what the work is.
     ///
-    /// Every lane of the warp must make the call, which waits for them.
+    /// Every lane of the warp must make the call, which waits for them. One that does not may hang
+    /// the launch.
     #[inline(always)]
     pub fn count(self, condition: bool) -> u32 {
         arch::ballot(condition).count_ones()

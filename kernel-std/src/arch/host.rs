@@ -10,6 +10,7 @@ use crate::{Entry, Grid, QueueId, Queues, Warp, Worker};
 
 /// Some of a launch's indices, for one host thread.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct CpuBlock<'a> {
     /// The indices.
     pub indices: Range<u32>,
@@ -17,6 +18,13 @@ pub struct CpuBlock<'a> {
     pub arguments: &'a [&'a [u8]],
     /// Whether to keep to the instructions that every processor of this architecture has.
     pub baseline: bool,
+}
+
+impl<'a> CpuBlock<'a> {
+    /// A block that may use the best instructions of this processor.
+    pub fn new(indices: Range<u32>, arguments: &'a [&'a [u8]]) -> Self {
+        Self { indices, arguments, baseline: false }
+    }
 }
 
 std::thread_local! {

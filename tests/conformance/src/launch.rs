@@ -55,6 +55,17 @@ pub fn a_queue_works_in_order(device: &dyn Device) {
     assert_same(&download(device, &values), &wanted, "another queue's view after a fence");
 }
 
+pub fn queues_take_turns_on_a_buffer(device: &dyn Device) {
+    let (len, kernel) = (large_size(device), load(device, &FOLD));
+    let (values, mut queues) = (zeroed(device, len), [(); 2].map(|()| device.queue().unwrap()));
+    for launch in 0..40 {
+        kernel.launch(&mut *queues[launch % 2], len, (values.output(), 1)).unwrap();
+    }
+    drop(queues);
+    let wanted = (0..40).fold(0, |value, _| fold(value, 1));
+    assert_same(&download(device, &values), &vec![wanted; len as usize], "lost updates");
+}
+
 pub fn threads_share_a_device(device: &dyn Device) {
     let kernel = &load(device, &FOLD);
     std::thread::scope(|scope| {

@@ -79,6 +79,7 @@ pub const CASES: &[Case] = &[
     case!(launch::each_index_runs_once),
     case!(launch::a_counter_gives_the_size),
     case!(launch::a_queue_works_in_order),
+    case!(launch::queues_take_turns_on_a_buffer),
     case!(launch::threads_share_a_device),
     case!(launch::a_warp_votes_with_idle_lanes),
     case!(launch::drive_finishes_uneven_work_once),

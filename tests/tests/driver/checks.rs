@@ -24,6 +24,7 @@ pub const ALL: &[(&str, fn())] = named![
     refused_ptx_and_exhausted_memory_have_their_own_errors,
     memory_conforms_when_streams_work_as_late_as_they_may,
     launches_and_queues_neither_allocate_nor_wait,
+    a_queue_waits_for_another_only_where_they_would_race,
     other_cuda_code_shares_the_context_and_a_stream,
     any_call_may_fail,
     any_call_may_report_a_fault,
@@ -133,6 +134,12 @@ fn launches_and_queues_neither_allocate_nor_wait() {
     // The ring of cursors is zeroed twice more. Each call has its binding.
     assert_eq!(many.count("cuMemsetD8Async") - few.count("cuMemsetD8Async"), 2);
     assert_eq!(many.calls.len() - few.calls.len(), 2 * (2997 + 2));
+}
+
+fn a_queue_waits_for_another_only_where_they_would_race() {
+    let waits = |how| play(&format!("two_queues {how}"), "").1.count("cuStreamSynchronize");
+    let racing = ["writes_its_input", "reads_its_output", "zeroes_its_input"].map(waits);
+    assert_eq!(racing, [waits("both_read") + 1; 3]);
 }
 
 /// Fails each call of `work` in turn with a code, and hands over the function that failed, what

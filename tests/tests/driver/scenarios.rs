@@ -19,6 +19,7 @@ pub fn play(scenario: &str) -> String {
         ("open", index) => format!("{:?}", CudaDevice::new(index.parse().unwrap()).map(drop)),
         ("work", _) => format!("{:?}", open().and_then(|device| work(&device))),
         ("launches", count) => format!("{:?}", launches(count.parse().unwrap())),
+        ("two_queues", how) => format!("{:?}", two_queues(how)),
         ("two_devices", _) => format!("{:?}", two_devices()),
         ("foreign_work", _) => {
             interop::foreign_work_is_ordered_and_its_buffers_are_kept(&open().unwrap());
@@ -70,6 +71,21 @@ fn launches(count: u32) -> Result<()> {
         (0..count).try_for_each(|_| visit.launch(&mut *queue, 1, (visits.output(),)))?;
     }
     Ok(())
+}
+
+/// Copies between buffers on one queue, and with no fence between others or the same on a second.
+fn two_queues(how: &str) -> Result<()> {
+    let device = CudaDevice::new(0)?;
+    let copy = device.load(&KernelSet::new(PTX).with(&COPY))?.function(&COPY)?;
+    let [a, b, c] = ["a", "b", "c"].map(|name| Buffer::zeroed(&device, name, 1).unwrap());
+    let (mut first, mut second) = (device.queue()?, device.queue()?);
+    copy.launch(&mut *first, 1, (a.input(), b.output()))?;
+    match how {
+        "both_read" => copy.launch(&mut *second, 1, (a.input(), c.output())),
+        "writes_its_input" => copy.launch(&mut *second, 1, (c.input(), a.output())),
+        "reads_its_output" => copy.launch(&mut *second, 1, (b.input(), c.output())),
+        _ => second.zero(a.region(0, 1)?),
+    }
 }
 
 fn two_devices() -> Result<()> {
