@@ -28,7 +28,7 @@ impl Environment {
 
 fn decode(bytes: &[u8]) -> Result<EnvironmentMap> {
     if bytes.starts_with(&exr::meta::magic_number::BYTES) {
-        openexr::decode(bytes)
+        openexr::decode(bytes, false)
     } else if bytes.starts_with(b"#?") {
         decode_radiance(bytes)
     } else {
@@ -38,7 +38,13 @@ fn decode(bytes: &[u8]) -> Result<EnvironmentMap> {
 
 fn decode_radiance(bytes: &[u8]) -> Result<EnvironmentMap> {
     // The strict reader refuses the signature `#?RGBE`, which many programs write.
-    let decoder = HdrDecoder::with_strictness(bytes, false).map_err(damaged)?;
+    let decoder = HdrDecoder::with_strictness(bytes, false).map_err(|error| match error {
+        image::ImageError::Unsupported(what) => Error::unsupported(
+            format_args!("this kind of Radiance HDR ({what})"),
+            "save it as RGBE with its top row first",
+        ),
+        other => damaged(other),
+    })?;
     let (width, height) = decoder.dimensions();
     limits::check_image(width.into(), height.into(), ENVIRONMENT_TEXELS)?;
     let mut radiance = allocate::<[f32; 3]>(width as usize * height as usize)?;

@@ -48,7 +48,7 @@ fn read_heights(path: &Path) -> Result<(Image, [f32; 2])> {
     if !bytes.starts_with(&exr::meta::magic_number::BYTES) {
         return Ok((picture::decode(&bytes)?, [0.0, 1.0]));
     }
-    let EnvironmentMap { width, height, radiance, .. } = openexr::decode(&bytes)?;
+    let EnvironmentMap { width, height, radiance, .. } = openexr::decode(&bytes, true)?;
     let heights = || radiance.iter().map(|texel| f64::from(texel[0]));
     ensure!(heights().all(f64::is_finite), "some of its heights are not finite");
     let (low, high) = (heights().fold(f64::MAX, f64::min), heights().fold(f64::MIN, f64::max));

@@ -14,7 +14,8 @@ use crate::limits::{self, ENVIRONMENT_TEXELS, allocate};
 
 const REMEDY: &str = "save it as RGB with ZIP compression";
 
-pub(super) fn decode(bytes: &[u8]) -> Result<EnvironmentMap> {
+/// With `is_data`, a lone channel of any name counts as grey.
+pub(super) fn decode(bytes: &[u8], is_data: bool) -> Result<EnvironmentMap> {
     let file = exr::block::read(Cursor::new(bytes), false).map_err(refuse)?;
     let headers = file.headers().to_vec();
     for header in &headers {
@@ -31,7 +32,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<EnvironmentMap> {
     let (Vec2(width, height), channels) = headers
         .iter()
         .filter(|header| !header.deep)
-        .find_map(|header| Some((header.layer_size, color_channels(header)?)))
+        .find_map(|header| Some((header.layer_size, color_channels(header, is_data)?)))
         .ok_or_else(|| Error::unsupported("an EXR with neither RGB nor Y", REMEDY))?;
 
     let storage = Cell::new(allocate::<[f32; 3]>(width * height)?);
@@ -54,8 +55,8 @@ pub(super) fn decode(bytes: &[u8]) -> Result<EnvironmentMap> {
             .all_attributes()
             .from_buffered(Cursor::new(bytes))
             .map(|image| image.layer_data.channel_data.pixels),
-        Channels::Luminance => reader
-            .required("Y")
+        Channels::Grey(name) => reader
+            .required(name.as_str())
             .collect_pixels(|_, _| storage.take(), move |all, at, (y,)| store(all, at, [y; 3]))
             .first_valid_layer()
             .all_attributes()
@@ -105,11 +106,11 @@ fn check_dwa_sizes(chunk: &Chunk, headers: &[Header]) -> Result<()> {
 
 enum Channels {
     Rgb([String; 3]),
-    Luminance,
+    Grey(String),
 }
 
 /// Plain RGB if there is any, else Blender's combined pass, else the first layer, else grey.
-fn color_channels(header: &Header) -> Option<Channels> {
+fn color_channels(header: &Header, is_data: bool) -> Option<Channels> {
     let list = &header.channels.list;
     let has = |name: &str| list.iter().any(|channel| channel.name == *name);
     let rgb = list
@@ -119,5 +120,9 @@ fn color_channels(header: &Header) -> Option<Channels> {
         .map(|layer| ["R", "G", "B"].map(|channel| format!("{layer}{channel}")))
         .filter(|names| names.iter().all(|name| has(name)))
         .min_by_key(|[red, ..]| (red != "R", !red.ends_with("Combined.R")));
-    rgb.map(Channels::Rgb).or_else(|| (has("Y") && !has("RY")).then_some(Channels::Luminance))
+    let grey = match &list[..] {
+        [lone] if is_data => Some(lone.name.to_string()).filter(|name| name.is_ascii()),
+        _ => (has("Y") && !has("RY")).then(|| "Y".into()),
+    };
+    rgb.map(Channels::Rgb).or(grey.map(Channels::Grey))
 }

@@ -113,6 +113,11 @@ impl Material {
         self.emission_texture.is_some() || self.alpha != Alpha::Opaque || self.is_extended()
     }
 
+    /// Whether all its triangles are known to be emitters.
+    pub(crate) fn shines_evenly(&self) -> bool {
+        self.emission != [0.0; 3] && !self.emission_varies()
+    }
+
     pub(crate) fn is_driven(&self, input: MaterialInput) -> bool {
         self.shaders.contains_key(&input)
     }

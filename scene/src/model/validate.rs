@@ -32,10 +32,7 @@ impl Scene {
 
     /// Whether other triangles shine is known only once they have been packed and probed.
     fn check_even_emitters(&self) -> Result<()> {
-        let shines = |part: &&Primitive| {
-            let material = &self.materials[part.material];
-            material.emission != [0.0; 3] && !material.emission_varies()
-        };
+        let shines = |part: &&Primitive| self.materials[part.material].shines_evenly();
         let count = |mesh: &Mesh| -> u64 {
             mesh.primitives.iter().filter(shines).map(|part| part.triangles.len() as u64).sum()
         };

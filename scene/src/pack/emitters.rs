@@ -54,7 +54,12 @@ pub(super) fn pack(
     }
 
     let glows_of = |instance: usize| &glows[scene.instances[instance].mesh];
-    limits::check_emitters(visible().map(|instance| glows_of(instance).len() as u64).sum())?;
+    let count = visible().map(|instance| glows_of(instance).len() as u64).sum();
+    limits::check_emitters(count)?;
+    // A small file can ask for many. The vectors below, and then their tree, would abort if this fails.
+    std::hint::black_box(limits::allocate::<u8>(
+        2 * count as usize * size_of::<(Emitter, LocalLight)>(),
+    )?);
     let mut all = Vec::new();
     for instance in visible() {
         packed.arrays.instances[instance].first_emitter = all.len() as u32;

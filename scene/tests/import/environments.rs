@@ -6,6 +6,7 @@ use exr::prelude::{
     AnyChannel, AnyChannels, Blocks, Compression, Encoding, FlatSamples, Image, Layer,
     LayerAttributes, LineOrder, Vec2, WritableImage, f16,
 };
+use scene::graph::{Extension, Link, Shader};
 use scene::{Environment, Error};
 
 use crate::fixture::with_file;
@@ -68,6 +69,16 @@ fn exr_grey_and_layers() {
 }
 
 #[test]
+fn a_lone_channel_of_any_name_gives_heights() {
+    let heights = |name| {
+        let file = exr(&[(name, [1.0, 2.0, 4.0, 8.0])], false, TILED);
+        let load = |path: &std::path::Path| Shader::load_heights(path, Link::UV, Extension::Clamp);
+        format!("{:?}", crate::fixture::with_file("heights.exr", &file, load).unwrap())
+    };
+    assert_eq!([heights("R"), heights("Z")], [heights("Y"), heights("Y")]);
+}
+
+#[test]
 fn a_dwa_block_cannot_claim_terabytes() {
     let grey = AnyChannel::new("Y", FlatSamples::F16(vec![f16::ONE; 32 * 32]));
     let encoding = Encoding { compression: Compression::DWAA(None), ..Encoding::UNCOMPRESSED };
@@ -118,5 +129,6 @@ fn cut_foreign_and_huge_skies_are_refused() {
         assert!((0..whole.len()).all(|length| load(&whole[..length]).is_err()));
     }
     assert!(matches!(load(&crate::fixture::jpeg()), Err(Error::Unsupported { .. })));
+    assert!(matches!(load(&radiance("RADIANCE", "+Y 1 +X 8")), Err(Error::Unsupported { .. })));
     assert!(matches!(load(&radiance("RADIANCE", "-Y 32768 +X 32768")), Err(Error::Limit { .. })));
 }

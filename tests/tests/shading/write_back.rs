@@ -18,6 +18,9 @@ pub fn trials() -> Vec<Trial> {
         colours_come_back_clamped,
         new_geometry_keeps_the_other_attributes,
         edits_that_do_not_fit_are_refused,
+        packed_uvs_are_unpacked_and_a_map_follows_them,
+        a_posed_mesh_loses_tangents_of_the_other_uv_set,
+        gpu_instances_take_one_edit_and_refuse_two,
     ]);
     trials.push(validator::trial("passes_every_edit_and_fails_a_bad_file", || {
         let (file, scene) = with_tangents();
@@ -99,6 +102,14 @@ impl File {
         let path = folder.path().join("in.gltf");
         fs::write(&path, json.to_string()).unwrap();
         Self { folder, path }
+    }
+
+    fn changed(change: impl FnOnce(&mut Value)) -> Self {
+        let file = Self::new();
+        let mut json = serde_json::from_slice(&fs::read(&file.path).unwrap()).unwrap();
+        change(&mut json);
+        fs::write(&file.path, json.to_string()).unwrap();
+        file
     }
 
     fn scene(&self) -> Scene {
@@ -250,4 +261,63 @@ fn edits_that_do_not_fit_are_refused() {
     assert!(refusal(|e| e.attach_occlusion(&[3], png(), 0)).contains("instance 3 does not exist"));
     assert!(refusal(|e| e.set_colors(0, 0, vec![])).ends_with("0 colours for 4 vertices"));
     assert!(refusal(|e| e.set_colors(0, 1, vec![])).contains("primitive 1 does not exist"));
+}
+
+fn packed_uvs_are_unpacked_and_a_map_follows_them() {
+    let transform = |scale: f64| json!({"KHR_texture_transform": {"offset": [0.25, 0.0], "scale": [scale, 2.0]}});
+    let made_by = |generator: &str| {
+        File::changed(|json| {
+            json["asset"]["generator"] = generator.into();
+            json["accessors"][1] =
+                json!({"bufferView": 3, "componentType": 5121, "count": 4, "type": "VEC2"});
+            let material = &mut json["materials"][0];
+            material["pbrMetallicRoughness"]["baseColorTexture"]["extensions"] = transform(0.25);
+            material["emissiveTexture"] = json!({"index": 0, "extensions": transform(0.0625)});
+        })
+    };
+    assert_eq!(primitive(&made_by("Blender").scene(), 0).uvs[0][1], [8.0, 0.0]);
+
+    let file = made_by("gltfpack 0.25");
+    let scene = file.scene();
+    assert_eq!(primitive(&scene, 0).uvs[0][1], [0.75, 0.0]);
+    let tiled =
+        scene.materials[primitive(&scene, 0).material].base_color_texture.unwrap().transform;
+    assert_eq!(tiled, [[4.0, 0.0, -0.75], [0.0, 1.0, 0.0]]);
+    let mut edits = GlbEdits::new(&scene);
+    edits.attach_occlusion(&[0, 1], png(), 0);
+    let (json, ..) = file.result(&edits);
+    assert_eq!(json["materials"][0]["occlusionTexture"]["extensions"], transform(0.0625));
+}
+
+fn a_posed_mesh_loses_tangents_of_the_other_uv_set() {
+    let file = File::changed(|json| {
+        json["materials"][0]["normalTexture"] = json!({"index": 0});
+        json["meshes"][0]["weights"] = json!([0.5]);
+        let tangents = json!({"bufferView": 3, "componentType": 5120, "normalized": true, "count": 4, "type": "VEC4"});
+        json["accessors"].as_array_mut().unwrap().push(tangents);
+        let attributes = &mut json["meshes"][0]["primitives"][1]["attributes"];
+        (attributes["NORMAL"], attributes["TANGENT"], attributes["TEXCOORD_1"]) =
+            (2.into(), 4.into(), 1.into());
+    });
+    let scene = file.scene();
+    let has_tangents = |uv_set| {
+        let mut edits = GlbEdits::new(&scene);
+        edits.attach_normal_map(&[0, 1], png(), uv_set);
+        file.result(&edits).0["meshes"][0]["primitives"][1]["attributes"].get("TANGENT").is_some()
+    };
+    assert_eq!([0, 1].map(has_tangents), [true, false]);
+}
+
+fn gpu_instances_take_one_edit_and_refuse_two() {
+    let file = File::changed(|json| {
+        json["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["TRANSLATION"] =
+            0.into();
+    });
+    let scene = file.scene();
+    let mut edits = GlbEdits::new(&scene);
+    (0..4).for_each(|copy| edits.set_colors(copy, 0, vec![[0.5; 4]; 4]));
+    assert_eq!(primitive(&file.result(&edits).2, 3).colors, [[0.5; 4]; 4]);
+    edits.set_colors(2, 0, vec![[1.0; 4]; 4]);
+    let refusal = edits.apply(&file.path, &ImportOptions::default()).unwrap_err().to_string();
+    assert!(refusal.contains("node 0 \"A\"") && refusal.contains("GPU instances"), "{refusal}");
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::Source;
 use super::images::Requests;
+use super::packed_uvs::Unpacking;
 use super::placement::Shape;
 use super::schema::{self, AlphaMode, Int, Slot, SpecularGlossiness, TextureTransform};
 use crate::error::{Error, Result, Within, element, label};
@@ -18,6 +19,8 @@ pub(super) struct Binding {
     pub index: usize,
     /// The glTF sets that become the model's two.
     pub uv_sets: [usize; 2],
+    /// For each of those.
+    pub unpackings: [Option<Unpacking>; 2],
 }
 
 #[derive(Default)]
@@ -37,7 +40,7 @@ impl Materials {
                 let index = primitive.material.map(|index| index.0);
                 if !materials.bindings.contains_key(&index) {
                     materials
-                        .add(source, index)
+                        .add(source, primitive)
                         .within(|| label("mesh", shape.mesh, &mesh.name))?;
                 }
             }
@@ -45,18 +48,26 @@ impl Materials {
         Ok(materials)
     }
 
-    fn add(&mut self, source: &Source, index: Option<usize>) -> Result<()> {
-        let (material, uv_sets) = match index {
-            None => (Material::default(), [0, 1]),
+    fn add(&mut self, source: &Source, first_user: &schema::Primitive) -> Result<()> {
+        let index = first_user.material.map(|index| index.0);
+        let mut binding =
+            Binding { index: self.list.len(), uv_sets: [0, 1], unpackings: [None; 2] };
+        let material = match index {
+            None => Material::default(),
             Some(index) => {
                 let json = element(&source.document.materials, index, "material")?;
-                let name = label("material", index, &json.name);
-                let images = &mut self.images;
-                let mut reader = Reader { source, images, name: &name, uv_sets: uv_sets(json) };
-                (reader.material(json).within(|| &name)?, reader.uv_sets)
+                binding.uv_sets = uv_sets(json);
+                binding.unpackings = binding.uv_sets.map(|set| {
+                    let all = textures(json).chain(json.occlusion_texture.as_deref());
+                    let on_set = all.filter(|info| uv_set(info) == set);
+                    let transforms = on_set.map(|info| &info.extensions.transform);
+                    Unpacking::find(source.document, first_user, set, transforms)
+                });
+                let (images, name) = (&mut self.images, label("material", index, &json.name));
+                Reader { source, images, name: &name, binding }.material(json).within(|| &name)?
             }
         };
-        self.bindings.insert(index, Binding { index: self.list.len(), uv_sets });
+        self.bindings.insert(index, binding);
         self.list.push(material);
         Ok(())
     }
@@ -79,8 +90,8 @@ fn uv_set(info: &schema::TextureInfo) -> usize {
     info.extensions.transform.tex_coord.unwrap_or(info.tex_coord).0
 }
 
-/// Sets 0 and 1, but a higher set takes the place of one that the material does not use.
-fn uv_sets(json: &schema::Material) -> [usize; 2] {
+/// Those that a material is shaded with.
+fn textures(json: &schema::Material) -> impl Iterator<Item = &schema::TextureInfo> {
     let (pbr, specular) = (&json.pbr_metallic_roughness, &json.extensions.specular);
     let mut slots = match &json.extensions.specular_glossiness {
         Some(old) => vec![&old.diffuse_texture, &old.specular_glossiness_texture],
@@ -95,7 +106,12 @@ fn uv_sets(json: &schema::Material) -> [usize; 2] {
     let coat = &json.extensions.clearcoat;
     slots.extend([&json.extensions.transmission.transmission_texture, &coat.clearcoat_texture]);
     slots.extend([&coat.clearcoat_roughness_texture, &coat.clearcoat_normal_texture]);
-    let used: Vec<_> = slots.into_iter().flatten().map(|info| uv_set(info)).collect();
+    slots.into_iter().filter_map(Option::as_deref)
+}
+
+/// Sets 0 and 1, but a higher set takes the place of one that the material does not use.
+fn uv_sets(json: &schema::Material) -> [usize; 2] {
+    let used: Vec<_> = textures(json).map(uv_set).collect();
     let mut free = [1, 0].into_iter().filter(|set| !used.contains(set));
     let mut sets = [0, 1];
     for &set in used.iter().filter(|&&set| set > 1) {
@@ -112,7 +128,7 @@ struct Reader<'a> {
     source: &'a Source<'a>,
     images: &'a mut Requests,
     name: &'a str,
-    uv_sets: [usize; 2],
+    binding: Binding,
 }
 
 impl Reader<'_> {
@@ -269,7 +285,7 @@ impl Reader<'_> {
         };
         element(&document.images, image, "image")?;
         let wanted = uv_set(info);
-        let Some(uv_set) = self.uv_sets.iter().position(|&set| set == wanted) else {
+        let Some(uv_set) = self.binding.uv_sets.iter().position(|&set| set == wanted) else {
             self.warn("textures on a material's third UV set are ignored");
             return Ok(None);
         };
@@ -282,7 +298,7 @@ impl Reader<'_> {
         };
         Ok(Some(Texture {
             uv_set,
-            transform: uv_transform(&info.extensions.transform),
+            transform: uv_transform(&info.extensions.transform, self.binding.unpackings[uv_set]),
             wrap: [wrap(sampler.wrap_s)?, wrap(sampler.wrap_t)?],
             // Samples spread over the pixel do the work of minification.
             filter: match sampler.mag_filter {
@@ -308,8 +324,9 @@ fn wrap(code: Option<Int>) -> Result<Wrap> {
 }
 
 /// Scale, then rotation, then offset. The turn is counter-clockwise as seen with v pointing down.
-fn uv_transform(json: &TextureTransform) -> [[f32; 3]; 2] {
+fn uv_transform(json: &TextureTransform, unpacking: Option<Unpacking>) -> [[f32; 3]; 2] {
     let (sin, cos) = libm::sincos(json.rotation);
     let ([su, sv], [u, v]) = (json.scale.unwrap_or([1.0; 2]), json.offset);
-    [[cos * su, sin * sv, u], [-sin * su, cos * sv, v]].map(|row| row.map(|entry| entry as f32))
+    [[cos * su, sin * sv, u], [-sin * su, cos * sv, v]]
+        .map(|row| unpacking.map_or(row, |it| it.remove_from(row)).map(|entry| entry as f32))
 }

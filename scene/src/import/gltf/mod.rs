@@ -11,6 +11,7 @@ mod images;
 mod materials;
 mod meshopt;
 mod nodes;
+mod packed_uvs;
 mod placement;
 mod pose;
 mod primitive;
@@ -93,6 +94,7 @@ pub(super) fn load(path: &Path, options: &ImportOptions) -> Result<Scene> {
     let nodes = tree.scene_nodes(&source, options.scene)?;
     let placements = Placements::new(&source, &tree, &nodes)?;
     let materials = Materials::new(&source, &placements.shapes)?;
+    placements.check_even_emitters(&source, &materials)?;
     let encoded = images::Encoded::read(&source, &materials.images)?;
     let instances = placements.instances(&source, &tree)?;
     let meshes = try_map(&placements.shapes, |shape| {

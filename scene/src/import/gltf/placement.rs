@@ -6,6 +6,7 @@ use std::f64::consts::{FRAC_PI_4, PI};
 use glam::DAffine3;
 
 use super::accessor::Accessor;
+use super::materials::Materials;
 use super::nodes::{Tree, compose};
 use super::schema::{self, Document, Instancing, Int, Node};
 use super::{Source, primitive};
@@ -117,6 +118,20 @@ impl<'a> Placements<'a> {
         self.shapes.push(Shape { mesh, skin: skin.filter(|_| has_joints), weights });
         self.shape_indices.insert(key, self.shapes.len() - 1);
         Ok(self.shapes.len() - 1)
+    }
+
+    /// Applies the limit on emissive triangles, as far as the JSON tells of them.
+    pub fn check_even_emitters(&self, source: &Source, materials: &Materials) -> Result<()> {
+        let count = |shape: &Shape| -> Result<u64> {
+            let parts = source.document.meshes[shape.mesh].primitives.iter();
+            let shining = parts
+                .filter(|part| materials.get(materials.binding(part.material)).shines_evenly());
+            shining.map(|part| Ok(primitive::declared_size(source, part)?.1 as u64)).sum()
+        };
+        let counts = self.shapes.iter().map(count).collect::<Result<Vec<_>>>()?;
+        limits::check_emitters(
+            self.objects.iter().map(|it| counts[it.shape] * it.copies as u64).sum(),
+        )
     }
 
     /// The node and the shape of each instance.

@@ -49,7 +49,7 @@ impl Topology {
 }
 
 /// The counts of vertices and of triangles, as the JSON has them.
-fn declared_size(source: &Source, json: &schema::Primitive) -> Result<(usize, usize)> {
+pub(super) fn declared_size(source: &Source, json: &schema::Primitive) -> Result<(usize, usize)> {
     let (Some(topology), Some(&positions)) = (Topology::of(json)?, json.attributes.get("POSITION"))
     else {
         return Ok((0, 0));
@@ -111,6 +111,11 @@ pub(super) fn read(
         triangles,
         material: binding.index,
     };
+    for (uvs, unpacking) in primitive.uvs.iter_mut().zip(binding.unpackings) {
+        if let Some(unpacking) = unpacking {
+            uvs.iter_mut().for_each(|uv| *uv = unpacking.apply(*uv));
+        }
+    }
     pose.skin(&vertices, &mut primitive)?;
     repair::attributes(&mut primitive, warn);
     primitive.validate()?;

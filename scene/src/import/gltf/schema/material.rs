@@ -14,6 +14,7 @@ pub struct Material {
     pub name: String,
     pub pbr_metallic_roughness: MetallicRoughness,
     pub normal_texture: Slot,
+    pub occlusion_texture: Slot,
     pub emissive_texture: Slot,
     pub emissive_factor: [f32; 3],
     pub alpha_mode: AlphaMode,

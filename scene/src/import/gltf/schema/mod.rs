@@ -17,6 +17,7 @@ use crate::limits;
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Document {
+    pub asset: Asset,
     pub scene: Option<Int>,
     #[serde(default)]
     pub scenes: List<Scene>,
@@ -57,6 +58,8 @@ pub struct Document {
 pub struct Asset {
     pub version: String,
     pub min_version: Option<String>,
+    #[serde(default)]
+    pub generator: serde_json::Value,
 }
 
 #[derive(Default, Deserialize)]

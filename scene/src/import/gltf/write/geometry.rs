@@ -34,6 +34,8 @@ pub(super) struct Target<'a> {
     pub stored: &'a schema::Primitive,
     pub model: &'a Primitive,
     pub posed: bool,
+    /// The UV set of its old normal map, which any stored tangents are for.
+    pub tangent_set: Option<usize>,
 }
 
 /// A new vertex as a weighted sum of the importer's vertices, the heaviest first.
@@ -60,7 +62,10 @@ pub(super) fn write(
     let (model, colors, reshaped) =
         (target.model, edit.colors.get(&part), edit.geometry.get(&part));
     let with_tangents = edit.maps.normal.is_some() && !target.posed && !model.tangents.is_empty();
-    if colors.is_none() && reshaped.is_none() && !with_tangents {
+    // A viewer makes MikkTSpace's in their place.
+    let drops_tangents = target.posed
+        && edit.maps.normal.zip(target.tangent_set).is_some_and(|((_, new), old)| new != old);
+    if colors.is_none() && reshaped.is_none() && !with_tangents && !drops_tangents {
         return Ok(());
     }
     model.validate()?;
@@ -72,14 +77,15 @@ pub(super) fn write(
     );
     let mut plan = match reshaped {
         Some(_) if target.posed => {
-            let remedy = "apply its pose, and export it again";
+            let remedy = "export it with no skin, and with morph weights of zero";
             return Err(Error::unsupported("reshaping a skinned or morphed mesh", remedy));
         }
         Some(reshaped) => reshape(reshaped, &triangles)?,
         None if with_tangents => add_tangents(model, &vertices, &triangles)?,
+        None if drops_tangents => Plan { topology: None, given: [("TANGENT", (vec![], 4))].into() },
         None => Plan::default(),
     };
-    if plan.topology.is_none() && !vertices.are_as_stored() {
+    if plan.topology.is_none() && (drops_tangents || !vertices.are_as_stored()) {
         plan.topology = Some(((0..count as u32).map(copy_of).collect(), triangles));
     }
     if let Some(colors) = colors {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::super::schema;
+use super::super::materials::Materials;
+use super::super::schema::{self, Int};
 use super::container::{Output, entries};
 use super::whole;
 use crate::Primitive;
@@ -44,6 +45,7 @@ impl Maps {
 /// Gives each `(mesh, primitive)` its maps. A material is copied unless all its users get the same.
 pub(super) fn attach(
     output: &mut Output,
+    materials: &Materials,
     pngs: &[Vec<u8>],
     mapped: &[(usize, usize, Maps)],
     repeats: bool,
@@ -79,8 +81,14 @@ pub(super) fn attach(
         };
         for (slot, map) in [("occlusionTexture", maps.occlusion), ("normalTexture", maps.normal)] {
             if let Some((png, set)) = map {
-                output.json["materials"][material][slot] =
-                    json!({"index": textures[png], "texCoord": set});
+                let mut info = json!({"index": textures[png], "texCoord": set});
+                let binding = materials.binding(stored.map(Int));
+                let place = binding.uv_sets.iter().position(|&own| own == set);
+                if let Some(it) = place.and_then(|place| binding.unpackings[place]) {
+                    info["extensions"]["KHR_texture_transform"] =
+                        json!({"offset": it.offset, "scale": it.scale});
+                }
+                output.json["materials"][material][slot] = info;
             }
         }
         for (mesh, index) in primitives {

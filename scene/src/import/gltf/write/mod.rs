@@ -26,7 +26,7 @@ use crate::{ImportOptions, Primitive, Scene};
 ///
 /// Indices are the scene's. An edit reaches only the given instances: a mesh or a material that
 /// others share is split. The copies of one `EXT_mesh_gpu_instancing` node cannot be, so they all
-/// take the last edit of any.
+/// take the edit of any, and edits that differ are refused.
 ///
 /// ```no_run
 /// use scene::{GlbEdits, ImportOptions, Scene};
@@ -66,7 +66,8 @@ impl<'a> GlbEdits<'a> {
     }
 
     /// Makes a PNG the normal map of these instances, and stores the tangents that they have in the
-    /// scene. A skinned or morphed mesh keeps its own, since the scene's are those of one pose.
+    /// scene. A skinned or morphed mesh keeps its own, since the scene's are those of one pose, or loses
+    /// them if they were for a normal map on the other set.
     pub fn attach_normal_map(&mut self, instances: &[usize], png: Vec<u8>, uv_set: usize) {
         let map = Some((self.pngs.len(), uv_set));
         self.pngs.push(png);
@@ -130,18 +131,19 @@ impl<'a> GlbEdits<'a> {
             }
             for (part, (&index, model)) in parts.iter().zip(&model.primitives).enumerate() {
                 let stored = &json.primitives[index];
-                let target =
-                    geometry::Target { mesh, index, stored, model, posed: is_posed(shape) };
-                let uv_sets = materials.binding(stored.material).uv_sets;
+                let binding = materials.binding(stored.material);
+                let tangent_set = materials.get(binding).normal_texture.map(|map| map.uv_set);
+                let posed = is_posed(shape);
+                let target = geometry::Target { mesh, index, stored, model, posed, tangent_set };
                 let maps = geometry::write(&source, &mut output, &target, edit, part)
-                    .and_then(|()| edit.maps.on(stored, uv_sets))
+                    .and_then(|()| edit.maps.on(stored, binding.uv_sets))
                     .within(|| label("primitive", index, ""))
                     .within(|| label("mesh", shape.mesh, &json.name))?;
                 mapped.push((mesh, index, maps));
                 repeats |= edit.maps.repeat_on(model);
             }
         }
-        materials::attach(&mut output, &self.pngs, &mapped, repeats)?;
+        materials::attach(&mut output, &materials, &self.pngs, &mapped, repeats)?;
         output.into_glb()
     }
 
@@ -152,7 +154,12 @@ impl<'a> GlbEdits<'a> {
         let mut by_node = BTreeMap::new();
         for (&instance, edit) in &self.by_instance {
             let &(node, shape) = element(&origins, instance, "instance")?;
-            by_node.insert(node, (shape, edit));
+            if by_node.insert(node, (shape, edit)).is_some_and(|(_, other)| other != edit) {
+                let feature =
+                    "changing the copies of one EXT_mesh_gpu_instancing node in different ways";
+                return Err(Error::unsupported(feature, "export the scene without GPU instances"))
+                    .within(|| label("node", node, &source.document.nodes[node].name));
+            }
         }
         let mut by_shape = BTreeMap::<usize, Vec<Variant>>::new();
         for (node, (shape, edit)) in by_node {
