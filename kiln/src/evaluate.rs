@@ -158,10 +158,7 @@ impl<I: Pod, O: Pod, P: Arg> Evaluation<'_, I, O, P> {
         let Self { device, shader, kernel, items, samples, batch } = self;
         let (packed, len) = (PackedShader::new(shader)?, batch.min(items).max(1) as usize);
         let bytes = packed.bytes() + (len * (size_of::<I>() + size_of::<O>())) as u64;
-        let mut records = bytemuck::try_zeroed_vec(items as usize).map_err(|()| {
-            let bytes = u64::from(items) * size_of::<O>() as u64;
-            scene::Error::OutOfMemory { place: Default::default(), bytes }
-        })?;
+        let mut records = crate::host::zeroed(items as usize)?;
         let function = device.load(&KernelSet::new(PTX).with(kernel))?.function(kernel)?;
         let scene = packed.upload(device)?;
         let input = Buffer::zeroed(device, "graph inputs", len)?;

@@ -2,11 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::iter;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
+
+/// More than any system follows.
+const MOST_LINKS: usize = 64;
 
 /// A path that was found to be writable, before the work that fills it.
 #[derive(Clone, Debug)]
@@ -16,13 +20,17 @@ impl OutputFile {
     /// Checks that a file can be made at this path, and leaves nothing there.
     pub fn new(path: impl Into<PathBuf>) -> Result<Self> {
         let file = Self(path.into());
-        if file.0.is_dir() {
-            return Err(file.error(io::ErrorKind::IsADirectory.into()));
-        }
-        if !file.is_stream() {
-            temporary_beside(&file.target()).map_err(|cause| file.error(cause))?;
-        }
+        file.try_out().map_err(|cause| file.error(cause))?;
         Ok(file)
+    }
+
+    fn try_out(&self) -> io::Result<()> {
+        if self.0.is_dir() || self.0.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(io::ErrorKind::IsADirectory.into());
+        }
+        // This fails for a name that is too long, and for links that go round in a circle.
+        self.0.try_exists()?;
+        self.target().map_or(Ok(()), |target| temporary_beside(&target).map(drop))
     }
 
     /// The path.
@@ -41,11 +49,14 @@ impl OutputFile {
             writer.flush()
         };
         let replace = || {
-            if self.is_stream() {
-                return fill(&File::options().write(true).open(&self.0)?);
-            }
-            let target = self.target();
+            let Some(target) = self.target() else {
+                return fill(&File::options().append(true).open(&self.0)?);
+            };
             let temporary = temporary_beside(&target)?;
+            if let Ok(old) = fs::metadata(&target) {
+                // Some file systems have none to set.
+                let _ = temporary.as_file().set_permissions(old.permissions());
+            }
             fill(temporary.as_file())?;
             temporary.as_file().sync_all()?;
             temporary.persist(target)?;
@@ -62,14 +73,17 @@ impl OutputFile {
         })
     }
 
-    /// A pipe or a device is written to, and never replaced.
-    fn is_stream(&self) -> bool {
-        fs::metadata(&self.0).is_ok_and(|metadata| !metadata.is_file())
-    }
-
-    /// A link stays, and the file that it leads to is replaced.
-    fn target(&self) -> PathBuf {
-        fs::canonicalize(&self.0).unwrap_or_else(|_| self.0.clone())
+    /// The file to replace: a link stays, and leads to it. There is none for a pipe, a device or an
+    /// open descriptor such as `/dev/stdout`, which are written to.
+    fn target(&self) -> Option<PathBuf> {
+        let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+        let links: Vec<_> =
+            iter::successors(Some(self.0.clone()), follow).take(MOST_LINKS).collect();
+        let is_descriptor =
+            links.iter().any(|link| link.starts_with("/proc") || link.starts_with("/dev/fd"));
+        let is_stream =
+            fs::metadata(&self.0).is_ok_and(|metadata| is_descriptor || !metadata.is_file());
+        links.into_iter().next_back().filter(|_| !is_stream)
     }
 
     fn error(&self, cause: io::Error) -> Error {
@@ -102,5 +116,21 @@ mod tests {
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
         file.write(|file| file.write_all(b"new")).unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"new");
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_link_and_the_permissions_stay() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+
+        let folder = tempfile::tempdir().unwrap();
+        let [link, real] = ["link", "real"].map(|name| folder.path().join(name));
+        symlink("real", &link).unwrap();
+        let write = |text: &str| OutputFile::new(&link)?.write(|file| write!(file, "{text}"));
+        write("first").unwrap();
+        fs::set_permissions(&real, fs::Permissions::from_mode(0o600)).unwrap();
+        write("second").unwrap();
+        assert!(link.is_symlink() && fs::read(&real).unwrap() == b"second");
+        assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o600);
     }
 }

@@ -30,6 +30,7 @@ mod evaluate;
 mod example;
 mod file;
 mod film;
+mod host;
 mod image_file;
 mod job;
 mod parity;
@@ -56,6 +57,7 @@ pub use film::{Film, RenderPass};
 pub use image_file::{Display, ImageFile, ToneMap};
 pub use job::{Job, MergeSettings, Merged, NUMERICS_VERSION, Part, Runner, merge};
 pub use kernel_std::PixelFormat;
+#[doc(inline)]
 pub use kernels_ptx::query::{Hit, Ray};
 pub use parity::{Cause, Difference, ParityRun, PathStep, parity, replay, shader_parity};
 pub use picture::{Content, Picture};

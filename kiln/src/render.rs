@@ -235,6 +235,10 @@ impl Work for RenderWork<'_> {
         Ok(Box::new(RenderSession { device, workspace, pipeline, film, tile, _scene: scene }))
     }
 
+    fn picture_bytes(&self) -> u64 {
+        16 * self.settings.tile().pixels() * self.settings.passes.len() as u64
+    }
+
     fn finishing(&self) -> Vec<u8> {
         serde_json::to_vec(&self.framing()).expect("numbers and names can be written")
     }

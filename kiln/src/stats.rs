@@ -81,7 +81,7 @@ pub struct DeviceStats {
     pub planned_bytes: u64,
     /// The most that it has had allocated.
     pub peak_bytes: u64,
-    /// The pieces that it traced.
+    /// The pieces that it finished.
     pub tiles: u32,
 }
 

@@ -129,3 +129,18 @@ fn a_bake_that_cannot_be_done_gets_one_line_and_writes_nothing() {
     }
     folder.refuses(2, "bake builtin:example --pass ao -o out.glb", &["no file"]);
 }
+
+#[test]
+fn uvs_that_leave_the_picture_or_fill_little_of_it_get_a_warning() {
+    let folder = Folder::with_card();
+    let bake = |scale: f32| {
+        let mut bytes = folder.read("card.bin");
+        let uvs = [0.0, scale, scale, scale, 0.0, 0.0, scale, 0.0];
+        bytes[48..].copy_from_slice(bytemuck::bytes_of(&uvs));
+        folder.write("card.bin", bytes);
+        folder.run("bake card.gltf --object Card --pass uv --size 64 -o uv.exr").stderr
+    };
+    assert!(!bake(1.005).contains("warning"));
+    assert!(bake(4.0).contains("warning: 2 triangles reach outside"));
+    assert!(bake(0.0625).contains("warning: the UVs cover less than 1%"));
+}

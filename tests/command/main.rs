@@ -6,6 +6,8 @@ mod bake;
 mod describe;
 #[cfg(target_os = "linux")]
 mod driver;
+#[cfg(target_os = "linux")]
+mod host;
 mod jobs;
 mod refusals;
 mod render;

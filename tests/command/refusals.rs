@@ -95,4 +95,41 @@ fn an_output_that_cannot_be_written_is_found_before_the_work() {
     folder.refuses(6, "render card.gltf -o absent/out.exr", &["absent/out.exr"]);
     folder.refuses(6, "render card.gltf -o folder.exr", &["folder.exr", "directory"]);
     folder.refuses(6, "render card.gltf -o out.exr --stats absent/a.json", &["absent/a.json"]);
+    folder.refuses(6, "render card.gltf -o new.exr/", &["new.exr/", "directory"]);
+    folder.refuses(6, &format!("render card.gltf -o {}.exr", "a".repeat(300)), &["aaa.exr"]);
+    folder.refuses(6, "merge absent.part -o absent/{pass}.exr", &["absent/"]);
+}
+
+#[test]
+fn no_output_takes_the_place_of_an_input_or_of_another_output() {
+    let folder = folder();
+    std::fs::create_dir(folder.path("in")).unwrap();
+    folder.run("render card.gltf -o 0.part --part 0/1 --size 4 --samples 1");
+    folder.write("graph.json", r#"{"version": 1, "output": 0.5, "nodes": {}}"#);
+    for command in [
+        "render card.gltf -o card.gltf --part 0/1",
+        "render card.gltf -o a.exr --stats in/../card.gltf --dry-run",
+        "render card.gltf -o out.exr --env out.exr",
+        "render card.gltf -o a.exr --shader metallic=graph.json --stats graph.json",
+        "bake card.gltf --pass ao -o a.exr --high out.exr --mask out.exr",
+        "merge 0.part -o a.exr --stats 0.part",
+        "eval graph.json -o a.exr --stats graph.json",
+        "parity card.gltf --device cpu --env out.exr --differences out.exr",
+    ] {
+        folder.refuses(2, command, &["both an input and an output"]);
+    }
+    for command in [
+        "render card.gltf -o a.exr --stats a.exr",
+        "render card.gltf -o a.exr --checkpoint in/../a.exr",
+        "render card.gltf -o {pass}.exr --pass combined,albedo --checkpoint albedo.exr",
+        "render card.gltf -o {pass}.exr --pass depth,depth",
+        "bake card.gltf --pass ao -o a.exr --mask a.exr",
+        "bake card.gltf --pass ao -o a.glb --report saved --checkpoint saved",
+    ] {
+        folder.refuses(2, command, &["two outputs are one file"]);
+    }
+    folder.refuses(2, "bake card.gltf --pass ao -o {udim}/a.exr", &["{udim}", "folder"]);
+    for scene in ["card.gltf", "a.glb"] {
+        folder.run(&format!("bake {scene} --object Card --pass ao --size 2 -o a.glb"));
+    }
 }

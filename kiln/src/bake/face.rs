@@ -75,9 +75,14 @@ fn bring_home(faces: &mut [Face], size: DVec2) {
     let both = |[a, b]: [DVec2; 2], [c, d]: [DVec2; 2]| [a.min(c), b.max(d)];
     let Some([low, high]) = drawn.map(Face::bounds).reduce_with(both) else { return };
     let shift = (low.midpoint(high) / size).floor() * size;
-    if (low - shift).min(shift + size - high).cmpge(-STRAY * size).all() {
+    if fits([low - shift, high - shift], size) {
         faces.iter_mut().flat_map(|face| &mut face.corners).for_each(|corner| *corner -= shift);
     }
+}
+
+/// Whether some bounds keep to the first square of this size.
+pub(super) fn fits([low, high]: [DVec2; 2], size: DVec2) -> bool {
+    low.min(size - high).cmpge(-STRAY * size).all()
 }
 
 /// UVs that were meant to lie on a line miss it by their rounding.

@@ -139,6 +139,13 @@ impl Work for Plan<'_> {
         Ok(Box::new(Evaluator::new(device, module.clone(), self, mode, memory)?))
     }
 
+    /// Margins take three words a texel. Each pass's sums are freed once it has its pictures.
+    fn picture_bytes(&self) -> u64 {
+        let (passes, texels) = (self.passes.len() as u64, self.canvas.pixels() as u64);
+        let pictures = passes + u64::from(self.settings.mask);
+        (16 * pictures + 12) * texels - 16 * (passes - 1) * texels.min(self.records().into())
+    }
+
     fn finishing(&self) -> Vec<u8> {
         stored::bytes(&Finishing::new(self), self.scene)
     }

@@ -40,10 +40,11 @@ impl<'a> Plan<'a> {
         let faces = faces(scene, &parts.targets, settings)?;
         let lay_out = || match settings.target {
             BakeTarget::Vertices => vertices::lay_out(scene, &parts.targets, &faces, settings),
-            _ => raster::canvas(&faces, settings).map(|canvas| {
-                let layout = raster::rasterise(&faces, &canvas, settings);
-                (canvas, layout)
-            }),
+            _ => {
+                let canvas = raster::canvas(&faces, settings)?;
+                let layout = raster::rasterise(&faces, &canvas, settings)?;
+                Ok((canvas, layout))
+            }
         };
         let (packed, (tangents, laid_out)) = rayon::join(
             || Packed::new(scene, &parts.pack_options(scene)),

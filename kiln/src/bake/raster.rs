@@ -65,7 +65,13 @@ fn cells(range: Range<f64>, count: u32) -> Range<u32> {
     (range.start.floor() as u32).min(count)..(range.end.ceil() as u32).min(count)
 }
 
-pub(super) fn rasterise(faces: &[Face], canvas: &Canvas, settings: &BakeSettings) -> Layout {
+pub(super) fn rasterise(
+    faces: &[Face],
+    canvas: &Canvas,
+    settings: &BakeSettings,
+) -> Result<Layout> {
+    // The strips' entries, with room to grow, and then all of them again in one list.
+    crate::host::check_room((3 * size_of::<Entry>() * canvas.pixels()) as u64)?;
     let [width, height] = canvas.size;
     let strips_per_tile = height.div_ceil(STRIP_ROWS);
     let mut strips = vec![Vec::new(); canvas.tiles.len() * strips_per_tile as usize];
@@ -96,7 +102,8 @@ pub(super) fn rasterise(faces: &[Face], canvas: &Canvas, settings: &BakeSettings
         }
         layout
     };
-    Layout::join(&strips.into_par_iter().enumerate().map_init(new_row, draw).collect::<Vec<_>>())
+    let strips: Vec<_> = strips.into_par_iter().enumerate().map_init(new_row, draw).collect();
+    Ok(Layout::join(&strips))
 }
 
 /// A face's part of a texel.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::face::Face;
+use super::face::{Face, fits};
 use super::finish::Finishing;
 use super::plan::Plan;
 use super::{BakeTarget, raster};
@@ -35,7 +35,7 @@ pub struct BakeReport {
     pub missed_texels: u64,
     /// Triangles that have an area in the world, and none in UV space.
     pub zero_area_triangles: u64,
-    /// Triangles that lie wholly outside the tiles. That is no fault: it is the usual way to keep a
+    /// Triangles that lie outside the tiles, wholly or in part. That is no fault: it is the usual way to keep a
     /// mirrored half from overlapping the other.
     pub outside_triangles: u64,
     /// Where the overlaps are.
@@ -122,7 +122,10 @@ impl Survey {
             if plan.settings.target == BakeTarget::Vertices { &[][..] } else { &plan.faces };
         let zero_areas = || faces.iter().filter(|face| face.is_visible && !face.is_drawn());
         let is_outside = |face: &&Face| {
-            face.is_drawn() && !raster::tiles(canvas, face).any(|tile| canvas.tiles.contains(&tile))
+            let is_baked = raster::tiles(canvas, face).any(|tile| canvas.tiles.contains(&tile));
+            let is_cut = plan.settings.target == BakeTarget::Texture
+                && !fits(face.bounds(), canvas.extent());
+            face.is_drawn() && (is_cut || !is_baked)
         };
         let triangle = |face: &Face| {
             let ([a, b, c], [p, q, r]) = (face.corners, face.world_corners(plan.scene));

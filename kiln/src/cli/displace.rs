@@ -84,16 +84,16 @@ impl Args {
         };
         // An image that covers the mesh once must not blend its far edge into the mesh's border.
         let mut wrap = Extension::Clamp;
-        for mesh in instances.iter().map(|&index| &scene.meshes[scene.instances[index].mesh]) {
-            for primitive in &mesh.primitives {
+        for instance in instances.iter().map(|&index| &scene.instances[index]) {
+            for primitive in &scene.meshes[instance.mesh].primitives {
                 let uvs = primitive.uvs[usize::from(self.uv)].as_flattened();
                 if uvs.is_empty() {
                     let has = match primitive.uvs[usize::from(1 - self.uv)].is_empty() {
                         true => "none".into(),
                         false => format!("set {}", 1 - self.uv),
                     };
-                    let (name, set) = (printable(&mesh.name), self.uv);
-                    let cause = format!("the mesh \"{name}\" has no UV set {set}; it has {has}");
+                    let (name, set) = (printable(&instance.name), self.uv);
+                    let cause = format!("the mesh of \"{name}\" has no UV set {set}; it has {has}");
                     return Err(scene::Error::Invalid { place: Default::default(), cause });
                 }
                 if uvs.iter().any(|coordinate| !(-0.001..=1.001).contains(coordinate)) {

@@ -10,6 +10,7 @@ use scene::graph::Shader;
 use crate::job::OneDeviceArgs;
 use crate::output::OutputArgs;
 use crate::parse;
+use crate::paths::Paths;
 use crate::terminal::{Bar, summarise};
 
 #[derive(Debug, clap::Args)]
@@ -40,6 +41,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     (settings.size, settings.content) = (args.output.size, args.content);
     (settings.samples, settings.seed) = (args.samples, args.seed);
     settings.check()?;
+    Paths { inputs: vec![args.graph.clone()], ..args.output.paths(&["graph"]) }.check()?;
     let (files, stats_file) = (args.output.images(&["graph"])?, args.output.stats()?);
     let mut options = ImportOptions::default();
     options.allow_outside_files = args.allow_outside_files;

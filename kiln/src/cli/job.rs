@@ -7,6 +7,7 @@ use kiln::{Device, DeviceList, Mode, Result, Scene, Tracing};
 use scene::ImportOptions;
 
 use crate::parse;
+use crate::paths::Paths;
 use crate::shader::Assignment;
 use crate::sky::SkyArgs;
 use crate::terminal::say;
@@ -76,14 +77,22 @@ impl JobArgs {
         self.threads.map(usize::from).or_else(allotted_cores)
     }
 
+    /// Checks the other files of a command against the scene and the files that these flags name.
+    pub fn check_paths(&self, scene: &Path, mut paths: Paths) -> Result<()> {
+        paths.scene = Some(scene.into());
+        paths.inputs.extend(self.sky.env.clone());
+        paths.inputs.extend(self.shader.iter().map(|shader| shader.graph.clone()));
+        paths.check()
+    }
+
     /// Loads the scene and its sky while the driver starts. `check` looks up the names that the job
-    /// has, before anything is said, so that a wrong one gets one line. A dry run evaluates a
-    /// sky's graph on the host, to allocate nothing on its devices.
+    /// has, before anything is said, so that a wrong one gets one line. With `spares_devices`,
+    /// a sky's graph is evaluated on the host.
     pub fn open(
         &self,
         path: &Path,
         device: &DeviceList,
-        is_dry: bool,
+        spares_devices: bool,
         check: impl FnOnce(&mut Scene) -> Result<()>,
     ) -> Result<(Scene, Vec<Box<dyn Device>>)> {
         start_pool(self.threads());
@@ -97,7 +106,8 @@ impl JobArgs {
         check(&mut scene)?;
 
         self.shader.iter().try_for_each(|shader| shader.apply(&mut scene, &options))?;
-        let host = is_dry.then(|| kiln::DeviceSpec::Cpu.open(self.threads())).transpose()?;
+        let host =
+            spares_devices.then(|| kiln::DeviceSpec::Cpu.open(self.threads())).transpose()?;
         let painter = host.as_ref().unwrap_or(&device[0]);
         self.sky.apply(sky, &mut scene, path == Path::new(EXAMPLE), &**painter)?;
         scene.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));

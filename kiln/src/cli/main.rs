@@ -12,11 +12,13 @@ mod merge;
 mod output;
 mod parity;
 mod parse;
+mod paths;
 mod plan;
 mod progress;
 mod render;
 mod runner;
 mod shader;
+mod signals;
 mod sky;
 mod terminal;
 
@@ -77,15 +79,12 @@ fn main() -> ExitCode {
         Err(error) => return terminal::usage(&error),
     };
     terminal::start_log(cli.verbose);
-    // A write past the limit on a file's size then fails as on a full disk, and ends no process.
-    #[cfg(unix)]
-    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default())
-        .expect("this signal can be caught");
+    let signals = signals::Signals::take_over();
     let result = match cli.command {
         Command::Devices(args) => devices::run(&args),
         Command::Info(args) => info::run(&args),
-        Command::Render(args) => render::run(&args),
-        Command::Bake(args) => bake::run(&args),
+        Command::Render(args) => render::run(&args, &signals),
+        Command::Bake(args) => bake::run(&args, &signals),
         Command::Eval(args) => eval::run(&args),
         Command::Displace(args) => displace::run(&args),
         Command::Merge(args) => merge::run(&args),

@@ -1,9 +1,12 @@
 //! `kiln merge`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use kiln::{Error, MergeSettings, Merged, Picture, Result, Scene};
+use kiln::{
+    BakePass, Error, MergeSettings, Merged, OutputFile, Picture, RenderPass, Result, Scene,
+};
 
 use crate::bake::{CheckArgs, Files, Source, judge};
 use crate::job::{ImportArgs, allotted_cores, start_pool};
@@ -30,7 +33,26 @@ pub struct Args {
     checks: CheckArgs,
 }
 
+impl Args {
+    /// Only the parts say which passes there are, so this takes any to be among them.
+    fn check_paths(&self) -> Result<()> {
+        let render = RenderPass::ALL.iter().map(|pass| pass.name());
+        let passes =
+            BTreeSet::from_iter(render.chain(BakePass::ALL.iter().map(|pass| pass.name())));
+        let mut paths = self.output.paths(&Vec::from_iter(passes));
+        (paths.scene, paths.inputs) = (self.scene.clone(), self.parts.clone());
+        paths.outputs.extend(self.checks.paths());
+        paths.check()?;
+        let has_plain_folder = |path: &PathBuf| {
+            path.parent().is_some_and(|folder| !folder.to_string_lossy().contains('{'))
+        };
+        let outputs = self.checks.paths().chain([self.output.output.clone()]);
+        outputs.filter(has_plain_folder).try_for_each(|path| OutputFile::new(path).map(drop))
+    }
+}
+
 pub fn run(args: &Args) -> Result<ExitCode> {
+    args.check_paths()?;
     start_pool(allotted_cores());
     let (stats_file, mut settings) = (args.output.stats()?, MergeSettings::default());
     settings.mask = args.checks.mask.is_some();

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use kiln::{Display, Error, ImageFile, OutputFile, Result};
 
 use crate::parse;
+use crate::paths::Paths;
 
 #[derive(Debug, clap::Args)]
 pub struct OutputArgs {
@@ -23,17 +24,35 @@ pub struct OutputArgs {
 }
 
 impl OutputArgs {
+    pub fn ends_in(&self, ending: &str) -> bool {
+        self.output.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+    }
+
+    fn pattern(&self) -> Option<&str> {
+        self.output.to_str().filter(|path| path.contains("{pass}"))
+    }
+
+    fn path(&self, pass: &str) -> PathBuf {
+        self.pattern().map_or(self.output.clone(), |path| path.replace("{pass}", pass).into())
+    }
+
+    /// The files that the flags name for some passes.
+    pub fn paths(&self, passes: &[&str]) -> Paths {
+        let mut paths = Paths::default();
+        let passes = passes.iter().take(if self.pattern().is_some() { usize::MAX } else { 1 });
+        paths.outputs.extend(passes.map(|pass| self.path(pass)));
+        paths.new_scene = paths.outputs.pop_if(|_| self.ends_in("glb"));
+        paths.outputs.extend(self.stats.clone());
+        paths
+    }
+
     /// The file of each of some passes, found to be writable.
     pub fn images(&self, passes: &[&str]) -> Result<Vec<ImageFile>> {
-        let pattern = self.output.to_str().filter(|path| path.contains("{pass}"));
-        if passes.len() > 1 && pattern.is_none() {
+        if passes.len() > 1 && self.pattern().is_none() {
             return Err(Error::Settings("several passes need {pass} in the output's name".into()));
         }
-        let path = |pass| {
-            pattern.map_or(self.output.clone(), |pattern| pattern.replace("{pass}", pass).into())
-        };
         let files: Vec<ImageFile> =
-            passes.iter().map(|pass| ImageFile::new(path(pass))).collect::<Result<_>>()?;
+            passes.iter().map(|pass| ImageFile::new(self.path(pass))).collect::<Result<_>>()?;
         if self.png_bits.is_some() && !files.iter().all(ImageFile::is_png) {
             return Err(Error::Settings("--png-bits is for a PNG; an EXR holds floats".into()));
         }

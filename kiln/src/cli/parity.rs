@@ -8,6 +8,7 @@ use kiln::{Device, DeviceSpec, ImageFile, RenderSettings, Result, Scene};
 
 use crate::job::{EXAMPLE, JobArgs};
 use crate::parse;
+use crate::paths::Paths;
 use crate::terminal::{print, say};
 
 #[derive(Debug, clap::Args)]
@@ -35,6 +36,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let outputs = Vec::from_iter(args.differences.clone());
+    args.job.check_paths(&args.scene, Paths { outputs, ..Paths::default() })?;
     let differences = args.differences.as_ref().map(ImageFile::new).transpose()?;
     // A check that fell back to the CPU would pass without having seen a GPU.
     let spec = if args.device == DeviceSpec::Auto { DeviceSpec::Cuda(0) } else { args.device };

@@ -11,6 +11,7 @@ use crate::job::{DeviceArgs, JobArgs};
 use crate::output::OutputArgs;
 use crate::parse;
 use crate::runner::RunnerArgs;
+use crate::signals::Signals;
 use crate::terminal::summarise;
 
 #[derive(Debug, clap::Args)]
@@ -82,7 +83,7 @@ impl Files {
     }
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let mut settings = RenderSettings::default();
     (settings.size, settings.region, settings.camera) =
         (args.output.size, args.region, args.camera.clone());
@@ -90,13 +91,17 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         (args.pass.clone(), args.job.tracing(args.samples, args.device.kernel));
     settings.check()?;
     let passes: Vec<_> = args.pass.iter().map(|pass| pass.name()).collect();
+    args.job.check_paths(&args.scene, args.runner.paths(&args.output, &passes))?;
     let files = args.runner.makes_pictures().then(|| args.look.files(&args.output, &passes));
-    let (files, run) = (files.transpose()?, args.runner.start(&args.output, args.look.is_given())?);
+    let (files, run) =
+        (files.transpose()?, args.runner.start(&args.output, args.look.is_given(), signals)?);
 
-    let (scene, devices) =
-        args.job.open(&args.scene, &args.device.device, args.runner.dry_run, |scene| {
-            Ok(args.camera.iter().try_for_each(|name| scene.find_camera(name).map(drop))?)
-        })?;
+    let (scene, devices) = args.job.open(
+        &args.scene,
+        &args.device.device,
+        args.runner.keeps_to_the_plan(),
+        |scene| Ok(args.camera.iter().try_for_each(|name| scene.find_camera(name).map(drop))?),
+    )?;
     let Some(files) = files else {
         return run.plan_or_part(&devices, &scene, Job::Render(&settings));
     };

@@ -1,18 +1,16 @@
-//! The flags that say how a job is cut up and kept, and the signals that stop it.
+//! The flags that say how a job is cut up and kept.
 
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use kiln::{Device, Error, Job, OutputFile, Part, Progress, Result, Runner, Scene, Watch};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 
 use crate::output::OutputArgs;
+use crate::paths::Paths;
 use crate::progress::Style;
+use crate::signals::Signals;
 use crate::terminal::{say, summarise};
 use crate::{parse, plan};
 
@@ -48,28 +46,38 @@ impl RunnerArgs {
         !self.dry_run && self.part.is_none()
     }
 
-    /// Checks the files that the flags name, and takes over SIGINT and SIGTERM. `styles_output`
-    /// says whether the command has been given a flag that only the finished pictures can obey.
-    pub fn start<'a>(&'a self, output: &OutputArgs, styles_output: bool) -> Result<Run<'a>> {
+    /// The files that a job with these passes writes.
+    pub fn paths(&self, output: &OutputArgs, passes: &[&str]) -> Paths {
+        let mut paths = output.paths(if self.part.is_some() { &[] } else { passes });
+        paths.outputs.extend(self.part.map(|_| output.output.clone()));
+        paths.outputs.extend(self.checkpoint.clone());
+        paths
+    }
+
+    /// Whether a device must allocate nothing beside the job's plan.
+    pub fn keeps_to_the_plan(&self) -> bool {
+        self.dry_run || self.memory_limit.is_some()
+    }
+
+    /// Checks the files that the flags name. `styles_output` says whether the command has been
+    /// given a flag that only the finished pictures can obey.
+    pub fn start<'a>(
+        &'a self,
+        output: &OutputArgs,
+        styles_output: bool,
+        signals: &'a Signals,
+    ) -> Result<Run<'a>> {
         if self.part.is_some() && (styles_output || output.png_bits.is_some()) {
             let remedy = "give the flags for pictures, reports and checks to kiln merge";
             return Err(Error::Settings(format!("a part holds sums alone; {remedy}")));
         }
         let mut part = None;
         if !self.dry_run {
-            let mut outputs = output.stats.iter().chain([&output.output]);
-            if self.checkpoint.as_ref().is_some_and(|own| outputs.any(|path| is_same(own, path))) {
-                return Err(Error::Settings("the checkpoint and an output are one file".into()));
-            }
             self.checkpoint.as_ref().map(OutputFile::new).transpose()?;
             part = self.part.map(|_| OutputFile::new(&output.output)).transpose()?;
         }
-        Ok(Run { args: self, part, stats: output.stats()?, signals: Signals::new() })
+        Ok(Run { args: self, part, stats: output.stats()?, signals })
     }
-}
-
-fn is_same(first: &Path, second: &Path) -> bool {
-    std::path::absolute(first).ok() == std::path::absolute(second).ok()
 }
 
 /// A job that is about to run.
@@ -77,7 +85,7 @@ pub struct Run<'a> {
     args: &'a RunnerArgs,
     part: Option<OutputFile>,
     pub stats: Option<OutputFile>,
-    signals: Signals,
+    signals: &'a Signals,
 }
 
 impl Run<'_> {
@@ -92,7 +100,7 @@ impl Run<'_> {
         (runner.memory_limit, runner.checkpoint) = (*memory_limit, checkpoint.clone());
         runner.checkpoint_interval = checkpoint_interval.unwrap_or(runner.checkpoint_interval);
         let shown = self.args.progress.watch();
-        let result = job(&runner, &mut Follower { shown, signals: &self.signals });
+        let result = job(&runner, &mut Follower { shown, signals: self.signals });
         if let (Err(Error::Cancelled), Some(path)) = (&result, checkpoint) {
             let path = scene::printable(&path.to_string_lossy());
             say(format_args!("the same command goes on from {path}"));
@@ -121,26 +129,7 @@ impl Run<'_> {
     }
 }
 
-/// Until tracing starts there is nothing to keep, so a signal ends the process at once. After that it
-/// cancels the job.
-struct Signals {
-    is_preparing: Arc<AtomicBool>,
-    has_come: Arc<AtomicBool>,
-}
-
-impl Signals {
-    fn new() -> Self {
-        let signals = Self { is_preparing: Arc::new(true.into()), has_come: Arc::default() };
-        let code = Error::Cancelled.exit_code().into();
-        for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_shutdown(signal, code, signals.is_preparing.clone())
-                .and_then(|_| flag::register(signal, signals.has_come.clone()))
-                .expect("these signals can be caught");
-        }
-        signals
-    }
-}
-
+/// Once tracing has started, a signal cancels the job.
 struct Follower<'a> {
     shown: Box<dyn Watch>,
     signals: &'a Signals,
@@ -148,7 +137,7 @@ struct Follower<'a> {
 
 impl Watch for Follower<'_> {
     fn progress(&mut self, progress: Progress) -> ControlFlow<()> {
-        if self.signals.is_preparing.swap(false, SeqCst) && progress.done > 0 {
+        if self.signals.defer() && progress.done > 0 {
             let percent = 100 * u128::from(progress.done) / u128::from(progress.total);
             say(format_args!("going on from the checkpoint, which has {percent}% of the samples"));
         }
@@ -156,7 +145,7 @@ impl Watch for Follower<'_> {
     }
 
     fn is_cancelled(&mut self) -> bool {
-        self.signals.has_come.load(SeqCst)
+        self.signals.has_come()
     }
 
     fn interval(&self) -> Duration {

@@ -12,7 +12,7 @@ use scene::{ImportOptions, MaterialInput};
 pub struct Assignment {
     material: Option<String>,
     input: MaterialInput,
-    graph: PathBuf,
+    pub graph: PathBuf,
 }
 
 impl FromStr for Assignment {

@@ -13,7 +13,7 @@ use crate::terminal::{Bar, say};
 pub struct SkyArgs {
     /// The sky, as an equirectangular EXR or HDR file, or as a shader graph that ends in .json
     #[arg(long, value_name = "FILE")]
-    env: Option<PathBuf>,
+    pub env: Option<PathBuf>,
     /// The sky, as one colour [default: white, or black if the scene has punctual lights]
     #[arg(long, value_name = "R,G,B", value_parser = parse::color, conflicts_with = "env", allow_hyphen_values = true)]
     env_color: Option<[f32; 3]>,

@@ -46,7 +46,8 @@ pub fn start_log(verbosity: u8) {
     let level =
         [Level::WARN, Level::INFO, Level::DEBUG, Level::TRACE][usize::from(verbosity.min(3))];
     let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).without_time();
-    log.with_max_level(level).with_span_events(FmtSpan::CLOSE).init();
+    // As in `say`, a log that nobody takes must not end the job.
+    log.log_internal_errors(false).with_max_level(level).with_span_events(FmtSpan::CLOSE).init();
 }
 
 /// Says what a job did.

@@ -99,6 +99,9 @@ impl Runner<'_> {
         });
         let mut workers = workers.into_iter().collect::<Result<Vec<_>>>()?;
 
+        if part == Part::WHOLE {
+            crate::host::check_room(work.picture_bytes())?;
+        }
         let tally = Mutex::new(tally);
         let tracing_seconds = self.rounds(&mut workers, &tally, checkpoint.as_ref(), watch)?;
         let tally = tally.into_inner().expect("a thread's panic has been passed on");
@@ -131,8 +134,11 @@ impl Runner<'_> {
             let is_complete = progress.done == progress.total;
             let ends = is_complete || result.is_err() || overseer.is_cancelled();
             if let Some(checkpoint) = checkpoint.filter(|_| ends || overseer.is_due()) {
-                if progress.done > saved || (ends && !checkpoint.path().exists()) {
-                    checkpoint.save(&lock(tally))?;
+                let is_new = progress.done > saved || (ends && !checkpoint.path().exists());
+                if is_new && let Err(unsaved) = checkpoint.save(&lock(tally)) {
+                    let Err((device, cause)) = result else { return Err(unsaved) };
+                    tracing::warn!("{unsaved}");
+                    return Err(self.failed(&device, cause, None));
                 }
                 (saved, overseer.due) = (progress.done, next_due());
             }

@@ -82,11 +82,7 @@ pub(super) struct Sheet {
 
 impl Sheet {
     fn new(layer: Layer, part: Part) -> Result<Self> {
-        let len = layer.items as usize * layer.planes as usize;
-        let sums = bytemuck::try_zeroed_vec(len).map_err(|()| {
-            let bytes = len as u64 * size_of::<[f32; 4]>() as u64;
-            scene::Error::OutOfMemory { place: Default::default(), bytes }
-        })?;
+        let sums = crate::host::zeroed(layer.items as usize * layer.planes as usize)?;
         Ok(Self { layer, runs: untouched(layer, part), sums })
     }
 

@@ -73,6 +73,9 @@ pub(crate) trait Work: Sync {
         plan: &Plan,
     ) -> device_api::Result<Box<dyn Session + 'a>>;
 
+    /// About the bytes that making the pictures takes of the host, beside the sums.
+    fn picture_bytes(&self) -> u64;
+
     /// All that it takes to make pictures of the sums, for a part to carry.
     fn finishing(&self) -> Vec<u8>;
 }

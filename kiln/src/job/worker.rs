@@ -99,7 +99,7 @@ impl<'a> Worker<'a> {
         }
         lock(tally).record(tile, done, outcome.dropped_samples);
         self.stats.samples += done - ahead;
-        self.stats.tiles += 1;
+        self.stats.tiles += u32::from(done - ahead == tile.left());
         Ok(())
     }
 }

@@ -39,7 +39,7 @@ fn each_used_udim_tile_gets_a_picture(device: &dyn Device) {
         ("Above", island(floor(), [2.0, -1.0], [3.0, 0.0]), BLUE),
     ]);
     let mut job = job(&[], &[Position, Albedo], [4, 3], 4);
-    assert_eq!(bake(device, &scene, &job).report.outside_triangles, 2);
+    assert_eq!(bake(device, &scene, &job).report.outside_triangles, 4);
     job.target = BakeTarget::Udim;
     let baked = bake(device, &scene, &job);
     assert_eq!((baked.tiles, baked.report.coverage), (vec![1001, 1002, 1013], 1.0));

@@ -138,6 +138,10 @@ pub struct CheckArgs {
 }
 
 impl CheckArgs {
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        self.report.iter().chain(&self.mask).cloned()
+    }
+
     pub fn is_given(&self) -> bool {
         self.report.is_some() || self.mask.is_some() || self.strict
     }
@@ -150,6 +154,14 @@ impl HighArgs {
 }
 
 impl Args {
+    pub fn check_paths(&self) -> Result<()> {
+        let passes: Vec<_> = self.pass.iter().map(|pass| pass.name()).collect();
+        let mut paths = self.runner.paths(&self.output, &passes);
+        paths.inputs.extend(self.high.high_file.clone());
+        paths.outputs.extend(self.checks.paths());
+        self.job.check_paths(&self.scene, paths)
+    }
+
     /// Whether it bakes high to low, and nothing says where the rays start.
     pub fn lacks_extrusion(&self, scene: &Scene) -> bool {
         let high = &self.high;

@@ -45,12 +45,14 @@ impl<'a> Files<'a> {
     ) -> Result<Self> {
         let output = &args.output;
         let refuse = |cause: &str| Err(Error::Settings(cause.into()));
-        let ends_in = |ending| output.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+        if checks.mask.iter().chain([output]).filter_map(|path| path.parent()).any(has_udim) {
+            return refuse("{udim} belongs in a file's name, not in a folder's");
+        }
         if checks.mask.as_deref().is_some_and(|mask| has_udim(mask) != has_udim(output)) {
             return refuse("the output and the mask need {udim} both or neither");
         }
         let (mut images, mut glb) = (Vec::new(), None);
-        if ends_in("glb") {
+        if args.ends_in("glb") {
             settings.check_glb()?;
             let Some(source) = source else {
                 return refuse("a GLB is the scene with the bake attached; name it with --scene");
@@ -63,7 +65,7 @@ impl<'a> Files<'a> {
             return refuse("--vertex-colors needs an output that ends in .glb");
         } else if settings.target == BakeTarget::Udim && !has_udim(output) {
             return refuse("a bake of UDIM tiles needs {udim} in the output's name");
-        } else if ends_in("exr") || ends_in("png") {
+        } else if args.ends_in("exr") || args.ends_in("png") {
             let passes: Vec<_> = settings.passes.iter().map(|pass| pass.name()).collect();
             images = args.images(&passes)?;
         } else {

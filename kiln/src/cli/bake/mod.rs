@@ -9,23 +9,29 @@ use kiln::{BakeReport, BakeSettings, BakeTarget, Job, Result};
 
 pub use self::args::{Args, CheckArgs};
 pub use self::files::{Files, Source};
+use crate::signals::Signals;
 use crate::terminal::{say, summarise};
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let settings = args.settings();
     settings.check()?;
+    args.check_paths()?;
     let source = Source { path: &args.scene, import: &args.job.import };
     let files = || Files::new(&args.output, &args.checks, Some(source), &settings);
     let files = args.runner.makes_pictures().then(files).transpose()?;
-    let run = args.runner.start(&args.output, args.checks.is_given())?;
+    let run = args.runner.start(&args.output, args.checks.is_given(), signals)?;
 
     let mut own_objects = 0;
-    let (mut scene, devices) =
-        args.job.open(&args.scene, &args.device.device, args.runner.dry_run, |scene| {
+    let (mut scene, devices) = args.job.open(
+        &args.scene,
+        &args.device.device,
+        args.runner.keeps_to_the_plan(),
+        |scene| {
             own_objects = scene.instances.len();
             args.add_high(scene)?;
             settings.check_scene(scene)
-        })?;
+        },
+    )?;
     if args.lacks_extrusion(&scene) {
         say("warning: rays start on the low mesh and miss what stands out; set --cage-extrusion");
     }
@@ -46,7 +52,12 @@ pub fn judge(report: &BakeReport, settings: &BakeSettings, strict: bool) -> Exit
     if outside > 0 {
         let is_udim = settings.target == BakeTarget::Udim;
         let hint = if is_udim { "" } else { "; {udim} in OUT bakes UDIM tiles" };
-        say(format_args!("{outside} triangles lie outside the picture and are not baked{hint}"));
+        say(format_args!(
+            "warning: {outside} triangles reach outside the picture, where nothing is baked{hint}"
+        ));
+    }
+    if report.covered_texels > 0 && report.coverage < 0.01 {
+        say("warning: the UVs cover less than 1% of the picture; they may be packed or scaled");
     }
     let (faults, level) = (report.faults(), if strict { "error" } else { "warning" });
     faults.iter().for_each(|fault| say(format_args!("{level}: {fault}")));
