@@ -157,9 +157,8 @@ impl<'a> Order for RenderOrder<'a> {
     }
 
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
-        let Tracing { samples, mode, .. } = self.settings.tracing;
-        let paths = self.settings.tile().pixels() * u64::from(samples);
-        tracer::choose(mode, device, budget, self.scene, paths)
+        let pixels = self.settings.tile().pixels();
+        tracer::choose(self.settings.tracing.mode, device, budget, self.scene, pixels)
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {

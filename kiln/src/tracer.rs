@@ -76,13 +76,17 @@ impl Tracer {
     }
 }
 
-/// The mode asked for, or else the faster one for this many paths through a scene.
+/// The samples that a job is taken to have. The modes differ in memory, which must not depend on the
+/// real number. Splitting a short job costs milliseconds, and not splitting a long one costs most of it.
+const ASSUMED_SAMPLES: u64 = 1024;
+
+/// The mode asked for, or else the faster one for this many pixels of a scene.
 pub(crate) fn choose(
     asked: Option<Mode>,
     device: &DeviceInfo,
     budget: Budget,
     scene: &Scene,
-    paths: u64,
+    pixels: u64,
 ) -> Choice {
     if asked.is_none() && device.kind == DeviceKind::Gpu {
         // Split mode wins only with a pool that fills the device twice over, beside as much again.
@@ -97,7 +101,8 @@ pub(crate) fn choose(
         }
     }
     let mut workload = Workload::default();
-    (workload.primitives, workload.paths) = (Some(scene.triangle_count()), Some(paths));
+    (workload.primitives, workload.paths) =
+        (Some(scene.triangle_count()), Some(pixels * ASSUMED_SAMPLES));
     Choice::new(asked, device, workload)
 }
 
@@ -121,14 +126,14 @@ mod tests {
     fn memory_and_materials_can_overrule_the_size_of_a_job() {
         let gpu = DeviceInfo::new("gpu", "a GPU", DeviceKind::Gpu, 100_000);
         let cpu = device_cpu::CpuDevice::new(Some(1)).unwrap();
-        let mode = |scene, limit, paths| {
-            choose(None, &gpu, Budget::of(&cpu, Some(limit)), scene, paths).mode
+        let mode = |scene, limit, pixels| {
+            choose(None, &gpu, Budget::of(&cpu, Some(limit)), scene, pixels).mode
         };
         let (plain, layered) = (crate::example_scene(), crate::example::shaded::layered());
-        assert_eq!(mode(&plain, 1 << 30, 1 << 30), Mode::Split);
-        assert_eq!(mode(&plain, 1 << 30, 1000), Mode::Mega);
-        assert_eq!(mode(&plain, 1 << 24, 1 << 30), Mode::Mega);
-        assert_eq!(mode(&layered, 1 << 30, 1000), Mode::Split);
-        assert_eq!(mode(&layered, 1 << 24, 1000), Mode::Mega);
+        assert_eq!(mode(&plain, 1 << 30, 4096), Mode::Split);
+        assert_eq!(mode(&plain, 1 << 30, 64), Mode::Mega);
+        assert_eq!(mode(&plain, 1 << 24, 4096), Mode::Mega);
+        assert_eq!(mode(&layered, 1 << 30, 64), Mode::Split);
+        assert_eq!(mode(&layered, 1 << 24, 64), Mode::Mega);
     }
 }

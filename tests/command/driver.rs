@@ -73,3 +73,20 @@ fn a_dry_run_allocates_nothing_on_the_gpu() {
     assert!(String::from_utf8_lossy(&output.stdout).contains("reserve"), "{output:?}");
     assert_eq!(["cuMemAlloc_v2", "cuModuleLoadDataEx"].map(|name| log.count(name)), [0; 2]);
 }
+
+#[test]
+fn a_gpus_plan_does_not_grow_with_the_samples_in_auto_mode() {
+    let (folder, stand_in) = (Folder::with_card(), StandIn::new().unwrap());
+    for job in ["render card.gltf", "bake card.gltf --object Card --pass diffuse"] {
+        for (size, mode) in [(4, "mega"), (256, "split")] {
+            let [few, many] = [1, 1 << 20].map(|samples| {
+                let flags =
+                    format!("--size {size} --samples {samples} --device cuda --dry-run --json");
+                let mut command = folder.command(&format!("{job} -o out.exr {flags}"));
+                stand_in.prepare(&mut command, "").unwrap();
+                String::from_utf8(command.output().unwrap().stdout).unwrap()
+            });
+            assert!(few == many && few.contains(mode), "{few}{many}");
+        }
+    }
+}

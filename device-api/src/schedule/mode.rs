@@ -29,7 +29,7 @@ impl fmt::Display for Mode {
 pub struct Workload {
     /// The primitives that a ray could hit, instances counted.
     pub primitives: Option<u64>,
-    /// The paths to trace.
+    /// The paths to trace. For a plan that does not depend on the samples, assume a number of those.
     pub paths: Option<u64>,
 }
 

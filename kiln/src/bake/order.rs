@@ -5,7 +5,7 @@ use scene::Scene;
 
 use super::evaluate::Evaluator;
 use super::finish::Finishing;
-use super::pass::{Kernel, PassPlan};
+use super::pass::PassPlan;
 use super::plan::Plan;
 use super::{
     BakeSettings, BakeTarget, Green, HighToLow, IdSource, LightPaths, NormalSpace, Texels, stored,
@@ -101,12 +101,11 @@ impl<'a> Order for BakeOrder<'a> {
     /// The mode of the passes that trace whole paths.
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
         let settings = self.settings;
-        let Some(pass) = settings.passes.iter().find(|pass| pass.kernel() == Kernel::Paths) else {
+        if !settings.traces_paths() {
             return Choice::because(Mode::Mega, device, "each of these passes is one kernel");
-        };
-        let samples = settings.samples.unwrap_or(pass.default_samples());
-        let paths = [settings.size[0], settings.size[1], samples].map(u64::from).iter().product();
-        tracer::choose(settings.mode, device, budget, self.scene, paths)
+        }
+        let texels = settings.size.map(u64::from).iter().product();
+        tracer::choose(settings.mode, device, budget, self.scene, texels)
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {
