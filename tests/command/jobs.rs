@@ -255,3 +255,18 @@ fn a_task_takes_the_cores_that_slurm_allotted() {
         assert!(String::from_utf8_lossy(&output.stdout).contains(", 1 thread)"), "{output:?}");
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_signal_is_exit_130_for_a_command_with_no_checkpoint_too() {
+    let folder = Folder::new();
+    folder.write("uv.json", r#"{"version": 1, "output": "@uv"}"#);
+    let mut command = folder.command("eval uv.json -o no.exr --samples 1000000 --device cpu -vvv");
+    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
+    log.next().unwrap().unwrap();
+    let kill = format!("kill -TERM {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert!(!folder.path("no.exr").exists());
+}

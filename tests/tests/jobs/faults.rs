@@ -88,4 +88,13 @@ fn a_checkpoint_that_cannot_be_written_stops_the_job(sample: &Sample) {
     });
     let result = sample.run(&runner, &mut removes_the_folder);
     assert!(matches!(result, Err(Error::Output { .. })), "{result:?}");
+
+    // Where the device fails as well, that is the error. The last turn fails the first call of tracing.
+    fs::create_dir(&inner).unwrap();
+    for number in (1..).take_while(|_| inner.exists()) {
+        let faulty = Faulty::new(Fault::Call(number));
+        let mut on_faulty = Runner::new([&faulty as _]);
+        on_faulty.checkpoint = runner.checkpoint.clone();
+        assert_refused(sample.run(&on_faulty, &mut removes_the_folder), 4, &["it was told to"]);
+    }
 }
