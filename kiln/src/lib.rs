@@ -23,50 +23,43 @@
 #![forbid(unsafe_code)]
 
 mod bake;
-mod device;
-mod displace;
+mod devices;
 mod error;
-mod evaluate;
+mod eval;
 mod example;
-mod file;
-mod film;
-mod host;
-mod image_file;
+mod finish;
 mod job;
+pub mod limits;
 mod parity;
-mod picture;
-mod rays;
 mod render;
-mod renderer;
-mod settings;
-mod stats;
-mod tracer;
+mod trace;
+mod write;
 
 pub use bake::{
     BakePass, BakeReport, BakeSettings, BakeTarget, Baked, Green, HighToLow, IdSource, LightPaths,
     NormalSpace, TexelPlace, Texels, TrianglePlace, bake,
 };
-pub use device::{DeviceList, DeviceSpec, list_devices};
 pub use device_api::{self, Device, Mode, Outcome, Progress, Watch};
-pub use displace::{DisplaceSettings, Displaced, displace};
+pub use devices::{DeviceList, DeviceSpec, list_devices};
 pub use error::{Error, Result};
-pub use evaluate::{EvalSettings, evaluate, evaluate_sky};
+pub use eval::displace::{DisplaceSettings, Displaced, displace};
+pub use eval::graph::{EvalSettings, evaluate, evaluate_sky};
+pub use eval::rays::RayQueries;
 pub use example::example_scene;
-pub use file::OutputFile;
-pub use film::{Film, RenderPass};
-pub use image_file::{Display, ImageFile, ToneMap};
+pub use finish::picture::{Content, Picture};
+pub use job::stats::{DevicePlan, DeviceStats, Stats};
 pub use job::{Job, MergeSettings, Merged, NUMERICS_VERSION, Part, Runner, merge};
 pub use kernel_std::PixelFormat;
 #[doc(inline)]
 pub use kernels_ptx::query::{Hit, Ray};
 pub use parity::{Cause, Difference, ParityRun, PathStep, parity, replay, shader_parity};
-pub use picture::{Content, Picture};
-pub use rays::RayQueries;
+pub use render::film::{Film, RenderPass};
+pub use render::renderer::Renderer;
 pub use render::{RenderSettings, Rendered, render};
-pub use renderer::Renderer;
 pub use scene::{self, Environment, Scene};
-pub use settings::{Tracing, limits};
-pub use stats::{DevicePlan, DeviceStats, Stats};
+pub use trace::settings::Tracing;
+pub use write::file::OutputFile;
+pub use write::image_file::{Display, ImageFile, ToneMap};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

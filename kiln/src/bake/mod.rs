@@ -5,36 +5,24 @@
 //! the record alone, so a [`Runner`] may cut them up as it likes. `finish` makes pictures and a
 //! report of the sums, without the scene.
 
-mod cage;
-mod evaluate;
-mod face;
 mod finish;
-mod glb;
-mod layout;
-mod margin;
-mod order;
-mod parts;
+mod job;
 mod pass;
-mod plan;
-mod raster;
-mod records;
-mod report;
-mod seams;
+mod prepare;
+mod session;
 mod settings;
-mod stored;
-mod tables;
-mod vertices;
+mod write_back;
 
 use device_api::{Device, Watch};
 use scene::Scene;
 
-pub(crate) use self::order::BakeOrder;
+pub use self::finish::report::{BakeReport, TexelPlace, TrianglePlace};
+pub(crate) use self::finish::stored::finish_stored;
+pub(crate) use self::job::BakeOrder;
 pub use self::pass::BakePass;
-pub use self::report::{BakeReport, TexelPlace, TrianglePlace};
 pub use self::settings::{
     BakeSettings, BakeTarget, Green, HighToLow, IdSource, LightPaths, NormalSpace, Texels,
 };
-pub(crate) use self::stored::finish_stored;
 use crate::{Picture, Result, Runner, Stats};
 
 /// A finished bake.

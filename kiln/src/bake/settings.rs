@@ -4,9 +4,9 @@ use device_api::Mode;
 use scene::Scene;
 
 use super::BakePass;
-use super::parts::Parts;
+use super::prepare::roles::Parts;
 use crate::error::require;
-use crate::settings::check_size;
+use crate::limits::check_size;
 use crate::{Result, Tracing};
 
 /// What to bake. Distances are in the scene's units.

@@ -10,13 +10,13 @@ mod merge;
 mod part;
 mod round;
 mod run;
+pub(crate) mod stats;
 mod tally;
 pub(crate) mod work;
 mod worker;
 
 use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread::ScopedJoinHandle;
 use std::time::Duration;
 
 use device_api::{Device, Watch};
@@ -159,21 +159,4 @@ impl std::fmt::Debug for Runner<'_> {
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload))
-}
-
-/// Calls `work` on all the items at once: on the first here, and on each other on a thread.
-pub(crate) fn at_once<T: Send, R: Send>(
-    items: impl IntoIterator<Item = T>,
-    work: impl Fn(T) -> R + Sync,
-) -> Vec<R> {
-    let mut items = items.into_iter();
-    let first = items.next();
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = items.map(|item| scope.spawn(|| work(item))).collect();
-        first.map(&work).into_iter().chain(threads.into_iter().map(joined)).collect()
-    })
 }

@@ -12,9 +12,9 @@ use super::round::{self, Overseer};
 use super::tally::{Tally, untouched};
 use super::work::{Order, Sums, Work};
 use super::worker::Worker;
-use super::{Part, Runner, at_once, lock};
+use super::{Part, Runner, lock};
+use crate::devices::threads::{at_once, overlap};
 use crate::error::require;
-use crate::tracer::overlap;
 use crate::{DevicePlan, Error, OutputFile, Result, Stats};
 
 impl Runner<'_> {
@@ -100,7 +100,7 @@ impl Runner<'_> {
         let mut workers = workers.into_iter().collect::<Result<Vec<_>>>()?;
 
         if part == Part::WHOLE {
-            crate::host::check_room(work.picture_bytes())?;
+            crate::devices::host::check_room(work.picture_bytes())?;
         }
         let tally = Mutex::new(tally);
         let tracing_seconds = self.rounds(&mut workers, &tally, checkpoint.as_ref(), watch)?;

@@ -82,7 +82,7 @@ pub(super) struct Sheet {
 
 impl Sheet {
     fn new(layer: Layer, part: Part) -> Result<Self> {
-        let sums = crate::host::zeroed(layer.items as usize * layer.planes as usize)?;
+        let sums = crate::devices::host::zeroed(layer.items as usize * layer.planes as usize)?;
         Ok(Self { layer, runs: untouched(layer, part), sums })
     }
 

@@ -10,7 +10,7 @@ use scene::{DeviceScene, Extended, Scene};
 use crate::error::require;
 use crate::job::work::Order;
 use crate::render::{RenderOrder, RenderWork};
-use crate::tracer::Tracer;
+use crate::trace::tracer::Tracer;
 use crate::{RenderSettings, Result, limits};
 
 /// What one stage made of a path. It prints as a line, with one more for each record.

@@ -4,7 +4,7 @@ use device_api::{Device, Mode};
 use scene::Environment;
 
 use super::compare;
-use crate::evaluate::sky_map;
+use crate::eval::graph::sky_map;
 use crate::example::shaded;
 use crate::{
     Content, DisplaceSettings, EvalSettings, ParityRun, Picture, RenderSettings, Result, Tracing,

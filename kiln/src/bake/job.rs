@@ -1,0 +1,183 @@
+//! A bake as a job for the runner. Its layers are its passes, and their items are its records.
+
+use device_api::{Budget, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs};
+use scene::Scene;
+
+use super::finish::Finishing;
+use super::finish::stored;
+use super::pass::PassPlan;
+use super::prepare::Plan;
+use super::session::Evaluator;
+use super::{
+    BakeSettings, BakeTarget, Green, HighToLow, IdSource, LightPaths, NormalSpace, Texels,
+};
+use crate::Result;
+use crate::job::work::{Layer, Order, Session, Work};
+use crate::trace::tracer;
+
+/// A bake as it was asked for.
+pub(crate) struct BakeOrder<'a> {
+    scene: &'a Scene,
+    settings: &'a BakeSettings,
+}
+
+impl<'a> BakeOrder<'a> {
+    pub(crate) fn new(scene: &'a Scene, settings: &'a BakeSettings) -> Result<Self> {
+        settings.check().map(|()| Self { scene, settings })
+    }
+}
+
+impl<'a> Order for BakeOrder<'a> {
+    type Work = Plan<'a>;
+
+    const KIND: &'static str = "bake";
+
+    fn scene(&self) -> &Scene {
+        self.scene
+    }
+
+    fn settings(&self) -> Vec<(&'static str, String)> {
+        let BakeSettings {
+            passes,
+            objects,
+            target,
+            size: [columns, rows],
+            uv_set,
+            margin,
+            texels,
+            high_to_low,
+            normal_space,
+            green,
+            light,
+            id,
+            ao_distance,
+            thickness_distance,
+            curvature_radius,
+            bounces,
+            seed,
+            mask: _,
+            samples: _,
+            mode: _,
+        } = self.settings;
+        let names = |names: &[String]| serde_json::json!(names).to_string();
+        let word = |word: &str| word.to_owned();
+        let mut named = vec![
+            ("passes", passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",")),
+            ("objects", names(objects)),
+            ("size", format!("{columns}x{rows}")),
+            ("uv", uv_set.to_string()),
+            ("margin", margin.to_string()),
+            ("bounces", bounces.to_string()),
+            ("seed", seed.to_string()),
+            ("target", word(target.word())),
+            ("texels", word(texels.word())),
+            ("normal-space", word(normal_space.word())),
+            ("green", word(green.word())),
+            ("light", word(light.word())),
+            ("id", word(id.word())),
+        ];
+        let mut distances = vec![
+            ("ao-distance", *ao_distance),
+            ("thickness-distance", *thickness_distance),
+            ("curvature-radius", *curvature_radius),
+        ];
+        if let Some(HighToLow {
+            sources,
+            match_names,
+            cages,
+            average_normals,
+            extrusion,
+            max_ray_distance,
+        }) = high_to_low
+        {
+            named.extend([("from", names(sources)), ("cage", names(cages))]);
+            named.push(("match-names", match_names.to_string()));
+            named.extend(average_normals.then(|| ("average-normals", word("true"))));
+            distances.push(("cage-extrusion", Some(*extrusion)));
+            distances.push(("max-ray-distance", *max_ray_distance));
+        }
+        named.extend(distances.iter().filter_map(|&(name, it)| Some((name, it?.to_string()))));
+        named
+    }
+
+    /// The mode of the passes that trace whole paths.
+    fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
+        let settings = self.settings;
+        if !settings.traces_paths() {
+            return Choice::because(Mode::Mega, device, "each of these passes is one kernel");
+        }
+        let texels = settings.size.map(u64::from).iter().product();
+        tracer::choose(settings.mode, device, budget, self.scene, texels)
+    }
+
+    fn kernels(&self, mode: Mode) -> KernelSet {
+        Evaluator::kernels(self.scene, self.settings, mode)
+    }
+
+    fn prepare(&self) -> Result<Self::Work> {
+        Plan::new(self.scene, self.settings)
+    }
+}
+
+impl Work for Plan<'_> {
+    fn layers(&self) -> Vec<Layer> {
+        let layer =
+            |pass: &PassPlan| Layer { items: self.records(), planes: 1, samples: pass.samples };
+        self.passes.iter().map(layer).collect()
+    }
+
+    fn needs(&self, device: &DeviceInfo, mode: Mode) -> Needs {
+        Evaluator::needs(self, device, mode)
+    }
+
+    fn open<'a>(
+        &'a self,
+        device: &'a dyn Device,
+        module: &Module,
+        mode: Mode,
+        memory: &device_api::Plan,
+    ) -> device_api::Result<Box<dyn Session + 'a>> {
+        Ok(Box::new(Evaluator::new(device, module.clone(), self, mode, memory)?))
+    }
+
+    /// Margins take three words a texel. Each pass's sums are freed once it has its pictures.
+    fn picture_bytes(&self) -> u64 {
+        let (passes, texels) = (self.passes.len() as u64, self.canvas.pixels() as u64);
+        let pictures = passes + u64::from(self.settings.mask);
+        (16 * pictures + 12) * texels - 16 * (passes - 1) * texels.min(self.records().into())
+    }
+
+    fn finishing(&self) -> Vec<u8> {
+        stored::bytes(&Finishing::new(self), self.scene)
+    }
+}
+
+/// A choice that files store as a word, which must never change.
+pub(super) trait Worded: Sized {
+    fn word(self) -> &'static str;
+
+    fn from_word(word: &str) -> Option<Self>;
+}
+
+macro_rules! words {
+    ($($type:ty { $($variant:ident = $word:literal),* })*) => {$(
+        impl Worded for $type {
+            fn word(self) -> &'static str {
+                match self { $(Self::$variant => $word),* }
+            }
+
+            fn from_word(word: &str) -> Option<Self> {
+                match word { $($word => Some(Self::$variant),)* _ => None }
+            }
+        }
+    )*};
+}
+
+words! {
+    BakeTarget { Texture = "texture", Udim = "udim", Vertices = "vertices" }
+    Texels { Area = "area", Centre = "centre" }
+    NormalSpace { Tangent = "tangent", Object = "object" }
+    Green { Up = "up", Down = "down" }
+    LightPaths { Direct = "direct", Indirect = "indirect", Both = "both" }
+    IdSource { Material = "material", Object = "object" }
+}

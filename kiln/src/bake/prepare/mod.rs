@@ -1,0 +1,97 @@
+//! The first phase of a bake: all that the host prepares. It depends on the scene and the settings
+//! alone.
+
+pub(super) mod cage;
+pub(super) mod face;
+pub(super) mod layout;
+pub(super) mod raster;
+pub(super) mod records;
+pub(super) mod roles;
+pub(super) mod tables;
+pub(super) mod vertices;
+
+use kernel_std::math::Vec4;
+use rayon::prelude::*;
+use scene::glam::DVec3;
+use scene::{Packed, Scene};
+
+use self::face::{Face, faces};
+use self::layout::{Canvas, Layout};
+use self::roles::Parts;
+use self::tables::{Tables, tangents};
+use crate::Result;
+use crate::bake::pass::PassPlan;
+use crate::bake::{BakeSettings, BakeTarget};
+
+/// A bake that is ready for any device.
+#[derive(Debug)]
+pub(crate) struct Plan<'a> {
+    /// In the order of the settings.
+    pub(crate) passes: Vec<PassPlan>,
+    pub(crate) scene: &'a Scene,
+    pub(crate) settings: &'a BakeSettings,
+    pub(crate) objects: Vec<usize>,
+    pub(crate) faces: Vec<Face>,
+    pub(crate) canvas: Canvas,
+    pub(crate) layout: Layout,
+    pub(crate) packed: Packed,
+    pub(crate) tables: Tables,
+    pub(crate) tangents: Vec<[Vec4; 3]>,
+}
+
+impl<'a> Plan<'a> {
+    /// Builds the trees, makes the tangents and rasterises, all at once. The settings must have been
+    /// checked.
+    pub(crate) fn new(scene: &'a Scene, settings: &'a BakeSettings) -> Result<Self> {
+        let _span = tracing::debug_span!("prepare").entered();
+        scene.validate()?;
+        let parts = Parts::new(scene, settings)?;
+        let faces = faces(scene, &parts.targets, settings)?;
+        let lay_out = || match settings.target {
+            BakeTarget::Vertices => vertices::lay_out(scene, &parts.targets, &faces, settings),
+            _ => {
+                let canvas = raster::canvas(&faces, settings)?;
+                let layout = raster::rasterise(&faces, &canvas, settings)?;
+                Ok((canvas, layout))
+            }
+        };
+        let (packed, (tangents, laid_out)) = rayon::join(
+            || Packed::new(scene, &parts.pack_options(scene)),
+            || rayon::join(|| tangents(scene, &parts.targets, settings), lay_out),
+        );
+        let (packed, tangents, (canvas, layout)) = (packed?, tangents?, laid_out?);
+
+        let diagonal = largest_diagonal(scene, &faces);
+        Ok(Self {
+            passes: settings
+                .passes
+                .iter()
+                .map(|&pass| PassPlan::new(pass, settings, diagonal))
+                .collect(),
+            objects: parts.targets.iter().map(|target| target.instance).collect(),
+            tables: Tables::new(scene, &packed, &parts, &faces),
+            scene,
+            settings,
+            faces,
+            canvas,
+            layout,
+            packed,
+            tangents,
+        })
+    }
+
+    /// The number of its records.
+    pub(crate) fn records(&self) -> u32 {
+        self.layout.entries.len() as u32
+    }
+}
+
+fn largest_diagonal(scene: &Scene, faces: &[Face]) -> f64 {
+    let diagonal = |object: &[Face]| {
+        let corners = object.iter().flat_map(|face| face.world_corners(scene));
+        let empty = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+        let (low, high) = corners.fold(empty, |(low, high), at| (low.min(at), high.max(at)));
+        low.distance(high)
+    };
+    faces.par_chunk_by(|a, b| a.instance == b.instance).map(diagonal).reduce(|| 0.0, f64::max)
+}

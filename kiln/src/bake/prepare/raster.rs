@@ -1,0 +1,234 @@
+//! Finds the faces of each texel, in strips of rows that do not depend on each other.
+//!
+//! A texel takes faces in their order until one overlaps what it has, and then takes no more. So the
+//! first of two stacked islands wins, and a thousand stacked ones cost little more than two.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use rayon::prelude::*;
+use scene::glam::{DVec2, dvec2};
+
+use super::face::Face;
+use super::layout::{Canvas, Entry, Layout, NONE};
+use super::roles::refusal;
+use crate::Result;
+use crate::bake::{BakeSettings, BakeTarget, Texels};
+
+const STRIP_ROWS: u32 = 8;
+
+/// The most texels in all the tiles of a pass.
+pub(crate) const MOST_TEXELS: usize = 1 << 30;
+
+/// Less of a texel than this is the rounding of an edge through its corner.
+const LEAST_AREA: f64 = 1e-12;
+
+/// An overlap of less of a texel than this is a crack between neighbours, and no fault.
+const LEAST_OVERLAP: f64 = 1e-3;
+
+/// A face is held against this many of a texel's latest. Past that, only their area tells.
+const COMPARED_PIECES: usize = 16;
+
+/// The pictures that the faces need.
+pub(crate) fn canvas(faces: &[Face], settings: &BakeSettings) -> Result<Canvas> {
+    let mut canvas = Canvas { size: settings.size, tiles: vec![Canvas::FIRST_TILE] };
+    if settings.target == BakeTarget::Udim {
+        let used =
+            faces.iter().filter(|face| face.is_drawn()).flat_map(|face| tiles(&canvas, face));
+        let used: BTreeSet<u32> = used.collect();
+        if !used.is_empty() {
+            canvas.tiles = used.into_iter().collect();
+        }
+    }
+    if canvas.pixels() > MOST_TEXELS {
+        let (tiles, [width, height]) = (canvas.tiles.len(), canvas.size);
+        return Err(refusal(format_args!(
+            "the UVs span {tiles} tiles of {width}x{height}, which is more than {MOST_TEXELS} texels"
+        )));
+    }
+    Ok(canvas)
+}
+
+/// The UDIM tiles that a face has some area in.
+pub(crate) fn tiles(canvas: &Canvas, face: &Face) -> impl Iterator<Item = u32> {
+    let in_tiles = face.in_tiles(canvas.extent());
+    let ([low, high], [across, up]) = (in_tiles.bounds(), Canvas::TILE_GRID);
+    let (columns, rows) = (cells(low.x..high.x, across), cells(1.0 - high.y..1.0 - low.y, up));
+    let places = rows.flat_map(move |row| columns.clone().map(move |column| (column, row)));
+    places
+        .filter(move |&(x, y)| in_tiles.clip(dvec2(x.into(), -f64::from(y))).area() > 0.0)
+        .map(move |(column, row)| Canvas::FIRST_TILE + column + across * row)
+}
+
+/// The cells from 0 up to `count` that a range touches.
+fn cells(range: Range<f64>, count: u32) -> Range<u32> {
+    (range.start.floor() as u32).min(count)..(range.end.ceil() as u32).min(count)
+}
+
+pub(crate) fn rasterise(
+    faces: &[Face],
+    canvas: &Canvas,
+    settings: &BakeSettings,
+) -> Result<Layout> {
+    // The strips' entries, with room to grow, and then all of them again in one list.
+    crate::devices::host::check_room((3 * size_of::<Entry>() * canvas.pixels()) as u64)?;
+    let [width, height] = canvas.size;
+    let strips_per_tile = height.div_ceil(STRIP_ROWS);
+    let mut strips = vec![Vec::new(); canvas.tiles.len() * strips_per_tile as usize];
+    for (index, face) in (0u32..).zip(faces).filter(|(_, face)| face.is_drawn()) {
+        for (&tile, strips) in canvas.tiles.iter().zip(strips.chunks_mut(strips_per_tile as usize))
+        {
+            let [low, high] = face.bounds().map(|corner| corner - canvas.tile_origin(tile));
+            let rows = cells(low.y..high.y, height);
+            if !(rows.is_empty() || cells(low.x..high.x, width).is_empty()) {
+                let touched = rows.start / STRIP_ROWS..rows.end.div_ceil(STRIP_ROWS);
+                touched.for_each(|strip| strips[strip as usize].push(index));
+            }
+        }
+    }
+
+    let by_centre = settings.texels == Texels::Centre;
+    let spreads = settings.passes.iter().any(|&pass| settings.spreads(pass));
+    let new_row = || Row::new(faces, by_centre, spreads);
+    let draw = |row: &mut Row, (strip, members): (usize, Vec<u32>)| {
+        let (tile, strip) = (strip as u32 / strips_per_tile, strip as u32 % strips_per_tile);
+        let mut layout = Layout::default();
+        let rows = strip * STRIP_ROWS..height.min((strip + 1) * STRIP_ROWS);
+        for y in rows.filter(|_| !members.is_empty()) {
+            let first_pixel = (tile * height + y) * width;
+            row.start(canvas.origin(first_pixel), width);
+            members.iter().for_each(|&face| row.draw(face));
+            row.store(first_pixel, &mut layout);
+        }
+        layout
+    };
+    let strips: Vec<_> = strips.into_par_iter().enumerate().map_init(new_row, draw).collect();
+    Ok(Layout::join(&strips))
+}
+
+/// A face's part of a texel.
+#[derive(Clone, Copy, Debug)]
+struct Piece {
+    face: u32,
+    /// The texel's piece before this one, or [`NONE`].
+    previous: u32,
+    /// The triangles that it is made of, or 0 for a whole texel.
+    patches: u32,
+    area: f64,
+    /// With that of the earlier ones.
+    total_area: f64,
+    /// A point inside it, in the plane.
+    middle: DVec2,
+}
+
+/// One row of texels, whose buffers serve row after row.
+struct Row<'a> {
+    faces: &'a [Face],
+    by_centre: bool,
+    /// Whether anything needs more of a texel than its centre.
+    spreads: bool,
+    origin: DVec2,
+    pieces: Vec<Piece>,
+    /// For each texel, its last piece or [`NONE`].
+    last: Vec<u32>,
+    /// For each texel and the end, itself unless it has had an overlap, and then one to its right.
+    next_open: Vec<u32>,
+}
+
+impl<'a> Row<'a> {
+    fn new(faces: &'a [Face], by_centre: bool, spreads: bool) -> Self {
+        let (pieces, last, next_open) = Default::default();
+        Self { faces, by_centre, spreads, origin: DVec2::ZERO, pieces, last, next_open }
+    }
+
+    fn start(&mut self, origin: DVec2, width: u32) {
+        self.origin = origin;
+        self.pieces.clear();
+        self.last.clear();
+        self.last.resize(width as usize, NONE);
+        self.next_open.clear();
+        self.next_open.extend(0..=width);
+    }
+
+    fn first_open(&mut self, mut x: u32) -> u32 {
+        while self.next_open[x as usize] != x {
+            let skip = self.next_open[self.next_open[x as usize] as usize];
+            (self.next_open[x as usize], x) = (skip, skip);
+        }
+        x
+    }
+
+    fn draw(&mut self, index: u32) {
+        let face = &self.faces[index as usize];
+        let Some(span) = face.span(self.origin.y, self.by_centre) else { return };
+        let (left, width) = (self.origin.x, self.last.len() as u32);
+        let [covered, whole] =
+            [span.covered, span.whole].map(|span| cells(span.start - left..span.end - left, width));
+        let needs_shape = self.spreads || !self.by_centre;
+        let mut x = self.first_open(covered.start);
+        while x < covered.end {
+            let corner = self.origin + dvec2(x.into(), 0.0);
+            let (mut patches, mut area, mut middle) = (0, 1.0, DVec2::splat(0.5));
+            if needs_shape && !whole.contains(&x) {
+                let part = face.clip(corner);
+                (patches, area, middle) =
+                    (part.triangles().len() as u32, part.area(), part.middle());
+            }
+            if area > LEAST_AREA {
+                let previous = self.last[x as usize];
+                let earlier = self.pieces.get(previous as usize).map_or(0.0, |it| it.total_area);
+                let (total_area, middle) = (earlier + area, corner + middle);
+                let piece = Piece { face: index, previous, patches, area, total_area, middle };
+                if previous != NONE && (self.by_centre || self.overlaps(&piece)) {
+                    self.next_open[x as usize] = x + 1;
+                } else {
+                    self.last[x as usize] = self.pieces.len() as u32;
+                    self.pieces.push(piece);
+                }
+            }
+            x = self.first_open(x + 1);
+        }
+    }
+
+    /// A piece and those before it, latest first.
+    fn chain(&self, last: u32) -> impl Iterator<Item = &Piece> + Clone {
+        let piece = |index: u32| self.pieces.get(index as usize);
+        std::iter::successors(piece(last), move |later| piece(later.previous))
+    }
+
+    fn overlaps(&self, new: &Piece) -> bool {
+        let lies_in = |piece: &Piece, other: &Piece| {
+            piece.area > LEAST_OVERLAP && self.faces[other.face as usize].holds(piece.middle, 1e-9)
+        };
+        let mut earlier = self.chain(new.previous).take(COMPARED_PIECES);
+        new.total_area > 1.0 + LEAST_OVERLAP
+            || earlier.any(|old| lies_in(new, old) || lies_in(old, new))
+    }
+
+    fn store(&self, first_pixel: u32, layout: &mut Layout) {
+        for (x, &last) in (0..).zip(&self.last).filter(|&(_, &last)| last != NONE) {
+            let (pixel, newest) = (first_pixel + x, &self.pieces[last as usize]);
+            if self.next_open[x as usize] != x {
+                layout.overlaps.push(pixel);
+            }
+            if newest.previous == NONE && newest.patches == 0 {
+                layout.entries.push(Entry { pixel, face: newest.face });
+                continue;
+            }
+            let pieces = self.chain(last);
+            // Beside a whole texel there is room for nothing but cracks.
+            let whole = pieces.clone().find(|piece| piece.patches == 0);
+            let centre = self.origin + dvec2(f64::from(x) + 0.5, 0.5);
+            let holds_centre =
+                |piece: &&Piece| self.faces[piece.face as usize].holds(centre, -1e-9);
+            let central = whole
+                .or_else(|| pieces.clone().filter(holds_centre).last())
+                .or_else(|| pieces.clone().max_by(|a, b| a.area.total_cmp(&b.area)));
+            layout.entries.push(Entry { pixel, face: central.unwrap_or(newest).face });
+            if self.spreads && whole.is_none() {
+                layout.members.extend(pieces.clone().map(|piece| piece.face));
+                layout.end_mixture(pieces.map(|piece| piece.patches as usize).sum());
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Puts a bake into the file that its scene came from.
+
+use rayon::prelude::*;
+use scene::{GlbEdits, Scene};
+
+use super::finish::stored::shape;
+use super::prepare::roles::primitives;
+use super::prepare::tables::has_own_tangents;
+use super::{BakePass, BakeSettings, BakeTarget, Baked, Green, NormalSpace};
+use crate::error::require;
+use crate::write::image_file::write_png;
+use crate::{Display, Picture, Result};
+
+impl BakeSettings {
+    /// Checks that glTF has a place for all that these settings bake.
+    pub fn check_glb(&self) -> Result<()> {
+        require!(self.target != BakeTarget::Udim, "a GLB cannot hold UDIM tiles");
+        if self.target == BakeTarget::Vertices {
+            require!(self.passes.len() == 1, "vertex colours hold one pass");
+            return Ok(());
+        }
+        for &pass in &self.passes {
+            require!(
+                matches!(pass, BakePass::AmbientOcclusion | BakePass::Normal),
+                "a GLB takes ao and normal as maps, not {}; write that to an image or to vertex colours",
+                pass.name()
+            );
+        }
+        require!(
+            !self.passes.contains(&BakePass::Normal)
+                || (self.normal_space, self.green) == (NormalSpace::Tangent, Green::Up),
+            "a GLB's normal map must be in tangent space, with green up"
+        );
+        Ok(())
+    }
+}
+
+impl Baked {
+    /// The edits that attach this bake to its objects, as maps or as vertex colours. `scene` and
+    /// `settings` must be those that it was made with. The scene gains the tangents that a normal
+    /// map was baked in, so that the file gets them too.
+    ///
+    /// ```no_run
+    /// let (device, settings) = (kiln::DeviceSpec::Auto.open(None)?, Default::default());
+    /// let mut scene = kiln::Scene::load("chair.glb")?;
+    /// let baked = kiln::bake(&*device, &scene, &settings, &mut ())?;
+    /// let edits = baked.edits(&mut scene, &settings, &kiln::Display::default())?;
+    /// std::fs::write("baked.glb", edits.apply("chair.glb", &Default::default())?)?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn edits<'a>(
+        &self,
+        scene: &'a mut Scene,
+        settings: &BakeSettings,
+        display: &Display,
+    ) -> Result<GlbEdits<'a>> {
+        settings.check_glb()?;
+        scene.validate()?;
+        let names = settings.passes.iter().map(|pass| pass.name());
+        require!(
+            names.eq(self.pictures.iter().map(Picture::pass))
+                && self.objects.iter().all(|&object| object < scene.instances.len())
+                && self.shape.is_none_or(|own| own == shape(scene, &self.objects)),
+            "{OTHER_JOB}"
+        );
+        if settings.target == BakeTarget::Vertices {
+            return self.vertex_colors(scene);
+        }
+        if settings.needs_tangents() {
+            self.add_tangents(scene, settings.uv_set)?;
+        }
+        let mut edits = GlbEdits::new(scene);
+        for (&pass, picture) in settings.passes.iter().zip(&self.pictures) {
+            if pass == BakePass::Normal {
+                let png = png(picture, [0.5, 0.5, 1.0, 1.0], display);
+                edits.attach_normal_map(&self.objects, png, settings.uv_set);
+            } else {
+                let png = png(picture, [1.0; 4], display);
+                edits.attach_occlusion(&self.objects, png, settings.uv_set);
+            }
+        }
+        Ok(edits)
+    }
+
+    fn add_tangents(&self, scene: &mut Scene, uv_set: usize) -> Result<()> {
+        let mut meshes: Vec<_> = self.objects.iter().map(|&it| scene.instances[it].mesh).collect();
+        meshes.sort_unstable();
+        meshes.dedup();
+        for mesh in meshes {
+            for part in 0..scene.meshes[mesh].primitives.len() {
+                if !has_own_tangents(scene, &scene.meshes[mesh].primitives[part], uv_set) {
+                    scene.meshes[mesh].primitives[part].generate_tangents(uv_set)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A vertex keeps its alpha, which may cut holes, and one that has no value is white.
+    fn vertex_colors<'a>(&self, scene: &'a Scene) -> Result<GlbEdits<'a>> {
+        let (mut edits, mut pixels) = (GlbEdits::new(scene), self.pictures[0].pixels());
+        for &object in &self.objects {
+            for (part, primitive) in primitives(scene, object).iter().enumerate() {
+                let own = pixels.split_off(..primitive.positions.len());
+                require!(own.is_some(), "{OTHER_JOB}");
+                let color = |(vertex, &[r, g, b, covered]): (usize, &[f32; 4])| {
+                    let alpha = primitive.colors.get(vertex).map_or(1.0, |color| color[3]);
+                    if covered > 0.0 { [r, g, b, alpha] } else { [1.0, 1.0, 1.0, alpha] }
+                };
+                let colors = own.into_iter().flatten().enumerate().map(color);
+                edits.set_colors(object, part, colors.collect());
+            }
+        }
+        Ok(edits)
+    }
+}
+
+const OTHER_JOB: &str = "the bake was made with another scene or other settings";
+
+/// A viewer's mipmaps blend in what lies between the islands, so that gets a value of no effect.
+fn png(picture: &Picture, neutral: [f32; 4], display: &Display) -> Vec<u8> {
+    let fill = |&pixel: &[f32; 4]| if pixel[3] > 0.0 { pixel } else { neutral };
+    let pixels = picture.pixels().par_iter().map(fill).collect();
+    let filled = Picture::new(picture.pass(), picture.content(), picture.size(), pixels);
+    let mut bytes = Vec::new();
+    write_png(&filled, display, png::Compression::Balanced, &mut bytes)
+        .expect("a picture has pixels, and memory takes them");
+    bytes
+}

@@ -1,0 +1,5 @@
+//! Jobs that run one kernel over records: a shader graph by itself, displacement, and ray queries.
+
+pub(crate) mod displace;
+pub(crate) mod graph;
+pub(crate) mod rays;

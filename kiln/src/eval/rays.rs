@@ -1,0 +1,198 @@
+//! Batches of rays against a scene, with no shading.
+
+use std::fmt;
+
+use bytemuck::Pod;
+use device_api::{
+    Buffer, Device, EvalArgs, Function, KernelSet, Needs, Outcome, Plan, Samples, ShaderEval, Watch,
+};
+use kernel_std::{Kernel, Plain};
+use kernels_ptx::PTX;
+use kernels_ptx::entries::{ANY_HITS, ANY_HITS_EXTENDED, CLOSEST_HITS, CLOSEST_HITS_EXTENDED};
+use kernels_ptx::query::{Hit, Ray, TargetArg};
+use scene::{LiveScene, Scene};
+
+use crate::Result;
+use crate::devices::threads::overlap;
+use crate::error::require;
+
+/// More rays than this on a device at once would take memory and gain no time.
+const BATCH: u32 = 1 << 22;
+
+/// A scene on a device, for closest-hit and any-hit queries. Every device gives the same bits.
+///
+/// Both sides of a triangle stop a ray, and a material's alpha lets it through as in a render. Of
+/// equally near hits, that of the first instance and then the first triangle wins.
+///
+/// ```
+/// use kiln::{Ray, RayQueries};
+///
+/// let (device, scene) = (kiln::DeviceSpec::Auto.open(None)?, kiln::example_scene());
+/// let queries = RayQueries::new(&*device, &scene)?;
+/// let [down, up] = [-1.0, 1.0].map(|y| Ray::new([0.1, 5.0, 0.75], [0.0, y, 0.0]));
+/// let hit = queries.closest_hits(&[down])?[0].unwrap();
+/// assert_eq!(scene.instances[hit.instance as usize].name, "Bowl");
+/// assert_eq!(queries.any_hits(&[down, up])?, [true, false]);
+/// # Ok::<(), kiln::Error>(())
+/// ```
+pub struct RayQueries<'d> {
+    device: &'d dyn Device,
+    scene: LiveScene,
+    kernels: Kernels,
+    /// There is none after an update that failed on the device.
+    target: Option<(TargetArg, Buffer<[u32; 2]>)>,
+}
+
+struct Kernels {
+    has_graphs: bool,
+    closest: Function<EvalArgs<Ray, Hit, TargetArg>>,
+    any: Function<EvalArgs<Ray, u32, TargetArg>>,
+}
+
+impl Kernels {
+    fn load(device: &dyn Device, has_graphs: bool) -> Result<Self> {
+        let (closest, any): (&Kernel<_>, &Kernel<_>) = match has_graphs {
+            true => (&CLOSEST_HITS_EXTENDED, &ANY_HITS_EXTENDED),
+            false => (&CLOSEST_HITS, &ANY_HITS),
+        };
+        let module = device.load(&KernelSet::new(PTX).with(closest).with(any))?;
+        Ok(Self { has_graphs, closest: module.function(closest)?, any: module.function(any)? })
+    }
+}
+
+impl<'d> RayQueries<'d> {
+    /// Builds a scene's trees, and uploads it.
+    ///
+    /// # Errors
+    ///
+    /// If the scene is bad, or the device is full or faulty.
+    pub fn new(device: &'d dyn Device, scene: &Scene) -> Result<Self> {
+        let (kernels, scene) =
+            overlap(|| Kernels::load(device, scene.extended().alpha), || LiveScene::new(scene));
+        let mut queries = Self { device, scene: scene?, kernels: kernels?, target: None };
+        queries.upload()?;
+        Ok(queries)
+    }
+
+    /// Takes up a changed scene, as [`Renderer::update`](crate::Renderer::update) does.
+    ///
+    /// # Errors
+    ///
+    /// A bad scene changes nothing. After a failure of the device, queries fail until an update succeeds.
+    pub fn update(&mut self, scene: &Scene) -> Result<u64> {
+        self.scene.repack(scene)?;
+        self.target = None;
+        if scene.extended().alpha != self.kernels.has_graphs {
+            self.kernels = Kernels::load(self.device, !self.kernels.has_graphs)?;
+        }
+        self.upload()
+    }
+
+    fn upload(&mut self) -> Result<u64> {
+        let (scene, packed) = (self.scene.sync(self.device)?, self.scene.packed());
+        let primitives = Buffer::upload(self.device, "scene primitives", &packed.primitives())?;
+        let coarse = packed.origin().as_vec3();
+        let fine = (packed.origin() - coarse.as_dvec3()).as_vec3();
+        let origin = Plain([coarse, fine].map(|part| part.to_array().into()));
+        let bytes = self.scene.sent_bytes() + primitives.raw().desc().bytes;
+        self.target =
+            Some((TargetArg { scene, primitives: primitives.input(), origin }, primitives));
+        Ok(bytes)
+    }
+
+    /// The nearest hit of each ray. Any number of rays will do: they go in batches that fit the device.
+    ///
+    /// # Errors
+    ///
+    /// If the device is full or faulty.
+    pub fn closest_hits(&self, rays: &[Ray]) -> Result<Vec<Option<Hit>>> {
+        let hits = self.in_batches(&self.kernels.closest, rays)?;
+        Ok(hits.into_iter().map(|hit| (hit != Hit::MISS).then_some(hit)).collect())
+    }
+
+    /// Whether each ray meets anything, which is quicker to find than what it meets first.
+    ///
+    /// # Errors
+    ///
+    /// If the device is full or faulty.
+    pub fn any_hits(&self, rays: &[Ray]) -> Result<Vec<bool>> {
+        Ok(self.in_batches(&self.kernels.any, rays)?.into_iter().map(|hit| hit != 0).collect())
+    }
+
+    /// [`closest_hits`](RayQueries::closest_hits) for rays that are on the device and have been
+    /// fenced. It allocates nothing, and gives [`Hit::MISS`] for a miss.
+    ///
+    /// # Errors
+    ///
+    /// If `hits` is the shorter, a buffer is another device's, or the device is faulty.
+    pub fn closest_hits_into(
+        &self,
+        rays: &Buffer<Ray>,
+        hits: &Buffer<Hit>,
+        watch: &mut dyn Watch,
+    ) -> Result<Outcome> {
+        self.trace(&self.kernels.closest, rays, hits, rays.len(), watch)
+    }
+
+    /// [`any_hits`](RayQueries::any_hits) on the device: 1 for a hit, and 0 for a miss.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`closest_hits_into`](RayQueries::closest_hits_into).
+    pub fn any_hits_into(
+        &self,
+        rays: &Buffer<Ray>,
+        hits: &Buffer<u32>,
+        watch: &mut dyn Watch,
+    ) -> Result<Outcome> {
+        self.trace(&self.kernels.any, rays, hits, rays.len(), watch)
+    }
+
+    fn in_batches<A: Pod>(
+        &self,
+        kernel: &Function<EvalArgs<Ray, A, TargetArg>>,
+        rays: &[Ray],
+    ) -> Result<Vec<A>> {
+        let mut needs = Needs::default();
+        (needs.items, needs.most_tile_items) = (rays.len() as u64, Some(BATCH));
+        needs.bytes_per_item = (size_of::<Ray>() + size_of::<A>()) as u64;
+        let (plan, (input, output)) = Plan::allocate(self.device, &needs, None, |plan| {
+            let len = plan.tile_items as usize;
+            Ok((
+                Buffer::zeroed(self.device, "rays", len)?,
+                Buffer::zeroed(self.device, "hits", len)?,
+            ))
+        })?;
+        let (mut answers, mut queue) = (bytemuck::zeroed_vec(rays.len()), self.device.queue()?);
+        for batch in plan.tiles().map(|batch| batch.start as usize..batch.end as usize) {
+            input.write(&mut *queue, 0, &rays[batch.clone()])?;
+            queue.fence()?;
+            let _ = self.trace(kernel, &input, &output, batch.len() as u32, &mut ())?;
+            output.read(&mut *queue, 0, &mut answers[batch])?;
+        }
+        Ok(answers)
+    }
+
+    fn trace<A: Pod>(
+        &self,
+        kernel: &Function<EvalArgs<Ray, A, TargetArg>>,
+        rays: &Buffer<Ray>,
+        answers: &Buffer<A>,
+        count: u32,
+        watch: &mut dyn Watch,
+    ) -> Result<Outcome> {
+        require!(answers.len() >= count, "{count} rays have room for {} hits", answers.len());
+        let Some((target, _)) = self.target else {
+            let message = "the scene is not on the device, since its last update failed";
+            return Err(device_api::Error::Invalid(message.into()).into());
+        };
+        let job = ShaderEval::new(kernel, rays, answers, target, 0..count, Samples::fresh(0..1));
+        Ok(self.device.shader_eval(job, watch)?)
+    }
+}
+
+impl fmt::Debug for RayQueries<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("RayQueries").field("device", &self.device.info().id).finish_non_exhaustive()
+    }
+}

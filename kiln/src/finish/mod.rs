@@ -1,0 +1,3 @@
+//! What renders and bakes make of their sums: pictures.
+
+pub(crate) mod picture;

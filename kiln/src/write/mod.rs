@@ -1,0 +1,4 @@
+//! Output files.
+
+pub(crate) mod file;
+pub(crate) mod image_file;
