@@ -52,7 +52,7 @@ impl RawBuffer {
         self.0.address
     }
 
-    /// Some of its bytes.
+    /// A range of its bytes. One that reaches past the end is an error.
     pub fn region(&self, bytes: Range<u64>) -> Result<Region<'_>> {
         if bytes.start > bytes.end || bytes.end > self.desc().bytes {
             return Err(self.out_of_range(bytes));
@@ -85,7 +85,7 @@ impl<'a> Region<'a> {
         self.buffer
     }
 
-    /// Their number.
+    /// The length of the region in bytes.
     pub fn bytes(&self) -> u64 {
         self.len
     }

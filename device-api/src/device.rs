@@ -6,7 +6,7 @@ use crate::{
 
 /// Something that holds buffers and runs kernels.
 pub trait Device: Send + Sync {
-    /// What it is.
+    /// Its id, name and capacities, which never change.
     fn info(&self) -> &DeviceInfo;
 
     /// What has been allocated through [`mem_alloc`](Device::mem_alloc).
@@ -60,9 +60,9 @@ pub trait Queue: Send {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DeviceKind {
-    /// A few, each at its own pace.
+    /// A few independent threads.
     Cpu,
-    /// Very many, in warps.
+    /// Thousands of threads, which run in warps.
     Gpu,
 }
 
@@ -72,9 +72,9 @@ pub enum DeviceKind {
 pub struct DeviceInfo {
     /// What selects it, such as `cpu` or `cuda:0`.
     pub id: String,
-    /// What its maker calls it.
+    /// The product's name, such as `NVIDIA H100`.
     pub name: String,
-    /// How it runs its threads.
+    /// Whether it is a CPU or a GPU, which decides the size of pools and the default mode.
     pub kind: DeviceKind,
     /// The threads that it holds at once.
     pub threads: u32,
@@ -94,7 +94,8 @@ impl DeviceInfo {
         kind: DeviceKind,
         threads: u32,
     ) -> Self {
-        let (id, name) = (id.into(), name.into());
+        let id = id.into();
+        let name = name.into();
         Self { id, name, kind, threads, memory_bytes: None, cache_bytes: None, has_watchdog: false }
     }
 }
@@ -103,7 +104,7 @@ impl DeviceInfo {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemStats {
-    /// In live buffers.
+    /// The bytes of all live buffers.
     pub bytes: u64,
     /// The most that `bytes` has been.
     pub peak_bytes: u64,

@@ -53,9 +53,9 @@ impl<A: Args> Exactly<A> for A {}
 
 /// Arguments of which a scheduler gives the first, and a renderer the rest.
 pub trait HeadAndTail: Args {
-    /// The first.
+    /// The type of the first argument.
     type Head: Arg;
-    /// A tuple of the rest.
+    /// The types of the other arguments, as a tuple.
     type Tail: Args;
 }
 
@@ -129,7 +129,7 @@ impl Launch<'_> {
     /// The most indices in one launch.
     pub const MAX_INDICES: u32 = 1 << 31;
 
-    /// The kernel.
+    /// The kernel to run.
     pub fn kernel(&self) -> &'static RawKernel {
         self.code.kernel
     }

@@ -57,7 +57,7 @@ pub struct Checked {
 }
 
 impl Checked {
-    /// The kernel.
+    /// The kernel to run.
     pub fn kernel(&self) -> &'static RawKernel {
         self.code.kernel
     }
@@ -119,7 +119,8 @@ impl Ledger {
     /// The statistics, given what only the backend knows.
     pub fn stats(&self, free_bytes: Option<u64>) -> MemStats {
         let books = self.books();
-        let (bytes, peak_bytes) = (books.bytes, books.peak_bytes);
+        let bytes = books.bytes;
+        let peak_bytes = books.peak_bytes;
         let live: Vec<_> = books.live.values().cloned().collect();
         // Dropping the last owner of an allocation takes this lock.
         drop(books);

@@ -58,8 +58,8 @@ pub use module::{KernelSet, Module};
 pub use plan::{Budget, Needs, Plan};
 pub use queues::RayQueues;
 pub use schedule::{
-    Choice, Convert, EvalArgs, Mode, Outcome, Pipeline, PoolShape, Progress, Render, Samples,
-    ShaderEval, Stage, Task, Watch, Workload, Workspace, WorkspaceDesc,
+    Choice, Convert, EvalArgs, Mode, Outcome, Pipeline, PoolShape, Progress, Relay, Render,
+    Samples, ShaderEval, Stage, Task, Watch, Workload, Workspace, WorkspaceDesc, run_tiles,
 };
 
 /// What an implementation of [`Device`] needs, and its users do not.

@@ -30,12 +30,12 @@ impl KernelSet {
         self
     }
 
-    /// The PTX.
+    /// The code that a GPU loads the kernels from.
     pub fn ptx(&self) -> Ptx {
         self.ptx
     }
 
-    /// The kernels.
+    /// The kernels, each once, in the order in which they were added.
     pub fn kernels(&self) -> &[&'static RawKernel] {
         &self.kernels
     }

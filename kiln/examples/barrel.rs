@@ -83,9 +83,11 @@ impl Drum {
     fn point(&self, piece: usize, turn: f32, t: f32, relief: f32) -> (Vec3, bool) {
         let (y, reach) = [(0.0, t), (t, 1.0), (1.0, 1.0 - t)][piece];
         let flat = Vec2::from((TAU * turn.fract()).sin_cos()) * reach;
-        let ((out, side), (up, end)) = ((self.side)(turn, y), (self.end)(flat));
+        let (out, side) = (self.side)(turn, y);
+        let (up, end) = (self.end)(flat);
         let out = relief * out * plateau(1.0 - reach, 0.0, 0.1);
-        let (flat, up) = (flat * ((self.radius)(y) + out), relief * up * (piece as f32 - 1.0));
+        let flat = flat * ((self.radius)(y) + out);
+        let up = relief * up * (piece as f32 - 1.0);
         (vec3(flat.x, y + up, flat.y), if piece == 1 { side } else { end })
     }
 
@@ -94,10 +96,12 @@ impl Drum {
             true => (self.sides * 32, [self.sides * 5, self.sides * 12, self.sides * 5]),
             false => (self.sides, [1, self.sides / 3, 1]),
         };
-        let (mut mesh, relief) = (Mesh::default(), f32::from(is_high));
+        let mut mesh = Mesh::default();
+        let relief = f32::from(is_high);
         for (piece, rows) in rows.into_iter().enumerate() {
             for (row, column) in (0..=rows).flat_map(|row| (0..=columns).map(move |x| (row, x))) {
-                let (turn, t) = (column as f32 / columns as f32, row as f32 / rows as f32);
+                let turn = column as f32 / columns as f32;
+                let t = row as f32 / rows as f32;
                 let near = |by: Vec2| self.point(piece, turn + by.x, t + by.y, relief).0;
                 let [around, along] = Vec2::AXES.map(|by| near(by * 1e-3) - near(by * -1e-3));
                 let axis = Vec3::Y * (piece as f32 - 1.0);
@@ -141,7 +145,9 @@ struct Data {
 impl Data {
     /// Stores indices or vectors, and gives the number of their accessor.
     fn store<T: bytemuck::Pod>(&mut self, values: &[T], kind: &str) -> usize {
-        let (index, start, length) = (self.views.len(), self.bytes.len(), size_of_val(values));
+        let index = self.views.len();
+        let start = self.bytes.len();
+        let length = size_of_val(values);
         let (component, target) = if kind == "SCALAR" { (5125, 34963) } else { (5126, 34962) };
         self.bytes.extend(bytemuck::cast_slice::<T, u8>(values));
         self.views.push(
@@ -173,7 +179,9 @@ impl Data {
 }
 
 fn glb(is_high: bool) -> Vec<u8> {
-    let (mut data, mut meshes, mut nodes) = (Data::default(), Vec::new(), Vec::new());
+    let mut data = Data::default();
+    let mut meshes = Vec::new();
+    let mut nodes = Vec::new();
     for drum in drums() {
         let name = format!("{}_{}", drum.name, if is_high { "high" } else { "low" });
         let (translation, rotation, scale) = drum.place;
@@ -184,7 +192,8 @@ fn glb(is_high: bool) -> Vec<u8> {
         meshes.push(data.mesh(&drum.mesh(is_high)));
     }
     let facing = |yaw, pitch| Quat::from_rotation_y(yaw) * Quat::from_rotation_x(pitch);
-    let (view, sun) = (facing(0.5, -0.4), facing(-0.5, -0.7));
+    let view = facing(0.5, -0.4);
+    let sun = facing(-0.5, -0.7);
     let eye = Vec3::Y * 0.49 + view * Vec3::Z * 3.4;
     nodes.push(json!({"camera": 0, "translation": eye.to_array(), "rotation": view.to_array()}));
     nodes.push(

@@ -22,9 +22,9 @@ pub enum Error {
     /// A device failed in a job that has several, or that has a checkpoint.
     #[error("the job stopped on {device}: {cause}{}", saved_in(.checkpoint.as_deref()))]
     Stopped {
-        /// Its id.
+        /// The id of the device that failed.
         device: String,
-        /// How it failed.
+        /// That device's own error.
         cause: device_api::Error,
         /// The file that holds the work done so far.
         checkpoint: Option<PathBuf>,
@@ -35,7 +35,7 @@ pub enum Error {
     /// A file could not be written. One that was there before is untouched.
     #[error("cannot write {}: {cause}", scene::printable(&.path.to_string_lossy()))]
     Output {
-        /// The file.
+        /// The file that was to be written.
         path: PathBuf,
         /// What the system or the encoder said.
         cause: io::Error,

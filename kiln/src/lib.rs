@@ -6,7 +6,8 @@
 //! let device = DeviceSpec::Auto.open(None)?;
 //! let scene = kiln::example_scene(); // or kiln::Scene::load("scene.glb")?
 //! let mut settings = RenderSettings::default();
-//! (settings.size, settings.tracing.samples) = ([64, 36], 4);
+//! settings.size = [64, 36];
+//! settings.tracing.samples = 4;
 //! let rendered = kiln::render(&*device, &scene, &settings, &mut ())?;
 //! assert_eq!(rendered.pictures[0].pixels().len(), 64 * 36);
 //! # Ok::<(), kiln::Error>(())
@@ -22,8 +23,12 @@
 //! call that takes a device may also find it full or faulty. [`Error`] tells these apart.
 #![forbid(unsafe_code)]
 
+// The modules in the order of the data. Each uses only those before it, and `error` and `limits`:
+// devices, finish, write, trace, job; render, bake and eval; dispatch and parity.
+
 mod bake;
 mod devices;
+mod dispatch;
 mod error;
 mod eval;
 mod example;
@@ -41,25 +46,32 @@ pub use bake::{
 };
 pub use device_api::{self, Device, Mode, Outcome, Progress, Watch};
 pub use devices::{DeviceList, DeviceSpec, list_devices};
+pub use dispatch::Job;
+pub use dispatch::merge::{MergeSettings, Merged, merge};
 pub use error::{Error, Result};
 pub use eval::displace::{DisplaceSettings, Displaced, displace};
 pub use eval::graph::{EvalSettings, evaluate, evaluate_sky};
 pub use eval::rays::RayQueries;
 pub use example::example_scene;
+pub use finish::display::{Display, ToneMap};
 pub use finish::picture::{Content, Picture};
+pub use job::NUMERICS_VERSION;
+pub use job::part::Part;
+pub use job::runner::Runner;
 pub use job::stats::{DevicePlan, DeviceStats, Stats};
-pub use job::{Job, MergeSettings, Merged, NUMERICS_VERSION, Part, Runner, merge};
 pub use kernel_std::PixelFormat;
 #[doc(inline)]
 pub use kernels_ptx::query::{Hit, Ray};
 pub use parity::{Cause, Difference, ParityRun, PathStep, parity, replay, shader_parity};
-pub use render::film::{Film, RenderPass};
+pub use render::film::Film;
+pub use render::pass::RenderPass;
 pub use render::renderer::Renderer;
-pub use render::{RenderSettings, Rendered, render};
+pub use render::settings::RenderSettings;
+pub use render::{Rendered, render};
 pub use scene::{self, Environment, Scene};
 pub use trace::settings::Tracing;
 pub use write::file::OutputFile;
-pub use write::image_file::{Display, ImageFile, ToneMap};
+pub use write::image_file::ImageFile;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

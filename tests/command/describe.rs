@@ -7,7 +7,8 @@ use crate::support::Folder;
 #[test]
 fn devices_lists_the_cpu_first_and_says_why_there_is_no_gpu() {
     let folder = Folder::new();
-    let (ids, text) = (folder.devices(), folder.run("devices").stdout);
+    let ids = folder.devices();
+    let text = folder.run("devices").stdout;
     assert_eq!(ids[0], "cpu");
     assert!(ids.iter().zip(text.lines()).all(|(id, line)| line.starts_with(id)), "{text}");
     assert!(text.lines().count() >= 2, "{text}");

@@ -13,11 +13,13 @@ const JOBS: [&str; 2] = [
 
 /// The exit code, what was said, and the driver's log. A failure must leave the old output.
 fn run(job: &str, settings: &str) -> (Option<i32>, String, Log) {
-    let (folder, stand_in) = (Folder::with_card(), StandIn::new().unwrap());
+    let folder = Folder::with_card();
+    let stand_in = StandIn::new().unwrap();
     folder.write("out.exr", "an older picture");
     let mut command = folder.command(&format!("{job} -o out.exr"));
     stand_in.prepare(&mut command, settings).unwrap();
-    let (output, log) = (command.output().unwrap(), stand_in.log().unwrap());
+    let output = command.output().unwrap();
+    let log = stand_in.log().unwrap();
     let said = String::from_utf8(output.stderr).unwrap();
     assert_eq!(log.complaints, [""; 0], "{job} with `{settings}`");
     assert_eq!(folder.read("out.exr") != b"an older picture", output.status.success(), "{said}");
@@ -64,19 +66,22 @@ fn a_fault_among_several_devices_names_the_kernel_and_the_checkpoint() {
 
 #[test]
 fn a_dry_run_allocates_nothing_on_the_gpu() {
-    let (folder, stand_in) = (Folder::with_card(), StandIn::new().unwrap());
+    let folder = Folder::with_card();
+    let stand_in = StandIn::new().unwrap();
     folder.write("sky.json", r#"{ "version": 1, "output": "@direction" }"#);
     let mut command =
         folder.command("render card.gltf -o out.exr --env sky.json --device cuda --dry-run");
     stand_in.prepare(&mut command, "").unwrap();
-    let (output, log) = (command.output().unwrap(), stand_in.log().unwrap());
+    let output = command.output().unwrap();
+    let log = stand_in.log().unwrap();
     assert!(String::from_utf8_lossy(&output.stdout).contains("reserve"), "{output:?}");
     assert_eq!(["cuMemAlloc_v2", "cuModuleLoadDataEx"].map(|name| log.count(name)), [0; 2]);
 }
 
 #[test]
 fn a_gpus_plan_does_not_grow_with_the_samples_in_auto_mode() {
-    let (folder, stand_in) = (Folder::with_card(), StandIn::new().unwrap());
+    let folder = Folder::with_card();
+    let stand_in = StandIn::new().unwrap();
     for job in ["render card.gltf", "bake card.gltf --object Card --pass diffuse"] {
         for (size, mode) in [(4, "mega"), (256, "split")] {
             let [few, many] = [1, 1 << 20].map(|samples| {

@@ -34,7 +34,8 @@ fn standard_output_as_a_file_is_added_to() {
 
 #[test]
 fn a_job_that_the_host_has_no_room_for_is_exit_5() {
-    let (folder, mut scene) = (Folder::with_card(), card());
+    let folder = Folder::with_card();
+    let mut scene = card();
     let strip = json!({"attributes": {"POSITION": 0}, "mode": 5, "material": 0});
     scene["meshes"][0]["primitives"] = vec![strip; 4096].into();
     scene["nodes"] = vec![json!({"mesh": 0}); 4096].into();

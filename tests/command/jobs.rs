@@ -69,7 +69,8 @@ fn a_sky_graph_and_checkpoints_leave_the_plan_as_it_is() {
 #[test]
 fn a_dry_run_prints_the_plan_that_a_run_then_takes() {
     for job in JOBS {
-        let (folder, job) = (Folder::new(), format!("{job} --samples 1 --device cpu"));
+        let folder = Folder::new();
+        let job = format!("{job} --samples 1 --device cpu");
         let plan = folder.run(&format!("{job} -o out.exr --dry-run --json")).json();
         let figure = |name: &str| plan["devices"][0][name].as_u64().unwrap();
         let parts = ["fixed_bytes", "scene_bytes", "tile_bytes"].map(figure).iter().sum::<u64>();
@@ -131,7 +132,8 @@ fn interrupt(folder: &Folder, job: &str, signal: &str) -> (Option<i32>, [Value; 
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let lines = BufReader::new(child.stdout.take().unwrap()).lines();
     let mut lines = lines.map(|line| serde_json::from_str::<Value>(&line.unwrap()).unwrap());
-    let (first, second) = (lines.next().unwrap(), lines.next().unwrap());
+    let first = lines.next().unwrap();
+    let second = lines.next().unwrap();
     while signal == "KILL" && !folder.path("saved").exists() {
         lines.next().unwrap();
     }
@@ -145,11 +147,12 @@ fn interrupt(folder: &Folder, job: &str, signal: &str) -> (Option<i32>, [Value; 
 #[cfg(unix)]
 fn a_signal_leaves_a_checkpoint_that_the_job_goes_on_from() {
     for job in JOBS {
-        let (folder, job) = (Folder::new(), format!("{job} --device cpu --threads 1"));
+        let folder = Folder::new();
+        let job = format!("{job} --device cpu --threads 1");
         let saving = format!("{job} --checkpoint saved");
         let killed = interrupt(&folder, &format!("{saving} --checkpoint-interval 0.1"), "KILL");
-        let (interrupted, terminated) =
-            (interrupt(&folder, &saving, "INT"), interrupt(&folder, &saving, "TERM"));
+        let interrupted = interrupt(&folder, &saving, "INT");
+        let terminated = interrupt(&folder, &saving, "TERM");
         assert_eq!([killed.0, interrupted.0, terminated.0], [None, Some(130), Some(130)]);
         assert!(interrupted.1[0]["done"].as_u64() > Some(0) && !folder.path("no.exr").exists());
         assert_eq!(terminated.1[0]["done"], interrupted.1[1]["done"]);
@@ -169,7 +172,8 @@ fn a_signal_leaves_a_checkpoint_that_the_job_goes_on_from() {
 #[test]
 fn parts_merge_to_the_files_of_a_plain_run() {
     for job in JOBS {
-        let (folder, job) = (Folder::new(), format!("{job} --samples 2"));
+        let folder = Folder::new();
+        let job = format!("{job} --samples 2");
         folder.run(&format!("{job} -o plain.png --png-bits 16 --stats plain.json"));
         folder.run(&format!("{job} -o 0.part --part 0/2"));
         folder.run(&format!("{job} -o 1.part --part 1/2"));
@@ -228,7 +232,8 @@ fn a_checkpoint_knows_its_graphs_and_its_sky() {
 #[test]
 #[cfg(unix)]
 fn a_full_disk_is_exit_6_and_the_old_files_survive() {
-    let (folder, job) = (Folder::new(), format!("{} --device cpu -o out.exr", JOBS[0]));
+    let folder = Folder::new();
+    let job = format!("{} --device cpu -o out.exr", JOBS[0]);
     folder.run(&format!("{job} --samples 1 --checkpoint saved"));
     let files = || ["out.exr", "saved"].map(|name| folder.read(name));
     let before = files();

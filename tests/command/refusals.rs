@@ -39,7 +39,8 @@ fn a_bad_flag_is_a_usage_error() {
 
 #[test]
 fn a_missing_cut_or_malformed_scene_is_bad_input() {
-    let (folder, whole) = (folder(), card().to_string());
+    let folder = folder();
+    let whole = card().to_string();
     let changed = |pointer: &str, value| {
         let mut scene = card();
         *scene.pointer_mut(pointer).unwrap() = value;

@@ -6,7 +6,8 @@ const CARD: &str = "render card.gltf --size 8 --samples 4 --env-color 0,1,2";
 
 #[test]
 fn an_exr_holds_linear_radiance_with_the_top_row_first() {
-    let (folder, [r, g, b]) = (Folder::with_card(), CARD_RADIANCE);
+    let folder = Folder::with_card();
+    let [r, g, b] = CARD_RADIANCE;
     for device in folder.devices() {
         folder.write("out.exr", "an older picture");
         assert_eq!(folder.run(&format!("{CARD} -o out.exr --device {device}")).stdout, "");
@@ -27,7 +28,8 @@ fn a_png_is_exposed_tone_mapped_and_encoded() {
         ("--png-bits 16", 1.0, 0.04, 65535.0),
     ] {
         folder.run(&format!("{CARD} -o out.png {flags}"));
-        let (picture, linear) = (folder.png("out.png"), CARD_RADIANCE.map(f64::from));
+        let picture = folder.png("out.png");
+        let linear = CARD_RADIANCE.map(f64::from);
         let wanted =
             linear.map(|x| (1.055 * f64::powf(x * scale - toe, 1.0 / 2.4) - 0.055) * largest);
         let found = picture.at(1, 2).map(f64::from);
@@ -41,7 +43,8 @@ fn a_png_is_exposed_tone_mapped_and_encoded() {
 
 #[test]
 fn a_camera_is_chosen_by_name_or_number() {
-    let (folder, [r, g, b]) = (Folder::with_card(), CARD_RADIANCE);
+    let folder = Folder::with_card();
+    let [r, g, b] = CARD_RADIANCE;
     for (camera, covered) in [("Corner", 16), ("0", 16), ("Close", 64), ("1", 64)] {
         folder.run(&format!("{CARD} -o out.exr --camera {camera}"));
         let pixels = folder.exr("out.exr").values;
@@ -75,10 +78,12 @@ fn the_sky_is_white_unless_it_is_given_and_the_command_says_so() {
 
 #[test]
 fn a_region_is_a_part_of_the_whole_picture() {
-    let (folder, job) = (Folder::new(), "render builtin:example --size 24x16 --samples 2");
+    let folder = Folder::new();
+    let job = "render builtin:example --size 24x16 --samples 2";
     folder.run(&format!("{job} -o whole.exr"));
     folder.run(&format!("{job} -o part.exr --region 5,3,7,11"));
-    let (whole, part) = (folder.exr("whole.exr"), folder.exr("part.exr"));
+    let whole = folder.exr("whole.exr");
+    let part = folder.exr("part.exr");
     assert_eq!(part.size, [7, 11]);
     assert_eq!(part.values, (0..77).map(|i| whole.at(5 + i % 7, 3 + i / 7)).collect::<Vec<_>>());
 }
@@ -110,7 +115,8 @@ fn the_statistics_describe_the_job_and_the_digest_follows_the_seed_alone() {
 
 #[test]
 fn a_million_samples_keep_their_mean() {
-    let (folder, graph) = (Folder::with_card(), r#"{"version": 1, "output": "@uv", "nodes": {}}"#);
+    let folder = Folder::with_card();
+    let graph = r#"{"version": 1, "output": "@uv", "nodes": {}}"#;
     folder.write("uv.json", graph);
     let sky = "--env-color 0.7,0.3,0.1 --bounces 0";
     for (job, wanted) in [

@@ -72,9 +72,27 @@ fn displace_moves_one_object_by_a_graph_or_a_picture() {
 }
 
 #[test]
+fn eval_and_displace_keep_to_a_memory_limit_with_the_same_result() {
+    let folder = folder();
+    let eval = "eval uv.json -o out.exr --size 300 --samples 2 --stats stats.json";
+    let displace = "displace card.gltf -o out.glb --object Card --shader u.json --subdivide 6";
+    for (job, file) in [(eval, "out.exr"), (displace, "out.glb")] {
+        folder.run(job);
+        let plain = folder.read(file);
+        folder.run(&format!("{job} --memory-limit 64KiB"));
+        assert!(folder.read(file) == plain);
+        folder.refuses(5, &format!("{job} --memory-limit 1KiB"), &["needs at least"]);
+    }
+    let stats = folder.json("stats.json");
+    assert_eq!(stats["planned_bytes"], stats["peak_bytes"]);
+    assert!(stats["peak_bytes"].as_u64() <= Some(64 << 10) && stats["tiles"].as_u64() > Some(1));
+}
+
+#[test]
 fn a_bad_graph_or_target_gets_one_line() {
     let folder = folder();
-    let (render, displace) = ("render card.gltf -o out.exr", "displace card.gltf -o out.glb");
+    let render = "render card.gltf -o out.exr";
+    let displace = "displace card.gltf -o out.glb";
     for (code, arguments, words) in [
         (3, "eval loop.json -o out.exr".into(), &["loop.json", "Loop", "cycle"][..]),
         (3, "eval card.gltf -o out.exr".into(), &["card.gltf"]),

@@ -27,7 +27,8 @@ const SHARED_SECONDS: f64 = 2.0;
 fn main() -> Result<(), Failure> {
     let mut arguments = std::env::args().skip(1);
     let spec: DeviceSpec = arguments.next().ok_or("name a device: cpu, cuda or cuda:N")?.parse()?;
-    let (device, scene) = (spec.open(None)?, arguments.next().map(Scene::load).transpose()?);
+    let device = spec.open(None)?;
+    let scene = arguments.next().map(Scene::load).transpose()?;
     let object = arguments.next().or(scene.is_none().then(|| "Vase".into()));
     let mut scene = scene.unwrap_or_else(kiln::example_scene);
     scene.environment = Environment::Color([1.0; 3]);
@@ -60,9 +61,11 @@ fn main() -> Result<(), Failure> {
     };
     println!("adding {}", slow.info().name);
     for (name, job) in [("render", job(false, None)), ("lightmap", job(true, None))] {
-        let (alone, both) = (Runner::new([&*device]), Runner::new([&*device, &slow]));
+        let alone = Runner::new([&*device]);
+        let both = Runner::new([&*device, &slow]);
         let samples = job.samples_for(&alone, SHARED_SECONDS)?;
-        let (alone, both) = (job.run(&alone, samples, &mut ())?, job.run(&both, samples, &mut ())?);
+        let alone = job.run(&alone, samples, &mut ())?;
+        let both = job.run(&both, samples, &mut ())?;
         assert_eq!(alone.digest, both.digest);
         let [fast, slow] = [0, 1].map(|index| both.devices[index].samples as f64);
         println!(
@@ -87,14 +90,17 @@ impl Job<'_> {
     fn run(&self, runner: &Runner, samples: u32, watch: &mut dyn Watch) -> kiln::Result<Stats> {
         if self.is_bake {
             let mut settings = BakeSettings::default();
-            (settings.passes, settings.size) = (vec![BakePass::Diffuse], [2048; 2]);
-            (settings.samples, settings.mode) = (Some(samples), self.mode);
+            settings.passes = vec![BakePass::Diffuse];
+            settings.size = [2048; 2];
+            settings.samples = Some(samples);
+            settings.mode = self.mode;
             settings.objects.extend(self.object.map(String::from));
             return Ok(runner.bake(self.scene, &settings, watch)?.stats);
         }
         let mut settings = RenderSettings::default();
         settings.size = [1920, 1080];
-        (settings.tracing.samples, settings.tracing.mode) = (samples, self.mode);
+        settings.tracing.samples = samples;
+        settings.tracing.mode = self.mode;
         Ok(runner.render(self.scene, &settings, watch)?.stats)
     }
 
@@ -122,7 +128,8 @@ struct Cancels {
 }
 
 fn cancels(job: &Job, device: &dyn Device) -> Result<Cancels, Failure> {
-    let (folder, mut most) = (tempfile::tempdir()?, Cancels::default());
+    let folder = tempfile::tempdir()?;
+    let mut most = Cancels::default();
     let mut runner = Runner::new([device]);
     for millis in CANCELS {
         for checkpoint in [None, Some(folder.path().join(millis.to_string()))] {

@@ -15,7 +15,8 @@
 //!     };
 //! }
 //!
-//! let (one, other) = (CpuDevice::new(None)?, CpuDevice::baseline(Some(1))?);
+//! let one = CpuDevice::new(None)?;
+//! let other = CpuDevice::baseline(Some(1))?;
 //! let report = parity::compare([&one, &other], Tolerance::EXACT, |device, outputs| {
 //!     let kernel = device.load(&KernelSet::new(Ptx::NONE).with(&ROOTS))?.function(&ROOTS)?;
 //!     let roots = Buffer::zeroed(device, "roots", 1000)?;
@@ -95,7 +96,8 @@ pub fn compare(
         };
         outputs.0.into_iter().map(read).collect()
     };
-    let (first, second) = (contents(devices[0])?, contents(devices[1])?);
+    let first = contents(devices[0])?;
+    let second = contents(devices[1])?;
     if !first.iter().map(|output| output.shape).eq(second.iter().map(|output| output.shape)) {
         return Err(Error::Invalid(
             "the two runs gave outputs that differ in number, size or kind".into(),

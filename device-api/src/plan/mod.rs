@@ -13,7 +13,7 @@ const BLOCK: u32 = WorkspaceDesc::PATH_BLOCK;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Needs {
-    /// Buffers that are as large however the job is cut, but for the scene's.
+    /// The buffers, other than the scene's, whose size does not depend on the tile or the pool.
     pub fixed: Vec<MemDesc>,
     /// The scene's buffers.
     pub scene: Vec<MemDesc>,
@@ -21,7 +21,7 @@ pub struct Needs {
     pub items: u64,
     /// What a tile holds for each of its items: sums, and any input records.
     pub bytes_per_item: u64,
-    /// The most items in a tile, where more would take memory and gain no time.
+    /// A cap on the items in a tile, for a job that gains no speed from larger ones.
     pub most_tile_items: Option<u32>,
     /// The workspace that it would take with memory to spare, if it traces paths.
     pub workspace: Option<WorkspaceDesc>,
@@ -31,7 +31,7 @@ pub struct Needs {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Budget {
-    /// All that there is, or `None` if no bound is known.
+    /// The bytes that are free or allowed, or `None` if no bound is known.
     pub bytes: Option<u64>,
     /// The part of it that must stay free.
     pub reserve: u64,
@@ -56,7 +56,7 @@ impl Budget {
         if limit.available() < free.available() { limit } else { free }
     }
 
-    /// What may be allocated.
+    /// The bytes that may be allocated: all but the reserve.
     pub fn available(&self) -> u64 {
         self.bytes.map_or(u64::MAX, |bytes| bytes.saturating_sub(self.reserve))
     }
@@ -71,7 +71,8 @@ impl Budget {
 /// let device = device_cpu::CpuDevice::new(Some(2))?;
 /// let mut needs = Needs::default();
 /// needs.scene.push(MemDesc::new("spheres", 1 << 20));
-/// (needs.items, needs.bytes_per_item) = (1920 * 1080, 16);
+/// needs.items = 1920 * 1080;
+/// needs.bytes_per_item = 16;
 /// needs.workspace = Some(WorkspaceDesc::for_device(device.info(), None, 1, None));
 ///
 /// let plan = Plan::new(&needs, Budget::new(Some(16 << 20), 0))?;
@@ -82,7 +83,7 @@ impl Budget {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Plan {
-    /// What it was made for.
+    /// The budget that the job was fitted into.
     pub budget: Budget,
     /// The fixed buffers, and the workspace's counters.
     pub fixed_bytes: u64,
@@ -103,20 +104,24 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Fits a job into a budget. The pool shrinks first, until it is an eighth of what was wanted or
-    /// a quarter of the room that pool and tile share. Past that, tiles cost less time than a
-    /// smaller pool would, so the job is split and the pool gets up to three quarters.
+    /// Fits a job into a budget. The path pool and the tile share what the other buffers leave.
+    ///
+    /// The pool shrinks first, down to an eighth of its wanted size or a quarter of that room,
+    /// whichever is less. A smaller pool would cost more time than tiles do. So if the whole job still
+    /// does not fit, it is split into tiles, and the pool may take three quarters of the room.
     ///
     /// If one block of paths and one of items do not fit, that is [`Error::DoesNotFit`].
     pub fn new(needs: &Needs, budget: Budget) -> Result<Self> {
-        let (least, available) = (needs.least_bytes(), u128::from(budget.available()));
+        let least = needs.least_bytes();
+        let available = u128::from(budget.available());
         if least > available {
             return Err(needs.does_not_fit(least, budget));
         }
         // From here on every sum is at most the budget, so it fits 64 bits.
-        let (fixed, scene) = (total(&needs.fixed) as u64, total(&needs.scene) as u64);
+        let fixed = total(&needs.fixed) as u64;
+        let scene = total(&needs.scene) as u64;
         let room = budget.available() - fixed - scene;
-        let pool = Pool(needs.workspace);
+        let pool = PoolSizes(needs.workspace);
 
         let beside_whole = u128::from(room).checked_sub(needs.tile_bytes(needs.wanted_items()));
         let smallest = pool.blocks_within(room / 4).min(pool.wanted_blocks() / 8).max(1);
@@ -173,7 +178,7 @@ impl Plan {
         }
     }
 
-    /// All that the job allocates.
+    /// The bytes that the job allocates in all.
     pub fn bytes(&self) -> u64 {
         let pool = self.bytes_per_path * u64::from(self.paths);
         self.fixed_bytes + self.scene_bytes + self.tile_bytes + pool
@@ -191,8 +196,9 @@ impl Plan {
 
     /// The items of each tile. They cover the job once, and none is empty.
     /// [`Task::render_range`](crate::Task::render_range) renders one.
-    pub fn tiles(&self) -> impl Iterator<Item = Range<u64>> + use<> {
-        let (items, step) = (self.items, u64::from(self.tile_items));
+    pub fn tiles(&self) -> impl Iterator<Item = Range<u64>> + Clone + use<> {
+        let items = self.items;
+        let step = u64::from(self.tile_items);
         (0..self.tile_count())
             .map(move |tile| tile * step..(tile * step).saturating_add(step).min(items))
     }
@@ -212,7 +218,7 @@ impl Needs {
     }
 
     fn least_bytes(&self) -> u128 {
-        let pool = u128::from(Pool(self.workspace).bytes(1));
+        let pool = u128::from(PoolSizes(self.workspace).bytes(1));
         total(&self.fixed) + total(&self.scene) + self.tile_bytes(self.least_items()) + pool
     }
 
@@ -220,7 +226,7 @@ impl Needs {
         let saturate = |bytes: u128| u64::try_from(bytes).unwrap_or(u64::MAX);
         let mut largest = vec![
             MemDesc::new("the smallest tile", saturate(self.tile_bytes(self.least_items()))),
-            MemDesc::new("the smallest pool", Pool(self.workspace).bytes(1)),
+            MemDesc::new("the smallest pool", PoolSizes(self.workspace).bytes(1)),
         ];
         largest.extend(self.scene.iter().chain(&self.fixed).cloned());
         largest.retain(|desc| desc.bytes > 0);
@@ -235,9 +241,9 @@ fn total(buffers: &[MemDesc]) -> u128 {
 }
 
 /// The workspace that a job wants, at any number of blocks. Its slots shrink with its paths.
-struct Pool(Option<WorkspaceDesc>);
+struct PoolSizes(Option<WorkspaceDesc>);
 
-impl Pool {
+impl PoolSizes {
     fn wanted_blocks(&self) -> u32 {
         self.0.map_or(1, |wanted| (wanted.paths / BLOCK).max(1))
     }
@@ -256,7 +262,8 @@ impl Pool {
 
     /// The most blocks, up to those wanted, that take no more than `bytes`.
     fn blocks_within(&self, bytes: u64) -> u32 {
-        let (counters, block) = (self.bytes(0), self.bytes(1) - self.bytes(0));
+        let counters = self.bytes(0);
+        let block = self.bytes(1) - self.bytes(0);
         let fitting = bytes.saturating_sub(counters).checked_div(block).unwrap_or(u64::MAX);
         fitting.min(self.wanted_blocks().into()) as u32
     }

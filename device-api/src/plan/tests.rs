@@ -8,7 +8,8 @@ const MIB: u64 = 1 << 20;
 
 /// A path takes 128 bytes of state, 4 places in queues and 8 slots: 272 bytes. The counters take 36.
 fn needs(scene_bytes: u64, items: u64) -> Needs {
-    let (paths, pool) = (1 << 16, Some(PoolShape::new(128, 4)));
+    let paths = 1 << 16;
+    let pool = Some(PoolShape::new(128, 4));
     Needs {
         fixed: vec![MemDesc::new("table", 64)],
         scene: vec![MemDesc::new("nodes", scene_bytes)],

@@ -8,9 +8,9 @@ use crate::{DeviceInfo, DeviceKind};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Mode {
-    /// A kernel for each stage, with queues between them.
+    /// Wavefront path tracing: a kernel for each stage, with queues between them.
     Split,
-    /// One kernel for whole paths.
+    /// A megakernel: one kernel traces whole paths.
     Mega,
 }
 
@@ -33,13 +33,13 @@ pub struct Workload {
     pub paths: Option<u64>,
 }
 
-/// A mode, and why.
+/// The mode that a job runs in, with the reason for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Choice {
-    /// The mode.
+    /// The mode that was chosen.
     pub mode: Mode,
-    /// The reason, for people.
+    /// Why, as a clause for logs and statistics.
     pub reason: &'static str,
 }
 
@@ -87,7 +87,8 @@ mod tests {
             )
             .mode
         };
-        let (large, many) = (Some(3_000_000), Some(1 << 30));
+        let large = Some(3_000_000);
+        let many = Some(1 << 30);
         assert_eq!(mode(None, DeviceKind::Gpu, large, many), Mode::Split);
         assert_eq!(mode(None, DeviceKind::Cpu, large, many), Mode::Mega);
         assert_eq!(mode(None, DeviceKind::Gpu, Some(50), many), Mode::Split);

@@ -5,7 +5,6 @@ use std::ops::{ControlFlow, Range};
 use kernel_std::{Batch, FilmArg, Plain, QueueId, Refill, SlotsArg, Tile, Wave, WaveArg};
 
 use super::sweep::{Pace, sweep};
-use super::watch::Reporter;
 use super::workspace::Pool;
 use crate::{
     Bound, Buffer, DeviceInfo, Error, Mode, Outcome, Queue, Result, Samples, Watch, Workspace,
@@ -32,7 +31,7 @@ impl Stage {
 }
 
 #[derive(Clone, Debug)]
-enum Tracer {
+enum Kernels {
     Split { start: Bound<WaveArg>, stages: Vec<Stage> },
     Mega(Bound<SlotsArg>),
 }
@@ -40,28 +39,28 @@ enum Tracer {
 /// A renderer's kernels: those that fill the sample slots, and one that sums them.
 #[derive(Clone, Debug)]
 pub struct Pipeline {
-    tracer: Tracer,
+    kernels: Kernels,
     sum: Bound<FilmArg>,
 }
 
 impl Pipeline {
-    /// A kernel for each stage. In each round, `start` gives free paths their slots and queues
+    /// A wavefront tracer, with a kernel for each stage. In each round, `start` gives free paths their slots and queues
     /// them, and then the stages run in order. A stage sends a path that has ended to
     /// [`Wave::FREE`], which `start` reads and so cannot append to.
     pub fn split(start: Bound<WaveArg>, stages: Vec<Stage>, sum: Bound<FilmArg>) -> Self {
-        Self { tracer: Tracer::Split { start, stages }, sum }
+        Self { kernels: Kernels::Split { start, stages }, sum }
     }
 
-    /// One kernel that traces whole paths. Its indices are the slots.
+    /// A megakernel, which traces whole paths. Its indices are the slots.
     pub fn mega(trace: Bound<SlotsArg>, sum: Bound<FilmArg>) -> Self {
-        Self { tracer: Tracer::Mega(trace), sum }
+        Self { kernels: Kernels::Mega(trace), sum }
     }
 
-    /// Which of the two it is.
+    /// Whether it was made by [`split`](Pipeline::split) or by [`mega`](Pipeline::mega).
     pub fn mode(&self) -> Mode {
-        match self.tracer {
-            Tracer::Split { .. } => Mode::Split,
-            Tracer::Mega(_) => Mode::Mega,
+        match self.kernels {
+            Kernels::Split { .. } => Mode::Split,
+            Kernels::Mega(_) => Mode::Mega,
         }
     }
 }
@@ -91,7 +90,7 @@ impl Paths<'_> {
             Mode::Mega => Pace::single_launch(device, desc.slots),
         };
         let mut dropped_samples = 0;
-        let progress = sweep(pixels, samples, &pace, watch, |chunk, reporter| {
+        let progress = sweep(pixels, samples, &pace, watch, |chunk, watch| {
             let batch = Plain(Batch { tile: *tile, chunk, slots: chunk.items * chunk.samples });
             let slots = SlotsArg {
                 values: workspace.slots.output(),
@@ -99,10 +98,10 @@ impl Paths<'_> {
                 planes: desc.planes,
                 capacity: desc.slots,
             };
-            match &pipeline.tracer {
-                Tracer::Mega(trace) => trace.launch(queue, batch.0.slots, slots)?,
-                Tracer::Split { start, stages } => {
-                    if trace_split(start, stages, workspace, slots, queue, reporter)?.is_break() {
+            match &pipeline.kernels {
+                Kernels::Mega(trace) => trace.launch(queue, batch.0.slots, slots)?,
+                Kernels::Split { start, stages } => {
+                    if trace_split(start, stages, workspace, slots, queue, watch)?.is_break() {
                         return Ok(ControlFlow::Break(()));
                     }
                 }
@@ -117,7 +116,7 @@ impl Paths<'_> {
     }
 }
 
-/// The split loop: refill the pool, run every stage, and repeat until each slot has its sample.
+/// The wavefront loop: refill the pool, run every stage, and repeat until each slot has its sample.
 /// Launches take their sizes from the queues' counters, so the host waits once a round.
 fn trace_split(
     start: &Bound<WaveArg>,
@@ -125,16 +124,20 @@ fn trace_split(
     workspace: &Workspace,
     slots: SlotsArg,
     queue: &mut dyn Queue,
-    reporter: &mut Reporter,
+    watch: &mut dyn Watch,
 ) -> Result<ControlFlow<()>> {
     let Some(Pool { state, queues }) = &workspace.pool else {
         return Err(Error::Invalid("a split pipeline needs a workspace with a path pool".into()));
     };
-    let (paths, total) = (workspace.desc().paths, slots.batch.0.slots);
-    let (mut round, mut first_slot, mut free, mut waiting) = (0, 0, paths, 0);
+    let paths = workspace.desc().paths;
+    let total = slots.batch.0.slots;
+    let mut round = 0;
+    let mut first_slot = 0;
+    let mut free = paths;
+    let mut waiting = 0;
     queues.reset(queue)?;
     while first_slot < total || waiting > 0 {
-        if reporter.is_cancelled() {
+        if watch.is_cancelled() {
             return Ok(ControlFlow::Break(()));
         }
         let all_free = waiting == 0;
@@ -161,8 +164,10 @@ fn trace_split(
         if let Some(id) = (1..lengths.len() as u32).find(undrained) {
             return Err(Error::Invalid(format!("paths wait in queue {id}, which no stage drains")));
         }
-        (round, first_slot) = (round + 1, first_slot + started);
-        (free, waiting) = (lengths[0], lengths[1..].iter().map(|&len| u64::from(len)).sum());
+        round += 1;
+        first_slot += started;
+        free = lengths[0];
+        waiting = lengths[1..].iter().map(|&len| u64::from(len)).sum();
     }
     Ok(ControlFlow::Continue(()))
 }

@@ -40,13 +40,13 @@ impl Step {
     }
 }
 
-/// Where two replays of one path in one mode part.
+/// The first difference between two replays of one path in one mode.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Divergence {
     /// The number of steps on which they agree.
     pub step: usize,
-    /// The [`round`](Step::round) in which they part.
+    /// The [`round`](Step::round) in which they first differ.
     pub round: u32,
     /// The kernel that then gave two results.
     pub kernel: &'static str,
@@ -95,7 +95,8 @@ pub fn replay(
         rounds: 0,
         steps: Vec::new(),
     };
-    let (tile, samples) = (Tile::packed(x, y, 1, 1, pass_stride), Samples::fresh(sample..end));
+    let tile = Tile::packed(x, y, 1, 1, pass_stride);
+    let samples = Samples::fresh(sample..end);
     let task = Task::render(&mut workspace, pipeline, &film, tile, samples);
     let _ = task.run(device.info(), &mut recorder, &mut ())?;
     Ok(recorder.steps)

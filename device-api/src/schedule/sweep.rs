@@ -9,8 +9,7 @@ use std::time::{Duration, Instant};
 
 use kernel_std::Chunk;
 
-use super::watch::Reporter;
-use crate::{DeviceInfo, Error, Launch, Progress, Result, Watch};
+use crate::{DeviceInfo, Error, Launch, Progress, Relay, Result, Watch};
 
 /// The samples that every item of a job gets.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +46,8 @@ impl Samples {
     /// The chunk of at most `budget` that starts `done` along the line.
     fn chunk(&self, items: &Range<u32>, done: u64, budget: u32) -> Chunk {
         let len = items.len() as u32;
-        let (sample, item) = ((done / u64::from(len)) as u32, (done % u64::from(len)) as u32);
+        let sample = (done / u64::from(len)) as u32;
+        let item = (done % u64::from(len)) as u32;
         let first_sample = self.range.start + sample;
         let (count, samples) = if item == 0 && budget >= len {
             (len, (budget / len).min(self.range.end - first_sample))
@@ -59,7 +59,7 @@ impl Samples {
     }
 }
 
-/// How large chunks may be.
+/// The bounds on a chunk's size, and the time that one should take.
 pub(super) struct Pace {
     first: u32,
     most: u32,
@@ -96,7 +96,7 @@ pub(super) fn sweep(
     samples: &Samples,
     pace: &Pace,
     watch: &mut dyn Watch,
-    mut run: impl FnMut(Chunk, &mut Reporter) -> Result<ControlFlow<()>>,
+    mut run: impl FnMut(Chunk, &mut dyn Watch) -> Result<ControlFlow<()>>,
 ) -> Result<Progress> {
     let total = items.len() as u64 * samples.range.len() as u64;
     if items.start > items.end || samples.range.start > samples.range.end {
@@ -116,10 +116,10 @@ pub(super) fn sweep(
     }
 
     let mut progress = Progress::new(samples.done, total);
-    let mut reporter = Reporter::new(watch);
+    let mut relay = Relay::new(watch, progress);
     let mut budget = pace.first;
-    reporter.report(progress);
-    while progress.done < total && !reporter.is_cancelled() {
+    relay.report(progress.done);
+    while progress.done < total && !relay.is_cancelled() {
         let chunk = samples.chunk(
             &items,
             progress.done,
@@ -134,15 +134,15 @@ pub(super) fn sweep(
         )
         .entered();
         let start = Instant::now();
-        if run(chunk, &mut reporter)?.is_break() {
+        if run(chunk, &mut relay)?.is_break() {
             break;
         }
         let size = chunk.items * chunk.samples;
         budget = pace.next(budget, size, start.elapsed());
         progress.done += u64::from(size);
-        reporter.report(progress);
+        relay.report(progress.done);
     }
-    reporter.report_now(progress);
+    relay.report_now(progress.done);
     Ok(progress)
 }
 
@@ -161,10 +161,12 @@ mod tests {
             (first_item, len, first_sample, count) in (0..9u32, 1..40u32, 0..9u32, 1..12u32),
             budgets in prop::collection::vec(1..150u32, 1..6),
         ) {
-            let (items, range) = (first_item..first_item + len, first_sample..first_sample + count);
+            let items = first_item..first_item + len;
+            let range = first_sample..first_sample + count;
             let samples = Samples::fresh(range.clone());
             let mut got = vec![Vec::new(); items.end as usize];
-            let (mut done, mut budgets) = (0, budgets.into_iter().cycle());
+            let mut done = 0;
+            let mut budgets = budgets.into_iter().cycle();
             while done < u64::from(len * count) {
                 let budget = budgets.next().unwrap();
                 let chunk = samples.chunk(&items, done, budget);

@@ -74,7 +74,8 @@ impl<'a> Task<'a> {
         format: PixelFormat,
         pixels: &'a Buffer<u32>,
     ) -> Self {
-        let (tile, format) = (Plain(tile), Plain(format));
+        let tile = Plain(tile);
+        let format = Plain(format);
         let conversion =
             ConversionArg { sums: film.input(), pixels: pixels.output(), tile, format, pass };
         Self::Convert(Convert { kernel, film, pixels, conversion })

@@ -1,15 +1,15 @@
 //! Progress and cancelling.
 
 use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// How far a job has come. One sample of one item counts as one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// What has been added to the output.
+    /// The samples that have been added to the output.
     pub done: u64,
-    /// What there is to do in all.
+    /// The samples of the whole job, those that are done included.
     pub total: u64,
 }
 
@@ -64,36 +64,5 @@ impl<F: FnMut(Progress) -> ControlFlow<()>> Watch for F {
 impl Watch for () {
     fn progress(&mut self, _: Progress) -> ControlFlow<()> {
         ControlFlow::Continue(())
-    }
-}
-
-/// Throttles the reports to a watch, and remembers a cancel.
-pub(super) struct Reporter<'a> {
-    watch: &'a mut dyn Watch,
-    last: Option<(Instant, Progress)>,
-    cancelled: bool,
-}
-
-impl<'a> Reporter<'a> {
-    pub(super) fn new(watch: &'a mut dyn Watch) -> Self {
-        Self { watch, last: None, cancelled: false }
-    }
-
-    pub(super) fn report(&mut self, progress: Progress) {
-        if self.last.is_none_or(|(time, _)| time.elapsed() >= self.watch.interval()) {
-            self.report_now(progress);
-        }
-    }
-
-    pub(super) fn report_now(&mut self, progress: Progress) {
-        if self.last.is_none_or(|(_, last)| last != progress) {
-            self.cancelled |= self.watch.progress(progress).is_break();
-            self.last = Some((Instant::now(), progress));
-        }
-    }
-
-    pub(super) fn is_cancelled(&mut self) -> bool {
-        self.cancelled = self.cancelled || self.watch.is_cancelled();
-        self.cancelled
     }
 }

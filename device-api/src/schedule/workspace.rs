@@ -103,7 +103,7 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Allocates it.
+    /// Allocates the slots, and the pool if `desc` has one.
     pub fn new(device: &dyn Device, desc: WorkspaceDesc) -> Result<Self> {
         let block = WorkspaceDesc::PATH_BLOCK;
         let bad_pool = |pool: PoolShape| {
@@ -126,7 +126,7 @@ impl Workspace {
         })
     }
 
-    /// Its sizes.
+    /// The sizes that it was allocated with.
     pub fn desc(&self) -> &WorkspaceDesc {
         &self.desc
     }

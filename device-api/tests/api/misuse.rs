@@ -26,9 +26,11 @@ const PRELUDE: &str = "
         outputs: &mut Outputs,
     ) -> Result<()> {
         let scale = module.function(&SCALE)?;
-        let (a, b) = (Buffer::<f32>::zeroed(device, \"a\", 1)?, Buffer::<f32>::zeroed(device, \"b\", 1)?);
+        let a = Buffer::<f32>::zeroed(device, \"a\", 1)?;
+        let b = Buffer::<f32>::zeroed(device, \"b\", 1)?;
         let words = Buffer::<u32>::zeroed(device, \"words\", 1)?;
-        let (tile, samples) = (Tile::packed(0, 0, 1, 1, 1), || Samples::fresh(0..1));
+        let tile = Tile::packed(0, 0, 1, 1, 1);
+        let samples = || Samples::fresh(0..1);
 ";
 
 /// A name, a body, and words of the error. The first has none: it shows that the prelude is sound.

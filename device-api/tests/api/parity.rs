@@ -6,7 +6,8 @@ use device_cpu::CpuDevice;
 
 /// Compares two devices that each give some pairs of floats, and then some words.
 fn compare(sides: [(&[[f32; 2]], &[u32]); 2], tolerance: Tolerance) -> Result<Report> {
-    let (one, other) = (CpuDevice::new(Some(1))?, CpuDevice::new(Some(1))?);
+    let one = CpuDevice::new(Some(1))?;
+    let other = CpuDevice::new(Some(1))?;
     let mut sides = sides.into_iter();
     parity::compare([&one, &other], tolerance, |device, outputs| {
         let (floats, words) = sides.next().unwrap();

@@ -1,10 +1,10 @@
 //! The tiles of a plan as one job.
 
 use std::ops::ControlFlow;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use device_api::{
-    Budget, Buffer, Device, Error, KernelSet, Needs, Plan, Progress, ShaderEval, Watch,
+    Budget, Buffer, Device, Error, KernelSet, Needs, Plan, Progress, Relay, ShaderEval, Watch,
 };
 use device_cpu::CpuDevice;
 use kernel_std::{Chunk, Input, Output, Plain, Ptx, kernel};
@@ -43,19 +43,23 @@ fn a_job_in_tiles_resumes_wherever_it_was_cancelled() {
     let module = device.load(&KernelSet::new(Ptx::NONE).with(&DIGITS)).unwrap();
     let kernel = module.function(&DIGITS).unwrap();
     let mut needs = Needs::default();
-    (needs.items, needs.most_tile_items) = (10, Some(4));
+    needs.items = 10;
+    needs.most_tile_items = Some(4);
     let plan = Plan::new(&needs, Budget::new(None, 0)).unwrap();
     let [starts, digits] = [0; 2].map(|_| Buffer::zeroed(&device, "tile", 4).unwrap());
-    let (items, mut queue) = (Vec::from_iter(0..10), device.queue().unwrap());
+    let items = Vec::from_iter(0..10);
+    let mut queue = device.queue().unwrap();
 
     for (stretch, runs) in [(1, 10), (12, 3), (30, 1)] {
-        let (mut found, mut done) = ([0; 10], 0);
+        let mut found = [0; 10];
+        let mut done = 0;
         for _ in 0..runs {
             let mut watch = After(stretch, Vec::new());
             let outcome = plan.run(1..4, done, &mut watch, |tile, samples, watch| {
                 let tile = tile.start as usize..tile.end as usize;
                 starts.write(&mut *queue, 0, &items[tile.clone()])?;
-                let (records, samples) = (0..tile.len() as u32, samples.chunk_size(4));
+                let records = 0..tile.len() as u32;
+                let samples = samples.chunk_size(4);
                 let job = ShaderEval::new(&kernel, &starts, &digits, 10, records, samples);
                 let outcome = device.shader_eval(job, watch)?;
                 digits.read(&mut *queue, 0, &mut found[tile]).map(|()| outcome)
@@ -69,4 +73,16 @@ fn a_job_in_tiles_resumes_wherever_it_was_cancelled() {
     }
     let late = plan.run(1..4, 31, &mut (), |_, _, _| unreachable!());
     assert!(matches!(late, Err(Error::Invalid(_))));
+}
+
+#[test]
+fn a_relay_adds_steps_up_and_a_deadline_stops_one_only_after_some_work() {
+    let mut watch = After(u64::MAX, Vec::new());
+    let mut relay = Relay::new(&mut watch, Progress::new(5, 30));
+    assert!(relay.progress(Progress::new(7, 7)).is_continue());
+    relay.start_step(5, 2..12);
+    relay.set_deadline(Some(Instant::now()));
+    assert!(relay.progress(Progress::new(2, 12)).is_continue());
+    assert!(relay.progress(Progress::new(6, 12)).is_break() && !relay.is_cancelled());
+    assert_eq!(watch.1, [Progress::new(5, 30), Progress::new(9, 30)]);
 }

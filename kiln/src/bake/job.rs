@@ -1,34 +1,33 @@
 //! A bake as a job for the runner. Its layers are its passes, and their items are its records.
 
-use device_api::{Budget, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs};
+use device_api::{Budget, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Plan};
 use scene::Scene;
 
-use super::finish::Finishing;
-use super::finish::stored;
-use super::pass::PassPlan;
-use super::prepare::Plan;
-use super::session::Evaluator;
-use super::{
-    BakeSettings, BakeTarget, Green, HighToLow, IdSource, LightPaths, NormalSpace, Texels,
-};
+use super::finish::{BakeFinishing, Baked, stored};
+use super::options::Worded;
+use super::prepare::PreparedBake;
+use super::prepare::params::PassParams;
+use super::session::{BakeSession, film_layout};
+use super::settings::{BakeSettings, HighToLow};
 use crate::Result;
-use crate::job::work::{Layer, Order, Session, Work};
+use crate::job::finisher::Finisher;
+use crate::job::kind::{JobSpec, Layer, PreparedJob, Session, Sums};
 use crate::trace::tracer;
 
 /// A bake as it was asked for.
-pub(crate) struct BakeOrder<'a> {
+pub(crate) struct BakeSpec<'a> {
     scene: &'a Scene,
     settings: &'a BakeSettings,
 }
 
-impl<'a> BakeOrder<'a> {
+impl<'a> BakeSpec<'a> {
     pub(crate) fn new(scene: &'a Scene, settings: &'a BakeSettings) -> Result<Self> {
         settings.check().map(|()| Self { scene, settings })
     }
 }
 
-impl<'a> Order for BakeOrder<'a> {
-    type Work = Plan<'a>;
+impl<'a> JobSpec for BakeSpec<'a> {
+    type Prepared = PreparedBake<'a>;
 
     const KIND: &'static str = "bake";
 
@@ -111,23 +110,28 @@ impl<'a> Order for BakeOrder<'a> {
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {
-        Evaluator::kernels(self.scene, self.settings, mode)
+        BakeSession::kernels(self.scene, self.settings, mode)
     }
 
-    fn prepare(&self) -> Result<Self::Work> {
-        Plan::new(self.scene, self.settings)
+    fn prepare(&self) -> Result<Self::Prepared> {
+        PreparedBake::new(self.scene, self.settings)
     }
 }
 
-impl Work for Plan<'_> {
+impl PreparedJob for PreparedBake<'_> {
+    type Output = Baked;
+
     fn layers(&self) -> Vec<Layer> {
-        let layer =
-            |pass: &PassPlan| Layer { items: self.records(), planes: 1, samples: pass.samples };
+        let layer = |pass: &PassParams| Layer {
+            items: self.records(),
+            planes: film_layout().planes(),
+            samples: pass.samples,
+        };
         self.passes.iter().map(layer).collect()
     }
 
     fn needs(&self, device: &DeviceInfo, mode: Mode) -> Needs {
-        Evaluator::needs(self, device, mode)
+        BakeSession::needs(self, device, mode)
     }
 
     fn open<'a>(
@@ -135,49 +139,25 @@ impl Work for Plan<'_> {
         device: &'a dyn Device,
         module: &Module,
         mode: Mode,
-        memory: &device_api::Plan,
+        plan: &Plan,
     ) -> device_api::Result<Box<dyn Session + 'a>> {
-        Ok(Box::new(Evaluator::new(device, module.clone(), self, mode, memory)?))
+        Ok(Box::new(BakeSession::new(device, module.clone(), self, mode, plan)?))
     }
 
     /// Margins take three words a texel. Each pass's sums are freed once it has its pictures.
     fn picture_bytes(&self) -> u64 {
-        let (passes, texels) = (self.passes.len() as u64, self.canvas.pixels() as u64);
+        let passes = self.passes.len() as u64;
+        let texels = self.canvas.pixels() as u64;
         let pictures = passes + u64::from(self.settings.mask);
         (16 * pictures + 12) * texels - 16 * (passes - 1) * texels.min(self.records().into())
     }
 
-    fn finishing(&self) -> Vec<u8> {
-        stored::bytes(&Finishing::new(self), self.scene)
+    fn finish(&self, sums: Vec<Sums>, _: &Finisher) -> Result<Baked> {
+        let _span = tracing::debug_span!("finish").entered();
+        Ok(BakeFinishing::new(self).finish(sums))
     }
-}
 
-/// A choice that files store as a word, which must never change.
-pub(super) trait Worded: Sized {
-    fn word(self) -> &'static str;
-
-    fn from_word(word: &str) -> Option<Self>;
-}
-
-macro_rules! words {
-    ($($type:ty { $($variant:ident = $word:literal),* })*) => {$(
-        impl Worded for $type {
-            fn word(self) -> &'static str {
-                match self { $(Self::$variant => $word),* }
-            }
-
-            fn from_word(word: &str) -> Option<Self> {
-                match word { $($word => Some(Self::$variant),)* _ => None }
-            }
-        }
-    )*};
-}
-
-words! {
-    BakeTarget { Texture = "texture", Udim = "udim", Vertices = "vertices" }
-    Texels { Area = "area", Centre = "centre" }
-    NormalSpace { Tangent = "tangent", Object = "object" }
-    Green { Up = "up", Down = "down" }
-    LightPaths { Direct = "direct", Indirect = "indirect", Both = "both" }
-    IdSource { Material = "material", Object = "object" }
+    fn finishing_data(&self) -> Vec<u8> {
+        stored::bytes(&BakeFinishing::new(self), self.scene)
+    }
 }

@@ -1,213 +1,299 @@
-//! The passes, and what each asks of the kernels.
+//! The host's side of every bake pass.
+//!
+//! To add a pass, add a row to the table below. Its name, its help, and its place in
+//! [`BakePass::ALL`] come from that row. If it needs a new [`Kernel`] or [`Resolve`], the compiler
+//! names each match to extend, and they are all in this file.
 
-use kernels_ptx::bake::surface_value;
-use kernels_ptx::stages::Job;
+use device_api::EvalArgs;
+use kernels_ptx::bake::{BakeArg, Texel, surface_value};
+use kernels_ptx::entries;
+use scene::Extended;
+use scene::glam::{DVec3, Vec3, vec3};
 
-use super::{BakeSettings, BakeTarget, LightPaths, Texels};
-use crate::Content;
+use super::options::{Green, IdSource, LightPaths, NormalSpace, PassOptions};
+use crate::Content::{self, Color, Data};
+use crate::trace::source::Gather;
 
-/// A picture that a bake can give. `docs/baking.md` defines each in full.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum BakePass {
-    /// The cosine-weighted share of rays that meet nothing.
-    AmbientOcclusion,
-    /// The shading normal, as `n / 2 + ½`.
-    Normal,
-    /// The world position at the texel's centre.
-    Position,
-    /// The first UV set at the texel's centre.
-    Uv,
-    /// The base colour.
-    Albedo,
-    /// The perceptual roughness.
-    Roughness,
-    /// The metalness.
-    Metallic,
-    /// The emitted radiance.
-    Emit,
-    /// The irradiance over π: a lightmap.
-    Diffuse,
-    /// The radiance that leaves along the normal.
-    Combined,
-    /// The share of direct light that nothing blocks.
-    Shadow,
-    /// The mean direction of the rays that meet nothing, as `n / 2 + ½`.
-    BentNormal,
-    /// How far rays get inside the object: 0 is thin and 1 thick.
-    Thickness,
-    /// The mean curvature: ½ is flat, more is convex and less is concave.
-    Curvature,
-    /// A flat colour for each material or object.
-    Id,
+/// Defines the passes from a table, so that no list of them can miss one.
+macro_rules! passes {
+    ($(#[doc = $summary:literal] $pass:ident: $name:literal, $content:ident, $samples:literal,
+       $kernel:expr, $resolve:ident, $glb:expr;)*) => {
+        /// A picture that a bake can give. `docs/baking.md` defines each in full.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum BakePass {
+            $(#[doc = $summary] $pass,)*
+        }
+
+        impl BakePass {
+            /// Every pass.
+            pub const ALL: &[Self] = &[$(Self::$pass),*];
+
+            fn info(self) -> PassInfo {
+                use Kernel::*;
+                match self {
+                    $(Self::$pass => PassInfo {
+                        name: $name,
+                        summary: $summary,
+                        content: $content,
+                        samples: $samples,
+                        kernel: $kernel,
+                        resolve: Resolve::$resolve,
+                        glb: $glb,
+                    },)*
+                }
+            }
+        }
+    };
 }
 
-/// What evaluates a pass.
+// The columns are the fields of `PassInfo`: name, content, samples, kernel, resolve and glb.
+passes! {
+    /// The cosine-weighted share of rays that meet nothing.
+    AmbientOcclusion: "ao", Data, 256, AmbientOcclusion, Mean, Some(GlbMap::Occlusion);
+    /// The shading normal, as `n / 2 + ½`.
+    Normal: "normal", Data, 16, SurfaceValue(surface_value::NORMAL), Direction, Some(GlbMap::Normal);
+    /// The world position at the texel's centre.
+    Position: "position", Data, 1, SurfaceValue(surface_value::POSITION), Position, None;
+    /// The first UV set at the texel's centre.
+    Uv: "uv", Data, 1, SurfaceValue(surface_value::UV), Uv, None;
+    /// The base colour.
+    Albedo: "albedo", Color, 16, SurfaceValue(surface_value::ALBEDO), Mean, None;
+    /// The perceptual roughness.
+    Roughness: "roughness", Data, 16, SurfaceValue(surface_value::ROUGHNESS), Mean, None;
+    /// The metalness.
+    Metallic: "metallic", Data, 16, SurfaceValue(surface_value::METALLIC), Mean, None;
+    /// The emitted radiance.
+    Emit: "emit", Color, 16, SurfaceValue(surface_value::EMISSION), Mean, None;
+    /// The irradiance over π: a lightmap.
+    Diffuse: "diffuse", Color, 512, Irradiance, Mean, None;
+    /// The radiance that leaves along the normal.
+    Combined: "combined", Color, 512, Radiance, Mean, None;
+    /// The share of direct light that nothing blocks.
+    Shadow: "shadow", Data, 256, Shadow, Ratio, None;
+    /// The mean direction of the rays that meet nothing, as `n / 2 + ½`.
+    BentNormal: "bent-normal", Data, 256, BentNormal, Direction, None;
+    /// How far rays get inside the object: 0 is thin and 1 thick.
+    Thickness: "thickness", Data, 128, Thickness, Mean, None;
+    /// The mean curvature: ½ is flat, more is convex and less is concave.
+    Curvature: "curvature", Data, 64, Curvature, SignedRatio, None;
+    /// A flat colour for each material or object.
+    Id: "id", Data, 1, SurfaceValue(surface_value::INDICES), IdColor, None;
+}
+
+/// A row of the table.
+struct PassInfo {
+    name: &'static str,
+    summary: &'static str,
+    content: Content,
+    /// The default. With 1, the pass is taken at the texel's centre and never averaged.
+    samples: u32,
+    kernel: Kernel,
+    resolve: Resolve,
+    glb: Option<GlbMap>,
+}
+
+/// What gives the samples of a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kernel {
-    /// With a constant of [`surface_value`].
+enum Kernel {
+    /// A value read off the surface, by a constant of [`surface_value`].
     SurfaceValue(u32),
     AmbientOcclusion,
     BentNormal,
     Thickness,
     Curvature,
     Shadow,
-    /// The path tracer.
-    Paths,
+    /// The path tracer, for the light that arrives.
+    Irradiance,
+    /// The path tracer, for the light that leaves.
+    Radiance,
+}
+
+/// How a texel's sums `[x, y, z, samples]` become its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Resolve {
+    Mean,
+    /// The mean of a value that jumps at a seam.
+    Uv,
+    /// Normalised, and stored as `n / 2 + ½`.
+    Direction,
+    /// Moved from the kernels' origin to the world's.
+    Position,
+    /// `x / y`.
+    Ratio,
+    /// `½ + x / y`, clamped.
+    SignedRatio,
+    /// The colour of the material `x` or of the object `y`.
+    IdColor,
+}
+
+/// The texture of a glTF material that can hold a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum GlbMap {
+    Occlusion,
+    Normal,
+}
+
+/// What the rays of a pass can hit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Visibility {
+    /// It has no rays.
+    Nothing,
+    OwnInstance,
+    Scene,
+}
+
+pub(super) type BakeKernel<O, P> = kernel_std::Kernel<EvalArgs<Texel, O, P>>;
+
+/// How a device evaluates a pass.
+#[derive(Clone, Copy)]
+pub(super) enum Method {
+    /// With one kernel, and its [`BakeArg::value`].
+    Kernel(&'static BakeKernel<f32, BakeArg>, u32),
+    /// With the path tracer. It takes no bounce if only direct light is wanted.
+    Paths { gather: Gather, is_direct_only: bool },
 }
 
 impl BakePass {
-    /// Every pass.
-    pub const ALL: &[Self] = &[
-        Self::AmbientOcclusion,
-        Self::Normal,
-        Self::Position,
-        Self::Uv,
-        Self::Albedo,
-        Self::Roughness,
-        Self::Metallic,
-        Self::Emit,
-        Self::Diffuse,
-        Self::Combined,
-        Self::Shadow,
-        Self::BentNormal,
-        Self::Thickness,
-        Self::Curvature,
-        Self::Id,
-    ];
-
-    fn facts(self) -> (&'static str, Content, u32, Kernel) {
-        use Content::{Color, Data};
-        use Kernel::SurfaceValue;
-        match self {
-            Self::AmbientOcclusion => ("ao", Data, 256, Kernel::AmbientOcclusion),
-            Self::Normal => ("normal", Data, 16, SurfaceValue(surface_value::NORMAL)),
-            Self::Position => ("position", Data, 1, SurfaceValue(surface_value::POSITION)),
-            Self::Uv => ("uv", Data, 1, SurfaceValue(surface_value::UV)),
-            Self::Albedo => ("albedo", Color, 16, SurfaceValue(surface_value::ALBEDO)),
-            Self::Roughness => ("roughness", Data, 16, SurfaceValue(surface_value::ROUGHNESS)),
-            Self::Metallic => ("metallic", Data, 16, SurfaceValue(surface_value::METALLIC)),
-            Self::Emit => ("emit", Color, 16, SurfaceValue(surface_value::EMISSION)),
-            Self::Diffuse => ("diffuse", Color, 512, Kernel::Paths),
-            Self::Combined => ("combined", Color, 512, Kernel::Paths),
-            Self::Shadow => ("shadow", Data, 256, Kernel::Shadow),
-            Self::BentNormal => ("bent-normal", Data, 256, Kernel::BentNormal),
-            Self::Thickness => ("thickness", Data, 128, Kernel::Thickness),
-            Self::Curvature => ("curvature", Data, 64, Kernel::Curvature),
-            Self::Id => ("id", Data, 1, SurfaceValue(surface_value::INDICES)),
-        }
-    }
-
     /// Its name on the command line and in files.
     pub fn name(self) -> &'static str {
-        self.facts().0
+        self.info().name
+    }
+
+    /// One sentence that says what it holds, for help and menus.
+    pub fn summary(self) -> &'static str {
+        self.info().summary.trim()
     }
 
     /// The samples that it takes unless told otherwise. A pass with 1 here never takes more.
     pub fn default_samples(self) -> u32 {
-        self.facts().2
+        self.info().samples
     }
 
-    /// Every pass alone, but those together that only read a value off the surface.
+    /// A group for each pass that has rays, and one for all those that only read the surface.
     pub(crate) fn by_evaluation_type() -> impl Iterator<Item = Vec<Self>> {
         let (with_rays, values): (Vec<_>, _) = Self::ALL.iter().partition(|pass| pass.has_rays());
         with_rays.into_iter().map(|pass| vec![pass]).chain([values])
     }
 
-    fn has_rays(self) -> bool {
-        !matches!(self.kernel(), Kernel::SurfaceValue(_))
-    }
-
     pub(super) fn content(self) -> Content {
-        self.facts().1
+        self.info().content
     }
 
-    pub(super) fn kernel(self) -> Kernel {
-        self.facts().3
+    pub(super) fn glb_map(self) -> Option<GlbMap> {
+        self.info().glb
     }
 
-    pub(super) fn is_normal(self) -> bool {
-        matches!(self, Self::Normal | Self::BentNormal)
-    }
-
-    /// Whether it is taken once, at the centre: a mean of such values would mean nothing.
+    /// Whether it is taken once, at the centre, because a mean of its values would mean nothing.
     pub(super) fn is_at_centre(self) -> bool {
         self.default_samples() == 1
     }
 
-    /// Whether its rays see an instance alone.
-    pub(super) fn sees_own_instance(self) -> bool {
-        matches!(self.kernel(), Kernel::Thickness | Kernel::Curvature)
+    pub(super) fn has_rays(self) -> bool {
+        self.visibility() != Visibility::Nothing
     }
 
-    /// Whether its rays see the scene.
-    pub(super) fn sees_scene(self) -> bool {
-        self.has_rays() && !self.sees_own_instance()
-    }
-}
-
-impl BakeSettings {
-    /// Whether some pass runs the path tracer, and so has a split mode.
-    pub(crate) fn traces_paths(&self) -> bool {
-        self.passes.iter().any(|pass| pass.kernel() == Kernel::Paths)
-    }
-
-    /// Whether a pass's samples lie at different points of a texel.
-    pub(super) fn spreads(&self, pass: BakePass) -> bool {
-        let one_point = self.high_to_low.is_some() || self.target == BakeTarget::Vertices;
-        !(pass.is_at_centre() || self.texels == Texels::Centre && one_point)
-    }
-}
-
-/// A pass, with all that the settings and the scene decide about it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct PassPlan {
-    pub(crate) pass: BakePass,
-    /// For each record.
-    pub(crate) samples: u32,
-    pub(super) spreads: bool,
-    /// A projecting ray serves two to the power of this many samples.
-    pub(super) projection_shift: u32,
-    pub(super) distance: f32,
-    pub(super) bounces: u32,
-    pub(super) path_flags: u32,
-}
-
-impl PassPlan {
-    /// `diagonal` is that of the largest baked object.
-    pub(super) fn new(pass: BakePass, settings: &BakeSettings, diagonal: f64) -> Self {
-        let spreads = settings.spreads(pass);
-        let has_rays = pass.has_rays();
-        let share = |share: f64| ((share * diagonal) as f32).max(f32::MIN_POSITIVE);
-        let (bounces, path_flags) = match (pass, settings.light) {
-            (BakePass::Diffuse, LightPaths::Direct) => (0, Job::IRRADIANCE),
-            (BakePass::Diffuse, LightPaths::Indirect) => {
-                (settings.bounces, Job::IRRADIANCE | Job::INDIRECT_ONLY)
-            }
-            (BakePass::Diffuse, LightPaths::Both) => (settings.bounces, Job::IRRADIANCE),
-            _ => (settings.bounces, 0),
-        };
-        Self {
-            pass,
-            // Without rays, every sample at one point would be the same.
-            samples: if spreads || has_rays {
-                settings.samples.unwrap_or(pass.default_samples())
-            } else {
-                1
-            },
-            spreads,
-            projection_shift: match (spreads, has_rays) {
-                (false, _) => u32::BITS - 1,
-                (true, true) => 3,
-                (true, false) => 0,
-            },
-            distance: match pass {
-                BakePass::Thickness => settings.thickness_distance.unwrap_or(share(0.25)),
-                BakePass::Curvature => settings.curvature_radius.unwrap_or(share(0.01)),
-                _ => settings.ao_distance.unwrap_or(f32::MAX),
-            },
-            bounces,
-            path_flags,
+    pub(super) fn visibility(self) -> Visibility {
+        match self.info().kernel {
+            Kernel::SurfaceValue(_) => Visibility::Nothing,
+            Kernel::Thickness | Kernel::Curvature => Visibility::OwnInstance,
+            Kernel::AmbientOcclusion
+            | Kernel::BentNormal
+            | Kernel::Shadow
+            | Kernel::Irradiance
+            | Kernel::Radiance => Visibility::Scene,
         }
     }
+
+    pub(super) fn traces_paths(self) -> bool {
+        matches!(self.method(Extended::default(), LightPaths::default()), Method::Paths { .. })
+    }
+
+    pub(super) fn method(self, extended: Extended, light: LightPaths) -> Method {
+        let shapes = extended.alpha || extended.normal;
+        let pick =
+            |is_extended, plain, full| Method::Kernel(if is_extended { full } else { plain }, 0);
+        match self.info().kernel {
+            Kernel::SurfaceValue(value) if extended.materials => {
+                Method::Kernel(&entries::SURFACE_VALUE_EXTENDED, value)
+            }
+            Kernel::SurfaceValue(value) => Method::Kernel(&entries::SURFACE_VALUE, value),
+            Kernel::AmbientOcclusion => {
+                pick(shapes, &entries::AMBIENT_OCCLUSION, &entries::AMBIENT_OCCLUSION_EXTENDED)
+            }
+            Kernel::BentNormal => {
+                pick(shapes, &entries::BENT_NORMAL, &entries::BENT_NORMAL_EXTENDED)
+            }
+            Kernel::Thickness => pick(shapes, &entries::THICKNESS, &entries::THICKNESS_EXTENDED),
+            Kernel::Curvature => pick(shapes, &entries::CURVATURE, &entries::CURVATURE_EXTENDED),
+            Kernel::Shadow => pick(extended.any(), &entries::SHADOW, &entries::SHADOW_EXTENDED),
+            Kernel::Irradiance => Method::Paths {
+                gather: match light {
+                    LightPaths::Direct | LightPaths::Both => Gather::Irradiance,
+                    LightPaths::Indirect => Gather::IndirectIrradiance,
+                },
+                is_direct_only: light == LightPaths::Direct,
+            },
+            Kernel::Radiance => Method::Paths { gather: Gather::Radiance, is_direct_only: false },
+        }
+    }
+
+    /// How far its rays look. `diagonal` is that of the largest baked object.
+    pub(super) fn ray_distance(self, options: &PassOptions, diagonal: f64) -> f32 {
+        let fraction = |fraction: f64| ((fraction * diagonal) as f32).max(f32::MIN_POSITIVE);
+        match self.info().kernel {
+            Kernel::AmbientOcclusion | Kernel::BentNormal => {
+                options.ao_distance.unwrap_or(f32::MAX)
+            }
+            Kernel::Thickness => options.thickness_distance.unwrap_or(fraction(0.25)),
+            Kernel::Curvature => options.curvature_radius.unwrap_or(fraction(0.01)),
+            Kernel::SurfaceValue(_) | Kernel::Shadow | Kernel::Irradiance | Kernel::Radiance => {
+                f32::MAX
+            }
+        }
+    }
+
+    pub(super) fn is_in_tangent_space(self, space: NormalSpace) -> bool {
+        self.info().resolve == Resolve::Direction && space == NormalSpace::Tangent
+    }
+
+    /// Whether its values mean the same on both sides of a seam, so that a margin may cross one.
+    pub(super) fn is_continuous(self, space: NormalSpace) -> bool {
+        match self.info().resolve {
+            Resolve::Mean | Resolve::Position | Resolve::Ratio | Resolve::SignedRatio => true,
+            Resolve::Direction => !self.is_in_tangent_space(space),
+            Resolve::Uv | Resolve::IdColor => false,
+        }
+    }
+
+    /// The function from a texel's sums to its value. Positions count from `origin`.
+    pub(super) fn resolver(self, options: PassOptions, origin: DVec3) -> impl Fn([f32; 4]) -> Vec3 {
+        let resolve = self.info().resolve;
+        let flips = options.green == Green::Down && self.is_in_tangent_space(options.normal_space);
+        move |[x, y, z, samples]| {
+            let ratio = || if y > 0.0 { x / y } else { 0.0 };
+            match resolve {
+                Resolve::Mean | Resolve::Uv => vec3(x, y, z) / samples,
+                Resolve::Direction => {
+                    vec3(x, if flips { -y } else { y }, z).normalize_or(Vec3::Z) * 0.5 + 0.5
+                }
+                Resolve::Position => (DVec3::from(vec3(x, y, z)) + origin).as_vec3(),
+                Resolve::Ratio => Vec3::splat(ratio()),
+                Resolve::SignedRatio => Vec3::splat((0.5 + ratio()).clamp(0.0, 1.0)),
+                Resolve::IdColor => match options.id {
+                    IdSource::Material => id_color(x as u32),
+                    IdSource::Object => id_color(y as u32),
+                },
+            }
+        }
+    }
+}
+
+/// A colour of whole 8-bit codes. Neighbouring indices are far apart, and the first 2²⁴ all differ.
+/// The index's bits go to the three channels in turn, each filled from its top bit, and the result
+/// is XORed with a constant so that index 0 is not black.
+fn id_color(index: u32) -> Vec3 {
+    let channel =
+        |first: u32| (0..8).fold(0, |code, bit| code << 1 | (index >> (first + 3 * bit) & 1));
+    vec3((channel(0) ^ 0xe0) as f32, (channel(1) ^ 0x40) as f32, (channel(2) ^ 0x40) as f32) / 255.0
 }

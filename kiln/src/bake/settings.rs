@@ -1,10 +1,9 @@
 //! What to bake.
 
 use device_api::Mode;
-use scene::Scene;
 
-use super::BakePass;
-use super::prepare::roles::Parts;
+use super::options::{BakeTarget, Green, IdSource, LightPaths, NormalSpace, PassOptions, Texels};
+use super::pass::BakePass;
 use crate::error::require;
 use crate::limits::check_size;
 use crate::{Result, Tracing};
@@ -13,11 +12,11 @@ use crate::{Result, Tracing};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BakeSettings {
-    /// The pictures to give. They share one rasterisation and one set of trees.
+    /// The pictures to give. They share one rasterisation and one BVH build.
     pub passes: Vec<BakePass>,
     /// The names of the objects, which share the pictures. With none, all that have the UV set.
     pub objects: Vec<String>,
-    /// What holds the values.
+    /// Whether the values go to a texture, to UDIM tiles or to vertices.
     pub target: BakeTarget,
     /// The width and height of a picture.
     pub size: [u32; 2],
@@ -31,7 +30,7 @@ pub struct BakeSettings {
     pub high_to_low: Option<HighToLow>,
     /// The space of [`BakePass::Normal`] and [`BakePass::BentNormal`].
     pub normal_space: NormalSpace,
-    /// The sign of their Y in tangent space.
+    /// The sign of Y in a tangent-space normal.
     pub green: Green,
     /// The light that [`BakePass::Diffuse`] holds.
     pub light: LightPaths,
@@ -45,7 +44,7 @@ pub struct BakeSettings {
     pub curvature_radius: Option<f32>,
     /// Whether to draw [`Baked::masks`](crate::Baked::masks).
     pub mask: bool,
-    /// For each texel. Without it, each pass takes its [default](BakePass::default_samples).
+    /// The samples of each texel. Without it, each pass takes its [default](BakePass::default_samples).
     pub samples: Option<u32>,
     /// See [`Tracing::bounces`].
     pub bounces: u32,
@@ -122,41 +121,32 @@ impl BakeSettings {
         Tracing { samples, bounces: self.bounces, ..Tracing::default() }.check()
     }
 
-    /// Checks that a scene has the objects, UV sets and cages that are asked for. A bake does so too.
-    pub fn check_scene(&self, scene: &Scene) -> Result<()> {
-        scene.validate()?;
-        Parts::new(scene, self).map(drop)
-    }
-
     /// Whether some pass is in tangent space.
     pub(super) fn needs_tangents(&self) -> bool {
-        self.normal_space == NormalSpace::Tangent && self.passes.iter().any(|pass| pass.is_normal())
+        self.passes.iter().any(|pass| pass.is_in_tangent_space(self.normal_space))
     }
-}
 
-/// What holds a bake's values.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum BakeTarget {
-    /// One picture of the unit square of UVs.
-    #[default]
-    Texture,
-    /// A picture for each UDIM tile that is used. Tile 1002 has u from 1 to 2. Tile 1011 has v from
-    /// −1 to 0, since glTF's v points down.
-    Udim,
-    /// A picture of one row, with a pixel for each vertex of each primitive of each baked object.
-    Vertices,
-}
+    /// Whether some pass runs the path tracer, and so has a split mode.
+    pub(crate) fn traces_paths(&self) -> bool {
+        self.passes.iter().any(|pass| pass.traces_paths())
+    }
 
-/// Which texels a triangle covers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Texels {
-    /// All that it touches. A texel weighs its triangles by their area in it.
-    #[default]
-    Area,
-    /// Those whose centre it holds.
-    Centre,
+    /// Whether a pass's samples lie at different points of a texel.
+    pub(super) fn spreads(&self, pass: BakePass) -> bool {
+        let one_point = self.high_to_low.is_some() || self.target == BakeTarget::Vertices;
+        !(pass.is_at_centre() || self.texels == Texels::Centre && one_point)
+    }
+
+    pub(super) fn pass_options(&self) -> PassOptions {
+        PassOptions {
+            normal_space: self.normal_space,
+            green: self.green,
+            id: self.id,
+            ao_distance: self.ao_distance,
+            thickness_distance: self.thickness_distance,
+            curvature_radius: self.curvature_radius,
+        }
+    }
 }
 
 /// A bake of detailed objects onto simple ones, which then cast no shadow.
@@ -175,52 +165,6 @@ pub struct HighToLow {
     pub average_normals: bool,
     /// How far out rays start, from the surface or from its cage.
     pub extrusion: f32,
-    /// How far they go from there. Without it, there is no limit.
+    /// How far rays go from their start. Without it, there is no limit.
     pub max_ray_distance: Option<f32>,
-}
-
-/// The space of a baked normal.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum NormalSpace {
-    /// That of a glTF normal map: the mesh's own tangents, or else MikkTSpace's.
-    #[default]
-    Tangent,
-    /// The baked object's own.
-    Object,
-}
-
-/// Where the green of a tangent-space normal points in the picture.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Green {
-    /// As in glTF, OpenGL, Blender and Unity.
-    #[default]
-    Up,
-    /// As in DirectX and Unreal.
-    Down,
-}
-
-/// A part of the light that reaches a surface.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum LightPaths {
-    /// Straight from lamps, emitters and the sky.
-    Direct,
-    /// After one bounce or more.
-    Indirect,
-    /// Their sum.
-    #[default]
-    Both,
-}
-
-/// What has a colour of its own in an ID map.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum IdSource {
-    /// Each material.
-    #[default]
-    Material,
-    /// Each object.
-    Object,
 }

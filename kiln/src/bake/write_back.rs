@@ -3,10 +3,13 @@
 use rayon::prelude::*;
 use scene::{GlbEdits, Scene};
 
+use super::finish::Baked;
 use super::finish::stored::shape;
+use super::options::{BakeTarget, Green, NormalSpace};
+use super::pass::{BakePass, GlbMap};
 use super::prepare::roles::primitives;
 use super::prepare::tables::has_own_tangents;
-use super::{BakePass, BakeSettings, BakeTarget, Baked, Green, NormalSpace};
+use super::settings::BakeSettings;
 use crate::error::require;
 use crate::write::image_file::write_png;
 use crate::{Display, Picture, Result};
@@ -19,10 +22,12 @@ impl BakeSettings {
             require!(self.passes.len() == 1, "vertex colours hold one pass");
             return Ok(());
         }
+        let maps = BakePass::ALL.iter().filter(|pass| pass.glb_map().is_some());
+        let maps = maps.map(|pass| pass.name()).collect::<Vec<_>>().join(" and ");
         for &pass in &self.passes {
             require!(
-                matches!(pass, BakePass::AmbientOcclusion | BakePass::Normal),
-                "a GLB takes ao and normal as maps, not {}; write that to an image or to vertex colours",
+                pass.glb_map().is_some(),
+                "a GLB takes {maps} as maps, not {}; write that to an image or to vertex colours",
                 pass.name()
             );
         }
@@ -41,7 +46,8 @@ impl Baked {
     /// map was baked in, so that the file gets them too.
     ///
     /// ```no_run
-    /// let (device, settings) = (kiln::DeviceSpec::Auto.open(None)?, Default::default());
+    /// let device = kiln::DeviceSpec::Auto.open(None)?;
+    /// let settings = Default::default();
     /// let mut scene = kiln::Scene::load("chair.glb")?;
     /// let baked = kiln::bake(&*device, &scene, &settings, &mut ())?;
     /// let edits = baked.edits(&mut scene, &settings, &kiln::Display::default())?;
@@ -71,12 +77,15 @@ impl Baked {
         }
         let mut edits = GlbEdits::new(scene);
         for (&pass, picture) in settings.passes.iter().zip(&self.pictures) {
-            if pass == BakePass::Normal {
-                let png = png(picture, [0.5, 0.5, 1.0, 1.0], display);
-                edits.attach_normal_map(&self.objects, png, settings.uv_set);
-            } else {
-                let png = png(picture, [1.0; 4], display);
-                edits.attach_occlusion(&self.objects, png, settings.uv_set);
+            match pass.glb_map().expect("the settings have been checked") {
+                GlbMap::Normal => {
+                    let png = png(picture, [0.5, 0.5, 1.0, 1.0], display);
+                    edits.attach_normal_map(&self.objects, png, settings.uv_set);
+                }
+                GlbMap::Occlusion => {
+                    let png = png(picture, [1.0; 4], display);
+                    edits.attach_occlusion(&self.objects, png, settings.uv_set);
+                }
             }
         }
         Ok(edits)
@@ -87,9 +96,9 @@ impl Baked {
         meshes.sort_unstable();
         meshes.dedup();
         for mesh in meshes {
-            for part in 0..scene.meshes[mesh].primitives.len() {
-                if !has_own_tangents(scene, &scene.meshes[mesh].primitives[part], uv_set) {
-                    scene.meshes[mesh].primitives[part].generate_tangents(uv_set)?;
+            for index in 0..scene.meshes[mesh].primitives.len() {
+                if !has_own_tangents(scene, &scene.meshes[mesh].primitives[index], uv_set) {
+                    scene.meshes[mesh].primitives[index].generate_tangents(uv_set)?;
                 }
             }
         }
@@ -98,9 +107,10 @@ impl Baked {
 
     /// A vertex keeps its alpha, which may cut holes, and one that has no value is white.
     fn vertex_colors<'a>(&self, scene: &'a Scene) -> Result<GlbEdits<'a>> {
-        let (mut edits, mut pixels) = (GlbEdits::new(scene), self.pictures[0].pixels());
+        let mut edits = GlbEdits::new(scene);
+        let mut pixels = self.pictures[0].pixels();
         for &object in &self.objects {
-            for (part, primitive) in primitives(scene, object).iter().enumerate() {
+            for (index, primitive) in primitives(scene, object).iter().enumerate() {
                 let own = pixels.split_off(..primitive.positions.len());
                 require!(own.is_some(), "{OTHER_JOB}");
                 let color = |(vertex, &[r, g, b, covered]): (usize, &[f32; 4])| {
@@ -108,7 +118,7 @@ impl Baked {
                     if covered > 0.0 { [r, g, b, alpha] } else { [1.0, 1.0, 1.0, alpha] }
                 };
                 let colors = own.into_iter().flatten().enumerate().map(color);
-                edits.set_colors(object, part, colors.collect());
+                edits.set_colors(object, index, colors.collect());
             }
         }
         Ok(edits)

@@ -52,7 +52,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         let path = printable(&args.output.to_string_lossy());
         return Err(Error::Settings(format!("the output {path} must end in .glb")));
     }
-    let (file, options) = (OutputFile::new(&args.output)?, args.import.options());
+    let file = OutputFile::new(&args.output)?;
+    let options = args.import.options();
     let (device, (scene, instances, shader)) = args.device.open_while(|| {
         let scene = Scene::load_with(&args.scene, &options)?;
         let found = args.object.iter().map(|name| scene.find_instances(name));
@@ -64,12 +65,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     })?;
 
     let mut settings = DisplaceSettings::default();
-    (settings.scale, settings.midlevel) = (args.scale, args.midlevel);
+    settings.scale = args.scale;
+    settings.midlevel = args.midlevel;
     settings.subdivisions = args.subdivide;
-    let parts = kiln::displace(&*device, &scene, &instances, &shader, &settings, &mut Bar::new())?;
-    let triangles: usize = parts.iter().map(|part| part.geometry.triangles.len()).sum();
+    settings.memory_limit = args.device.memory_limit;
+    let displaced =
+        kiln::displace(&*device, &scene, &instances, &shader, &settings, &mut Bar::new())?;
+    let triangles: usize = displaced.iter().map(|it| it.geometry.triangles.len()).sum();
     let mut edits = GlbEdits::new(&scene);
-    parts.into_iter().for_each(|part| part.replace_in(&mut edits));
+    displaced.into_iter().for_each(|it| it.replace_in(&mut edits));
     let glb = edits.apply(&args.scene, &options)?;
     file.write(|file| file.write_all(&glb))?;
     say(format_args!("displaced {triangles} triangles on {}", device.info().id));
@@ -92,7 +96,8 @@ impl Args {
                         true => "none".into(),
                         false => format!("set {}", 1 - self.uv),
                     };
-                    let (name, set) = (printable(&instance.name), self.uv);
+                    let name = printable(&instance.name);
+                    let set = self.uv;
                     let cause = format!("the mesh of \"{name}\" has no UV set {set}; it has {has}");
                     return Err(scene::Error::Invalid { place: Default::default(), cause });
                 }

@@ -38,11 +38,15 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let mut settings = EvalSettings::default();
-    (settings.size, settings.content) = (args.output.size, args.content);
-    (settings.samples, settings.seed) = (args.samples, args.seed);
+    settings.size = args.output.size;
+    settings.content = args.content;
+    settings.samples = args.samples;
+    settings.seed = args.seed;
+    settings.memory_limit = args.device.memory_limit;
     settings.check()?;
     Paths { inputs: vec![args.graph.clone()], ..args.output.paths(&["graph"]) }.check()?;
-    let (files, stats_file) = (args.output.images(&["graph"])?, args.output.stats()?);
+    let files = args.output.images(&["graph"])?;
+    let stats_file = args.output.stats()?;
     let mut options = ImportOptions::default();
     options.allow_outside_files = args.allow_outside_files;
 

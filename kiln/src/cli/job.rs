@@ -28,7 +28,8 @@ pub struct ImportArgs {
 impl ImportArgs {
     pub fn options(&self) -> ImportOptions {
         let mut options = ImportOptions::default();
-        (options.allow_outside_files, options.scene) = (self.allow_outside_files, self.scene_index);
+        options.allow_outside_files = self.allow_outside_files;
+        options.scene = self.scene_index;
         options
     }
 
@@ -68,8 +69,10 @@ pub struct JobArgs {
 impl JobArgs {
     pub fn tracing(&self, samples: u32, mode: Option<Mode>) -> Tracing {
         let mut tracing = Tracing::default();
-        (tracing.samples, tracing.bounces, tracing.seed, tracing.mode) =
-            (samples, self.bounces, self.seed, mode);
+        tracing.samples = samples;
+        tracing.bounces = self.bounces;
+        tracing.seed = self.seed;
+        tracing.mode = mode;
         tracing
     }
 
@@ -102,7 +105,9 @@ impl JobArgs {
             let loaded = rayon::join(|| self.import.load(path), || self.sky.load(&options));
             (device.join().expect("opening a device does not panic"), loaded)
         });
-        let (mut scene, sky, device) = (scene?, sky?, device?);
+        let mut scene = scene?;
+        let sky = sky?;
+        let device = device?;
         check(&mut scene)?;
 
         self.shader.iter().try_for_each(|shader| shader.apply(&mut scene, &options))?;
@@ -139,6 +144,9 @@ pub struct OneDeviceArgs {
     /// auto, cpu, cuda or cuda:N
     #[arg(long, value_name = "SPEC", default_value = "auto")]
     device: kiln::DeviceSpec,
+    /// The most memory to allocate on the device, such as 512MiB [default: what is free]
+    #[arg(long, value_name = "BYTES", value_parser = parse::bytes)]
+    pub memory_limit: Option<u64>,
     /// Threads on the host [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
@@ -150,7 +158,8 @@ impl OneDeviceArgs {
         let threads = self.threads.map(usize::from).or_else(allotted_cores);
         start_pool(threads);
         std::thread::scope(|scope| {
-            let (device, loaded) = (scope.spawn(|| self.device.open(threads)), load()?);
+            let device = scope.spawn(|| self.device.open(threads));
+            let loaded = load()?;
             Ok((device.join().expect("opening a device does not panic")?, loaded))
         })
     }

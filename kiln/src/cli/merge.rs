@@ -40,7 +40,8 @@ impl Args {
         let passes =
             BTreeSet::from_iter(render.chain(BakePass::ALL.iter().map(|pass| pass.name())));
         let mut paths = self.output.paths(&Vec::from_iter(passes));
-        (paths.scene, paths.inputs) = (self.scene.clone(), self.parts.clone());
+        paths.scene = self.scene.clone();
+        paths.inputs = self.parts.clone();
         paths.outputs.extend(self.checks.paths());
         paths.check()?;
         let has_plain_folder = |path: &PathBuf| {
@@ -54,7 +55,8 @@ impl Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     args.check_paths()?;
     start_pool(allotted_cores());
-    let (stats_file, mut settings) = (args.output.stats()?, MergeSettings::default());
+    let stats_file = args.output.stats()?;
+    let mut settings = MergeSettings::default();
     settings.mask = args.checks.mask.is_some();
     let refuse = |cause: &str| Err(Error::Settings(cause.into()));
     let (stats, code) = match kiln::merge(&args.parts, &settings)? {

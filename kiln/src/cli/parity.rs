@@ -48,10 +48,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         devices.remove(0)
     };
     let reference = CpuDevice::new(args.job.threads())?;
-    let (devices, tracing) = ([&reference, &*other], args.job.tracing(args.samples, None));
+    let devices = [&reference, &*other];
+    let tracing = args.job.tracing(args.samples, None);
     if let Some(path) = args.replay {
         let mut settings = RenderSettings::default();
-        (settings.size, settings.tracing) = (args.size, tracing);
+        settings.size = args.size;
+        settings.tracing = tracing;
         return replay(devices, &scene, &settings, path);
     }
     let mut runs = kiln::parity(&devices, &scene, args.size, tracing)?;

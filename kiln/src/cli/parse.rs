@@ -3,7 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 fn list<T: FromStr, const N: usize>(text: &str, separators: &[char]) -> Option<[T; N]> {
     let values: Option<Vec<T>> =
@@ -62,11 +62,15 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 /// One of some named values, which the help lists.
 pub fn one_of<T: Clone + Send + Sync + 'static>(
-    choices: impl IntoIterator<Item = (&'static str, T)>,
+    choices: impl IntoIterator<Item = (impl Into<PossibleValue>, T)>,
 ) -> impl TypedValueParser<Value = T> {
-    let (names, values): (Vec<_>, Vec<_>) = choices.into_iter().unzip();
+    let (names, values): (Vec<PossibleValue>, Vec<_>) =
+        choices.into_iter().map(|(name, value)| (name.into(), value)).unzip();
     PossibleValuesParser::new(names.clone()).map(move |chosen| {
-        values[names.iter().position(|name| *name == chosen).expect("only these names pass")]
-            .clone()
+        values[names
+            .iter()
+            .position(|name| name.get_name() == chosen)
+            .expect("only these names pass")]
+        .clone()
     })
 }

@@ -44,7 +44,8 @@ fn table(DevicePlan { device, mode, plan, .. }: &DevicePlan) -> String {
         let size = BinaryBytes(bytes).to_string();
         format!("  {name:8}{bytes:>14}{size:>13}  {note}").trim_end().to_owned()
     };
-    let (tiles, pool) = (plan.tile_count(), plan.bytes_per_path * u64::from(plan.paths));
+    let tiles = plan.tile_count();
+    let pool = plan.bytes_per_path * u64::from(plan.paths);
     let plural = if tiles == 1 { "" } else { "s" };
     let mut rows = vec![
         format!("{} ({}), {mode} mode", device.id, device.name),

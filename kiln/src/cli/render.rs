@@ -67,8 +67,8 @@ impl LookArgs {
             ));
         }
         let mut display = output.display();
-        (display.exposure, display.tone_map) =
-            (self.exposure.unwrap_or_default(), self.tonemap.unwrap_or_default());
+        display.exposure = self.exposure.unwrap_or_default();
+        display.tone_map = self.tonemap.unwrap_or_default();
         Ok(Files(files, display))
     }
 
@@ -85,16 +85,17 @@ impl Files {
 
 pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let mut settings = RenderSettings::default();
-    (settings.size, settings.region, settings.camera) =
-        (args.output.size, args.region, args.camera.clone());
-    (settings.passes, settings.tracing) =
-        (args.pass.clone(), args.job.tracing(args.samples, args.device.kernel));
+    settings.size = args.output.size;
+    settings.region = args.region;
+    settings.camera = args.camera.clone();
+    settings.passes = args.pass.clone();
+    settings.tracing = args.job.tracing(args.samples, args.device.kernel);
     settings.check()?;
     let passes: Vec<_> = args.pass.iter().map(|pass| pass.name()).collect();
     args.job.check_paths(&args.scene, args.runner.paths(&args.output, &passes))?;
     let files = args.runner.makes_pictures().then(|| args.look.files(&args.output, &passes));
-    let (files, run) =
-        (files.transpose()?, args.runner.start(&args.output, args.look.is_given(), signals)?);
+    let files = files.transpose()?;
+    let run = args.runner.start(&args.output, args.look.is_given(), signals)?;
 
     let (scene, devices) = args.job.open(
         &args.scene,

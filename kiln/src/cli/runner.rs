@@ -66,7 +66,7 @@ impl RunnerArgs {
         output: &OutputArgs,
         styles_output: bool,
         signals: &'a Signals,
-    ) -> Result<Run<'a>> {
+    ) -> Result<ReadyJob<'a>> {
         if self.part.is_some() && (styles_output || output.png_bits.is_some()) {
             let remedy = "give the flags for pictures, reports and checks to kiln merge";
             return Err(Error::Settings(format!("a part holds sums alone; {remedy}")));
@@ -76,19 +76,19 @@ impl RunnerArgs {
             self.checkpoint.as_ref().map(OutputFile::new).transpose()?;
             part = self.part.map(|_| OutputFile::new(&output.output)).transpose()?;
         }
-        Ok(Run { args: self, part, stats: output.stats()?, signals })
+        Ok(ReadyJob { args: self, part, stats: output.stats()?, signals })
     }
 }
 
 /// A job that is about to run.
-pub struct Run<'a> {
+pub struct ReadyJob<'a> {
     args: &'a RunnerArgs,
     part: Option<OutputFile>,
     pub stats: Option<OutputFile>,
     signals: &'a Signals,
 }
 
-impl Run<'_> {
+impl ReadyJob<'_> {
     /// Calls a runner that has the flags' settings, with a watch that shows progress and hears signals.
     pub fn with<T>(
         &self,
@@ -97,7 +97,8 @@ impl Run<'_> {
     ) -> Result<T> {
         let RunnerArgs { memory_limit, checkpoint, checkpoint_interval, .. } = self.args;
         let mut runner = Runner::new(devices.iter().map(|device| &**device));
-        (runner.memory_limit, runner.checkpoint) = (*memory_limit, checkpoint.clone());
+        runner.memory_limit = *memory_limit;
+        runner.checkpoint = checkpoint.clone();
         runner.checkpoint_interval = checkpoint_interval.unwrap_or(runner.checkpoint_interval);
         let shown = self.args.progress.watch();
         let result = job(&runner, &mut Follower { shown, signals: self.signals });

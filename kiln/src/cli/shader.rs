@@ -21,7 +21,8 @@ impl FromStr for Assignment {
     /// A material's name and a path may both hold `:` and `=`, so this looks for the input's name.
     fn from_str(text: &str) -> Result<Self, String> {
         let split = |(at, _)| {
-            let (target, graph) = (&text[..at], PathBuf::from(&text[at + 1..]));
+            let target = &text[..at];
+            let graph = PathBuf::from(&text[at + 1..]);
             let (material, name) =
                 target.rsplit_once(':').map_or((None, target), |(m, name)| (Some(m.into()), name));
             let input = *MaterialInput::ALL.iter().find(|input| input.name() == name)?;

@@ -1,10 +1,10 @@
 //! A shader graph by itself: over the UV square, and over the sphere.
 
-use std::ops::{ControlFlow, Range};
-use std::time::{Duration, Instant};
+use std::ops::Range;
+use std::time::Instant;
 
 use bytemuck::Pod;
-use device_api::{Buffer, Device, EvalArgs, KernelSet, Mode, Progress, Samples, ShaderEval, Watch};
+use device_api::{Device, EvalArgs, KernelSet, MemDesc, Mode, Plan, Watch};
 use kernel_std::math::Vec4;
 use kernel_std::{Arg, Kernel};
 use kernels_ptx::entries::{GRAPH_ON_SKY, GRAPH_ON_SQUARE};
@@ -13,26 +13,29 @@ use kernels_ptx::{PTX, SceneArg};
 use scene::graph::{Shader, Type};
 use scene::{EnvironmentMap, PackedShader};
 
+use super::batches::Batches;
 use crate::limits::check_size;
-use crate::{Content, DeviceStats, Error, Picture, Rendered, Result, Stats, Tracing};
+use crate::{Content, DeviceStats, Picture, Rendered, Result, Stats, Tracing};
 
 /// The picture to make of a graph.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct EvalSettings {
-    /// Its width and height.
+    /// The picture's width and height.
     pub size: [u32; 2],
     /// The points that a pixel is the mean of. One alone lies at its centre.
     pub samples: u32,
-    /// Keys their places.
+    /// Keys the random places of those points.
     pub seed: u32,
     /// What the values stand for. Without it a scalar is data, and anything else a colour.
     pub content: Option<Content>,
+    /// The most bytes to allocate on the device. It does not change the result.
+    pub memory_limit: Option<u64>,
 }
 
 impl Default for EvalSettings {
     fn default() -> Self {
-        Self { size: [512; 2], samples: 1, seed: 0, content: None }
+        Self { size: [512; 2], samples: 1, seed: 0, content: None, memory_limit: None }
     }
 }
 
@@ -44,14 +47,15 @@ impl EvalSettings {
     }
 }
 
-/// Evaluates a graph over the UV square. If the watch cancels, that is [`Error::Cancelled`].
+/// Evaluates a graph over the UV square. If the watch cancels, that is [`Error::Cancelled`](crate::Error).
 ///
 /// ```
 /// use kiln::scene::graph::{Graph, Link, Shader};
 ///
 /// let mut graph = Graph::new();
 /// graph.set_output(Link::UV);
-/// let (device, mut settings) = (kiln::DeviceSpec::Cpu.open(None)?, kiln::EvalSettings::default());
+/// let device = kiln::DeviceSpec::Cpu.open(None)?;
+/// let mut settings = kiln::EvalSettings::default();
 /// settings.size = [2, 1];
 /// let evaluated = kiln::evaluate(&*device, &Shader::new(graph)?, &settings, &mut ())?;
 /// assert_eq!(evaluated.pictures[0].pixels()[1], [0.75, 0.5, 0.0, 1.0]);
@@ -65,7 +69,7 @@ pub fn evaluate(
 ) -> Result<Rendered> {
     settings.check()?;
     let start = Instant::now();
-    let Evaluated { records: mut pixels, bytes, seconds } =
+    let Evaluated { records: mut pixels, plan, seconds } =
         paint(device, shader, &GRAPH_ON_SQUARE, settings, 1 << 18, watch)?;
     let is_scalar = shader.output() == Type::Scalar;
     if is_scalar {
@@ -80,10 +84,11 @@ pub fn evaluate(
         samples,
         tracing_seconds: seconds,
         peak_bytes: device.mem_stats().peak_bytes,
-        tiles: 1,
-        ..DeviceStats::new(device.info(), Mode::Mega, "a graph is one kernel", bytes)
+        tiles: plan.tile_count() as u32,
+        ..DeviceStats::new(device.info(), Mode::Mega, "a graph is one kernel", plan.bytes())
     };
-    let (whole, digest) = (start.elapsed().as_secs_f64(), Picture::digest(&pictures));
+    let whole = start.elapsed().as_secs_f64();
+    let digest = Picture::digest(&pictures);
     let stats = Stats { seconds: whole, digest, ..Stats::of(vec![share], seconds) };
     Ok(Rendered { pictures, stats })
 }
@@ -118,98 +123,58 @@ fn paint(
     device: &dyn Device,
     shader: &Shader,
     kernel: &'static Kernel<EvalArgs<u32, Vec4, CanvasArg>>,
-    &EvalSettings { size: [width, height], samples, seed, .. }: &EvalSettings,
+    settings: &EvalSettings,
     batch: u32,
     watch: &mut dyn Watch,
 ) -> Result<Evaluated<Vec4>> {
-    Evaluation { device, shader, kernel, items: width * height, samples, batch }.run(
+    let EvalSettings { size: [width, height], samples, seed, memory_limit, .. } = *settings;
+    let items = width * height;
+    Evaluation { device, shader, kernel, items, samples, batch, memory_limit }.run(
         |scene| CanvasArg { scene, width, height, samples, seed },
         |pixels| pixels.map(|pixel| (pixel % width) | (pixel / width) << 16).collect(),
         watch,
     )
 }
 
-/// A kernel that runs a graph on each of some records, of which the device holds a batch at a time.
-pub(crate) struct Evaluation<'a, I: 'static, O: 'static, P: 'static> {
-    pub(crate) device: &'a dyn Device,
-    pub(crate) shader: &'a Shader,
-    pub(crate) kernel: &'static Kernel<EvalArgs<I, O, P>>,
-    pub(crate) items: u32,
-    pub(crate) samples: u32,
-    pub(crate) batch: u32,
+/// A kernel that runs a graph on each of some records.
+pub(super) struct Evaluation<'a, I: 'static, O: 'static, P: 'static> {
+    pub(super) device: &'a dyn Device,
+    pub(super) shader: &'a Shader,
+    pub(super) kernel: &'static Kernel<EvalArgs<I, O, P>>,
+    pub(super) items: u32,
+    pub(super) samples: u32,
+    /// The most records on the device at once.
+    pub(super) batch: u32,
+    pub(super) memory_limit: Option<u64>,
 }
 
-pub(crate) struct Evaluated<O> {
-    pub(crate) records: Vec<O>,
-    /// The device memory that it took.
-    bytes: u64,
+pub(super) struct Evaluated<O> {
+    pub(super) records: Vec<O>,
+    plan: Plan,
     /// The time of the batches.
     seconds: f64,
 }
 
 impl<I: Pod, O: Pod, P: Arg> Evaluation<'_, I, O, P> {
     /// `inputs` gives the records of a range of items.
-    pub(crate) fn run(
+    pub(super) fn run(
         self,
         parameters: impl FnOnce(SceneArg) -> P,
         inputs: impl Fn(Range<u32>) -> Vec<I>,
         watch: &mut dyn Watch,
     ) -> Result<Evaluated<O>> {
-        let Self { device, shader, kernel, items, samples, batch } = self;
-        let (packed, len) = (PackedShader::new(shader)?, batch.min(items).max(1) as usize);
-        let bytes = packed.bytes() + (len * (size_of::<I>() + size_of::<O>())) as u64;
-        let mut records = crate::devices::host::zeroed(items as usize)?;
+        let Self { device, shader, kernel, items, samples, batch, memory_limit } = self;
+        let packed = PackedShader::new(shader)?;
         let function = device.load(&KernelSet::new(PTX).with(kernel))?.function(kernel)?;
-        let scene = packed.upload(device)?;
-        let input = Buffer::zeroed(device, "graph inputs", len)?;
-        let output = Buffer::zeroed(device, "graph values", len)?;
-        let (parameters, mut queue) = (parameters(scene.arg()), device.queue()?);
+        let mut needs = Batches::<I, O>::needs(items.into(), batch);
+        needs.scene.push(MemDesc::new("the graph and its images", packed.bytes()));
+        let (plan, (scene, batches)) = Plan::allocate(device, &needs, memory_limit, |plan| {
+            Ok((packed.upload(device)?, Batches::new(device, plan)?))
+        })?;
 
         let start = Instant::now();
-        let total = u64::from(items) * u64::from(samples);
-        let mut watch = Batches { watch, whole: Progress::new(0, total), reported: None };
-        for (first, records) in (0..items).step_by(len).zip(records.chunks_mut(len)) {
-            let count = records.len() as u32;
-            input.write(&mut *queue, 0, &inputs(first..first + count))?;
-            queue.fence()?;
-            let samples = Samples::fresh(0..samples);
-            let job = ShaderEval::new(&function, &input, &output, parameters, 0..count, samples);
-            let outcome = device.shader_eval(job, &mut watch)?;
-            watch.whole.done += outcome.progress.done;
-            if !outcome.is_complete() {
-                return Err(Error::Cancelled);
-            }
-            output.read(&mut *queue, 0, records)?;
-        }
-        Ok(Evaluated { records, bytes, seconds: start.elapsed().as_secs_f64() })
-    }
-}
-
-/// Shows a watch the batches as one job.
-struct Batches<'a> {
-    watch: &'a mut dyn Watch,
-    /// Before this batch.
-    whole: Progress,
-    /// When the watch last heard, and what it answered.
-    reported: Option<(Instant, ControlFlow<()>)>,
-}
-
-impl Watch for Batches<'_> {
-    fn progress(&mut self, batch: Progress) -> ControlFlow<()> {
-        let progress = Progress::new(self.whole.done + batch.done, self.whole.total);
-        let is_due = |time: Instant| time.elapsed() >= self.watch.interval();
-        match self.reported {
-            Some((_, answer)) if answer.is_break() => answer,
-            Some((time, answer)) if !is_due(time) && progress.done < progress.total => answer,
-            _ => self.reported.insert((Instant::now(), self.watch.progress(progress))).1,
-        }
-    }
-
-    fn is_cancelled(&mut self) -> bool {
-        self.watch.is_cancelled()
-    }
-
-    fn interval(&self) -> Duration {
-        self.watch.interval()
+        let inputs = |batch: Range<usize>| inputs(batch.start as u32..batch.end as u32).into();
+        let records = batches.run(&function, parameters(scene.arg()), samples, inputs, watch)?;
+        Ok(Evaluated { records, plan, seconds: start.elapsed().as_secs_f64() })
     }
 }

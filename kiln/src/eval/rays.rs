@@ -4,7 +4,8 @@ use std::fmt;
 
 use bytemuck::Pod;
 use device_api::{
-    Buffer, Device, EvalArgs, Function, KernelSet, Needs, Outcome, Plan, Samples, ShaderEval, Watch,
+    Budget, Buffer, Device, EvalArgs, Function, KernelSet, MemDesc, Outcome, Plan, Samples,
+    ShaderEval, Watch,
 };
 use kernel_std::{Kernel, Plain};
 use kernels_ptx::PTX;
@@ -12,6 +13,7 @@ use kernels_ptx::entries::{ANY_HITS, ANY_HITS_EXTENDED, CLOSEST_HITS, CLOSEST_HI
 use kernels_ptx::query::{Hit, Ray, TargetArg};
 use scene::{LiveScene, Scene};
 
+use super::batches::Batches;
 use crate::Result;
 use crate::devices::threads::overlap;
 use crate::error::require;
@@ -27,7 +29,8 @@ const BATCH: u32 = 1 << 22;
 /// ```
 /// use kiln::{Ray, RayQueries};
 ///
-/// let (device, scene) = (kiln::DeviceSpec::Auto.open(None)?, kiln::example_scene());
+/// let device = kiln::DeviceSpec::Auto.open(None)?;
+/// let scene = kiln::example_scene();
 /// let queries = RayQueries::new(&*device, &scene)?;
 /// let [down, up] = [-1.0, 1.0].map(|y| Ray::new([0.1, 5.0, 0.75], [0.0, y, 0.0]));
 /// let hit = queries.closest_hits(&[down])?[0].unwrap();
@@ -39,6 +42,9 @@ pub struct RayQueries<'d> {
     device: &'d dyn Device,
     scene: LiveScene,
     kernels: Kernels,
+    memory_limit: Option<u64>,
+    /// What the scene takes of that limit.
+    scene_bytes: u64,
     /// There is none after an update that failed on the device.
     target: Option<(TargetArg, Buffer<[u32; 2]>)>,
 }
@@ -61,15 +67,36 @@ impl Kernels {
 }
 
 impl<'d> RayQueries<'d> {
-    /// Builds a scene's trees, and uploads it.
+    /// Builds a scene's BVH, and uploads it.
     ///
     /// # Errors
     ///
     /// If the scene is bad, or the device is full or faulty.
     pub fn new(device: &'d dyn Device, scene: &Scene) -> Result<Self> {
+        Self::with_memory_limit(device, scene, None)
+    }
+
+    /// Like [`new`](RayQueries::new), and keeps the scene and a query's batch of rays within this many
+    /// bytes of the device.
+    ///
+    /// # Errors
+    ///
+    /// Those of `new`. A scene that leaves no room for the smallest batch does not fit.
+    pub fn with_memory_limit(
+        device: &'d dyn Device,
+        scene: &Scene,
+        memory_limit: Option<u64>,
+    ) -> Result<Self> {
         let (kernels, scene) =
             overlap(|| Kernels::load(device, scene.extended().alpha), || LiveScene::new(scene));
-        let mut queries = Self { device, scene: scene?, kernels: kernels?, target: None };
+        let mut queries = Self {
+            device,
+            scene: scene?,
+            kernels: kernels?,
+            memory_limit,
+            scene_bytes: 0,
+            target: None,
+        };
         queries.upload()?;
         Ok(queries)
     }
@@ -89,8 +116,15 @@ impl<'d> RayQueries<'d> {
     }
 
     fn upload(&mut self) -> Result<u64> {
-        let (scene, packed) = (self.scene.sync(self.device)?, self.scene.packed());
-        let primitives = Buffer::upload(self.device, "scene primitives", &packed.primitives())?;
+        let primitives = self.scene.packed().primitives();
+        let mut needs = Batches::<Ray, Hit>::needs(BATCH.into(), BATCH);
+        needs.scene = self.scene.packed().buffers();
+        needs.scene.push(MemDesc::new("scene primitives", size_of_val(&primitives[..]) as u64));
+        self.scene_bytes = Plan::new(&needs, Budget::new(self.memory_limit, 0))?.scene_bytes;
+
+        let scene = self.scene.sync(self.device)?;
+        let packed = self.scene.packed();
+        let primitives = Buffer::upload(self.device, "scene primitives", &primitives)?;
         let coarse = packed.origin().as_vec3();
         let fine = (packed.origin() - coarse.as_dvec3()).as_vec3();
         let origin = Plain([coarse, fine].map(|part| part.to_array().into()));
@@ -153,24 +187,17 @@ impl<'d> RayQueries<'d> {
         kernel: &Function<EvalArgs<Ray, A, TargetArg>>,
         rays: &[Ray],
     ) -> Result<Vec<A>> {
-        let mut needs = Needs::default();
-        (needs.items, needs.most_tile_items) = (rays.len() as u64, Some(BATCH));
-        needs.bytes_per_item = (size_of::<Ray>() + size_of::<A>()) as u64;
-        let (plan, (input, output)) = Plan::allocate(self.device, &needs, None, |plan| {
-            let len = plan.tile_items as usize;
-            Ok((
-                Buffer::zeroed(self.device, "rays", len)?,
-                Buffer::zeroed(self.device, "hits", len)?,
-            ))
-        })?;
-        let (mut answers, mut queue) = (bytemuck::zeroed_vec(rays.len()), self.device.queue()?);
-        for batch in plan.tiles().map(|batch| batch.start as usize..batch.end as usize) {
-            input.write(&mut *queue, 0, &rays[batch.clone()])?;
-            queue.fence()?;
-            let _ = self.trace(kernel, &input, &output, batch.len() as u32, &mut ())?;
-            output.read(&mut *queue, 0, &mut answers[batch])?;
-        }
-        Ok(answers)
+        let (target, _) = self.target()?;
+        let needs = Batches::<Ray, A>::needs(rays.len() as u64, BATCH);
+        let limit = self.memory_limit.map(|limit| limit.saturating_sub(self.scene_bytes));
+        let (_, batches) =
+            Plan::allocate(self.device, &needs, limit, |plan| Batches::new(self.device, plan))?;
+        batches.run(kernel, *target, 1, |batch| rays[batch].into(), &mut ())
+    }
+
+    fn target(&self) -> device_api::Result<&(TargetArg, Buffer<[u32; 2]>)> {
+        let message = "the scene is not on the device, since its last update failed";
+        self.target.as_ref().ok_or_else(|| device_api::Error::Invalid(message.into()))
     }
 
     fn trace<A: Pod>(
@@ -182,10 +209,7 @@ impl<'d> RayQueries<'d> {
         watch: &mut dyn Watch,
     ) -> Result<Outcome> {
         require!(answers.len() >= count, "{count} rays have room for {} hits", answers.len());
-        let Some((target, _)) = self.target else {
-            let message = "the scene is not on the device, since its last update failed";
-            return Err(device_api::Error::Invalid(message.into()).into());
-        };
+        let (target, _) = *self.target()?;
         let job = ShaderEval::new(kernel, rays, answers, target, 0..count, Samples::fresh(0..1));
         Ok(self.device.shader_eval(job, watch)?)
     }

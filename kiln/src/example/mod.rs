@@ -80,7 +80,8 @@ pub fn example_scene() -> Scene {
     );
     add(&mut scene, "Lintel", cuboid([1.2, 1.9, 0.5]), brick(), [at(0.0, 1.1, -2.0)]);
     let mut fire = Material::diffuse([0.0; 3]);
-    (fire.emission, fire.emission_texture) = ([9.0; 3], embers);
+    fire.emission = [9.0; 3];
+    fire.emission_texture = embers;
     add(
         &mut scene,
         "Fire",
@@ -90,8 +91,9 @@ pub fn example_scene() -> Scene {
     );
 
     let mut screen = Material::diffuse([1.0; 3]);
-    (screen.base_color_texture, screen.alpha, screen.double_sided) =
-        (repeated(lattice, 9.0, 7.0), Alpha::Mask { cutoff: 0.5 }, true);
+    screen.base_color_texture = repeated(lattice, 9.0, 7.0);
+    screen.alpha = Alpha::Mask { cutoff: 0.5 };
+    screen.double_sided = true;
     add(
         &mut scene,
         "Screen",
@@ -104,14 +106,16 @@ pub fn example_scene() -> Scene {
     let mut copper = glaze([0.95, 0.6, 0.42], 0.25);
     copper.metallic = 1.0;
     add(&mut scene, "Bowl", lathe(BOWL), copper, [at(0.1, 0.0, 0.75)]);
-    let (mut jar, mut celadon) = (lathe(JAR), glaze([0.42, 0.58, 0.45], 0.18));
+    let mut jar = lathe(JAR);
+    let mut celadon = glaze([0.42, 0.58, 0.45], 0.18);
     jar.generate_tangents(0).expect("a lathed shape has UVs");
     celadon.normal_texture = repeated(ridges, 1.0, 40.0);
     add(&mut scene, "Jar", jar, celadon, [at(1.0, 0.0, 0.05)]);
 
-    // Enough of them to share one tree, and every other one mirrored.
+    // Enough of them to share one BVH, and every other one mirrored.
     let waiting = (0..14).map(|i| {
-        let (side, place) = (f64::from(i % 2 * 2 - 1), f64::from(i / 2));
+        let side = f64::from(i % 2 * 2 - 1);
+        let place = f64::from(i / 2);
         let scale = dvec3(0.45 * side, 0.45 + 0.08 * f64::from(i * 5 % 4), 0.45);
         DAffine3::from_scale_rotation_translation(
             scale,
@@ -129,7 +133,8 @@ pub fn example_scene() -> Scene {
     };
     scene.lights = vec![Light::new(spot, [14.0, 16.0, 20.0])];
     scene.environment = paint::dusk();
-    let (eye, target) = (dvec3(0.9, 1.45, 4.1), dvec3(-0.05, 0.52, 0.0));
+    let eye = dvec3(0.9, 1.45, 4.1);
+    let target = dvec3(-0.05, 0.52, 0.0);
     let mut camera = Camera::looking_at(eye, target, 0.5);
     camera.name = "Camera".into();
     scene.cameras = vec![camera];
@@ -138,7 +143,8 @@ pub fn example_scene() -> Scene {
 
 fn glaze(color: [f32; 3], roughness: f32) -> Material {
     let mut material = Material::diffuse(color);
-    (material.specular, material.roughness) = (1.0, roughness);
+    material.specular = 1.0;
+    material.roughness = roughness;
     material
 }
 

@@ -49,9 +49,11 @@ pub(crate) fn layered() -> Scene {
     let mut scene = example_scene();
     let [vase, bowl, jar, lintel] = materials(&scene, ["Vase", "Bowl", "Jar", "Lintel"]);
     let materials = &mut scene.materials;
-    (materials[vase].transmission, materials[vase].base_color) = (1.0, [1.0; 4]);
+    materials[vase].transmission = 1.0;
+    materials[vase].base_color = [1.0; 4];
     materials[vase].volume = Some(Volume::new([0.3, 0.7, 0.9], 0.2));
-    (materials[jar].transmission, materials[bowl].clearcoat) = (0.7, 1.0);
+    materials[jar].transmission = 0.7;
+    materials[bowl].clearcoat = 1.0;
     materials[lintel].unlit = true;
     scene
 }

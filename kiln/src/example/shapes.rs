@@ -45,16 +45,19 @@ pub(super) fn lathe(profile: &[[f32; 2]]) -> Primitive {
             points.windows(2).flat_map(|pair| [0.25, 0.75].map(|t| pair[0].lerp(pair[1], t)));
         let mut smoother: Vec<Vec2> = cuts.collect();
         let last = smoother.len() - 1;
-        (smoother[0], smoother[last]) = (points[0], points[points.len() - 1]);
+        smoother[0] = points[0];
+        smoother[last] = points[points.len() - 1];
         points = smoother;
     }
 
-    let (mut pot, last) = (Primitive::default(), points.len() - 1);
+    let mut pot = Primitive::default();
+    let last = points.len() - 1;
     for (ring, point) in points.iter().enumerate() {
         let normal =
             -(points[(ring + 1).min(last)] - points[ring.saturating_sub(1)]).normalize().perp();
         for step in 0..=AROUND {
-            let (index, u) = (pot.positions.len() as u32, step as f32 / AROUND as f32);
+            let index = pot.positions.len() as u32;
+            let u = step as f32 / AROUND as f32;
             let (sin, cos) = sin_cos_turns(u + 0.5);
             pot.positions.push([point.x * sin, point.y, point.x * cos]);
             pot.normals.push([normal.x * sin, normal.y, normal.x * cos]);

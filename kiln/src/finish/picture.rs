@@ -41,7 +41,7 @@ impl Picture {
         self.pass
     }
 
-    /// What it stands for.
+    /// What its RGB stands for, which decides how a PNG stores it.
     pub fn content(&self) -> Content {
         self.content
     }

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::Part;
+use super::accumulator::{Accumulator, coalesce};
 use super::format::{self, Reader, Role};
-use super::tally::{Tally, tidy};
-use super::work::{Identity, Layer};
+use super::kind::{Identity, Layer};
+use super::part::Part;
 use crate::{OutputFile, Result};
 
 pub(super) struct Checkpoint {
@@ -41,32 +41,32 @@ impl Checkpoint {
     }
 
     /// The state in the file, or that of a job not yet begun if there is no file.
-    pub(super) fn load(&self, layers: &[Layer]) -> Result<Tally> {
-        let mut tally = Tally::new(layers, self.part)?;
-        let Some(reader) = self.open()? else { return Ok(tally) };
+    pub(super) fn load(&self, layers: &[Layer]) -> Result<Accumulator> {
+        let mut accumulator = Accumulator::new(layers, self.part)?;
+        let Some(reader) = self.open()? else { return Ok(accumulator) };
         let shape = |layer: &Layer| (layer.items, layer.planes);
         if !reader.header.layers().iter().map(shape).eq(layers.iter().map(shape)) {
             return Err(reader.refuse("has other pixels than this job"));
         }
-        for (index, sheet) in tally.sheets.iter_mut().enumerate() {
-            sheet.runs = tidy(reader.header.runs(index));
-            let had = sheet.runs.iter().map(|run| run.samples).max().unwrap_or(0);
-            if had > sheet.layer.samples {
+        for (index, state) in accumulator.layers.iter_mut().enumerate() {
+            state.runs = coalesce(reader.header.runs(index));
+            let had = state.runs.iter().map(|run| run.samples).max().unwrap_or(0);
+            if had > state.layer.samples {
                 return Err(reader.refuse(format!(
                     "has {had} samples already, more than the {} asked for",
-                    sheet.layer.samples
+                    state.layer.samples
                 )));
             }
         }
-        tally.dropped_samples = reader.header.dropped_samples;
-        tally.numerics = reader.header.numerics.clone();
-        reader.read(&mut tally.sheets)?;
-        format::warn_of_numerics("the checkpoint", &tally.numerics);
-        Ok(tally)
+        accumulator.dropped_samples = reader.header.dropped_samples;
+        accumulator.numerics = reader.header.numerics.clone();
+        reader.read(&mut accumulator.layers)?;
+        format::warn_of_numerics("the checkpoint", &accumulator.numerics);
+        Ok(accumulator)
     }
 
-    pub(super) fn save(&self, tally: &Tally) -> Result<()> {
+    pub(super) fn save(&self, accumulator: &Accumulator) -> Result<()> {
         let _span = tracing::debug_span!("checkpoint").entered();
-        format::write(&self.file, Role::Checkpoint, (&self.job, self.part), tally, &[])
+        format::write(&self.file, Role::Checkpoint, (&self.job, self.part), accumulator, &[])
     }
 }

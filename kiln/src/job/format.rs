@@ -8,9 +8,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::tally::{Run, Sheet, Tally, tidy, untouched};
-use super::work::{Identity, Layer};
-use super::{NUMERICS_VERSION, Part};
+use super::NUMERICS_VERSION;
+use super::accumulator::{Accumulator, LayerSums, Run, coalesce, untouched};
+use super::kind::{Identity, Layer};
+use super::part::Part;
 use crate::{Error, OutputFile, Result, limits};
 
 const VERSION: u32 = 1;
@@ -105,7 +106,7 @@ impl Header {
         let mut bytes = self.finishing_bytes.checked_add(CHECKSUM_BYTES)?;
         for (index, layer) in self.layers().into_iter().enumerate() {
             let blank = |items| Run { items, samples: 0 };
-            let covered = tidy(self.runs(index).map(|run| blank(run.items)));
+            let covered = coalesce(self.runs(index).map(|run| blank(run.items)));
             let is_sound = (1..=MAX_PLANES).contains(&layer.planes)
                 && (1..=limits::SAMPLES).contains(&layer.samples)
                 && self
@@ -126,11 +127,11 @@ fn stored(runs: impl Iterator<Item = Run>) -> impl Iterator<Item = Run> {
     runs.filter(|run| run.samples > 0)
 }
 
-/// The bytes of a tally's sums, as a file holds them.
-pub(super) fn body(tally: &Tally) -> impl Iterator<Item = &[u8]> {
-    tally.sheets.iter().flat_map(|sheet| {
-        let runs = stored(sheet.runs.iter().cloned());
-        runs.map(|run| bytemuck::cast_slice(&sheet.sums[sheet.place(&run.items)]))
+/// The bytes of an accumulator's sums, as a file holds them.
+pub(super) fn body(accumulator: &Accumulator) -> impl Iterator<Item = &[u8]> {
+    accumulator.layers.iter().flat_map(|state| {
+        let runs = stored(state.runs.iter().cloned());
+        runs.map(|run| bytemuck::cast_slice(&state.sums[state.place(&run.items)]))
     })
 }
 
@@ -139,19 +140,19 @@ pub(super) fn write(
     file: &OutputFile,
     role: Role,
     (job, part): (&Identity, Part),
-    tally: &Tally,
+    accumulator: &Accumulator,
     finishing: &[u8],
 ) -> Result<()> {
-    let layer = |Sheet { layer: Layer { items, planes, samples }, runs, .. }: &Sheet| {
+    let layer = |LayerSums { layer: Layer { items, planes, samples }, runs, .. }: &LayerSums| {
         let runs = runs.iter().map(|run| [run.items.start, run.items.end, run.samples]).collect();
         StoredLayer { items: *items, planes: *planes, samples: *samples, runs }
     };
     let header = Header {
-        numerics: tally.numerics.clone(),
+        numerics: accumulator.numerics.clone(),
         job: job.clone(),
         part: [part.index(), part.count()],
-        layers: tally.sheets.iter().map(layer).collect(),
-        dropped_samples: tally.dropped_samples,
+        layers: accumulator.layers.iter().map(layer).collect(),
+        dropped_samples: accumulator.dropped_samples,
         finishing_bytes: finishing.len() as u64,
     };
     file.write(|file| {
@@ -161,7 +162,7 @@ pub(super) fn write(
         file.write_all(&head)?;
         file.write_all(&xxh3_64(&head).to_le_bytes())?;
         let mut hash = Xxh3::new();
-        for bytes in body(tally).chain([finishing]) {
+        for bytes in body(accumulator).chain([finishing]) {
             hash.update(bytes);
             file.write_all(bytes)?;
         }
@@ -205,16 +206,16 @@ impl<'a> Reader<'a> {
         self.role.refuse(self.path, cause)
     }
 
-    /// Reads the sums into sheets of the header's shapes, and returns what finishing needs.
-    pub(super) fn read(mut self, sheets: &mut [Sheet]) -> Result<Vec<u8>> {
+    /// Reads the sums into layers of the header's shapes, and returns what finishing needs.
+    pub(super) fn read(mut self, layers: &mut [LayerSums]) -> Result<Vec<u8>> {
         let mut read = || {
             let mut hash = Xxh3::new();
             let mut fill =
                 |bytes: &mut [u8]| self.file.read_exact(bytes).map(|()| hash.update(bytes));
-            for (index, sheet) in sheets.iter_mut().enumerate() {
+            for (index, state) in layers.iter_mut().enumerate() {
                 for run in stored(self.header.runs(index)) {
-                    let place = sheet.place(&run.items);
-                    fill(bytemuck::cast_slice_mut(&mut sheet.sums[place]))?;
+                    let place = state.place(&run.items);
+                    fill(bytemuck::cast_slice_mut(&mut state.sums[place]))?;
                 }
             }
             let mut finishing = vec![0; self.header.finishing_bytes as usize];

@@ -18,7 +18,7 @@ pub struct Part {
 }
 
 impl Part {
-    pub(super) const WHOLE: Self = Self { index: 0, count: 1 };
+    pub(crate) const WHOLE: Self = Self { index: 0, count: 1 };
 
     /// Part `index` of `count`.
     pub fn new(index: u32, count: u32) -> Result<Self> {
@@ -31,20 +31,21 @@ impl Part {
         Ok(Self { index, count })
     }
 
-    /// Which it is, from 0.
+    /// Its number among the parts, from 0.
     pub fn index(self) -> u32 {
         self.index
     }
 
-    /// How many there are.
+    /// The number of parts that the job is cut into.
     pub fn count(self) -> u32 {
         self.count
     }
 
-    /// Its items of a layer. Bands are dealt back and forth, which evens out a slope in their cost.
+    /// Its items of a layer. Bands go to the parts back and forth, which evens out a slope in their cost.
     /// Stored files depend on this rule.
     pub(super) fn share(self, items: u32) -> impl Iterator<Item = Range<u32>> {
-        let (index, count) = (u64::from(self.index), u64::from(self.count));
+        let index = u64::from(self.index);
+        let count = u64::from(self.count);
         let edge = move |band: u64| (u64::from(items) * band / (BANDS * count)) as u32;
         (0..BANDS).map(move |round| {
             let band = round * count + if round % 2 == 0 { index } else { count - 1 - index };

@@ -1,5 +1,5 @@
-//! A round: what is left is dealt to the devices, and they run until it is done, the job is
-//! cancelled, a checkpoint is due, a device fails, or the deal turns out lopsided. Between rounds
+//! A round: what is left is shared among the devices, and they run until it is done, the job is
+//! cancelled, a checkpoint is due, a device fails, or the load turns out unbalanced. Between rounds
 //! all sums are on the host.
 
 use std::ops::ControlFlow;
@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 
 use device_api::{Progress, Watch};
 
-use super::deal::{Pace, deal, is_lopsided};
-use super::lock;
-use super::tally::{Piece, Tally};
+use super::accumulator::{Accumulator, lock};
+use super::balance::{Throughput, is_unbalanced, partition};
+use super::range::WorkRange;
 use super::worker::Worker;
 
 /// How often the devices' threads are looked at.
@@ -21,77 +21,24 @@ const POLL: Duration = Duration::from_millis(5);
 /// A device that failed, by its id.
 pub(super) type Failure = (String, device_api::Error);
 
-/// Stands between the caller's watch and the rounds. As a watch, it takes one round's progress.
-pub(super) struct Overseer<'a> {
-    watch: &'a mut dyn Watch,
-    /// The job's progress when the round began.
-    before: Progress,
-    last_report: Option<(Instant, Progress)>,
-    is_cancelled: bool,
-    /// When a checkpoint is due.
-    pub(super) due: Option<Instant>,
-}
-
-impl<'a> Overseer<'a> {
-    pub(super) fn new(watch: &'a mut dyn Watch) -> Self {
-        let before = Progress::default();
-        Self { watch, before, last_report: None, is_cancelled: false, due: None }
-    }
-
-    /// Tells the watch where the job stands between rounds.
-    pub(super) fn stand_at(&mut self, progress: Progress) {
-        self.before = progress;
-        self.report(progress);
-    }
-
-    pub(super) fn is_due(&self) -> bool {
-        self.due.is_some_and(|due| Instant::now() >= due)
-    }
-
-    fn report(&mut self, progress: Progress) {
-        if self.last_report.is_none_or(|(_, last)| progress.done > last.done) {
-            self.is_cancelled |= self.watch.progress(progress).is_break();
-            self.last_report = Some((Instant::now(), progress));
-        }
-    }
-}
-
-impl Watch for Overseer<'_> {
-    fn progress(&mut self, round: Progress) -> ControlFlow<()> {
-        if self.last_report.is_none_or(|(time, _)| time.elapsed() >= self.watch.interval()) {
-            self.report(Progress::new(self.before.done + round.done, self.before.total));
-        }
-        // However short the interval, a round does some work before it ends for a checkpoint.
-        flow(self.is_cancelled || (round.done > 0 && self.is_due()))
-    }
-
-    fn is_cancelled(&mut self) -> bool {
-        self.is_cancelled = self.is_cancelled || self.watch.is_cancelled();
-        self.is_cancelled
-    }
-}
-
-fn flow(stop: bool) -> ControlFlow<()> {
-    if stop { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-}
-
-/// Runs a round. One device runs on the caller's thread, and several on a thread each.
+/// Runs a round. One device runs on the caller's thread, and several on a thread each. The watch
+/// hears of this round's work alone, from 0.
 pub(super) fn run(
     workers: &mut [Worker],
-    tally: &Mutex<Tally>,
-    overseer: &mut Overseer,
+    accumulator: &Mutex<Accumulator>,
+    watch: &mut dyn Watch,
 ) -> Result<(), Failure> {
     // Until every device has been measured, its threads stand for its speed. That gives a CPU next
-    // to nothing beside a GPU, so a job too short to be dealt again is not held up.
+    // to nothing beside a GPU, so it cannot hold up a job that is too short to be rebalanced.
     let measured: Option<Vec<f64>> = workers.iter().map(|worker| worker.speed).collect();
     let least = u64::from(measured.is_none());
     let speeds = measured.unwrap_or_else(|| {
         workers.iter().map(|worker| worker.device.info().threads.max(1).into()).collect()
     });
-    let mut hands = deal(lock(tally).pending(), &speeds, least);
+    let mut shares = partition(lock(accumulator).pending(), &speeds, least);
     match workers {
-        [worker] => worker.run(hands.remove(0), tally, overseer).map_err(|e| blame(worker, e)),
-        _ => run_together(workers, hands, tally, overseer),
+        [worker] => worker.run(shares.remove(0), accumulator, watch).map_err(|e| blame(worker, e)),
+        _ => run_together(workers, shares, accumulator, watch),
     }
 }
 
@@ -102,55 +49,63 @@ fn blame(worker: &Worker, error: device_api::Error) -> Failure {
 /// What tells the devices' threads to stop.
 #[derive(Default)]
 struct Signals {
-    /// End with the chunk in hand.
-    wind_up: AtomicBool,
-    /// End with the launch in hand.
+    /// Stop once the current chunk is summed.
+    pause: AtomicBool,
+    /// Stop after the current launch, and drop an unfinished chunk.
     cancel: AtomicBool,
     /// The first failure, which cancels the other devices. Theirs may only follow from it.
     failure: OnceLock<Failure>,
 }
 
-/// The watch on a device's thread.
-struct Remote<'a> {
+/// The watch on a device's thread. It posts the progress for the caller's thread to read.
+struct Mailbox<'a> {
     signals: &'a Signals,
     done: &'a AtomicU64,
 }
 
-impl Watch for Remote<'_> {
+impl Watch for Mailbox<'_> {
     fn progress(&mut self, progress: Progress) -> ControlFlow<()> {
         self.done.store(progress.done, Relaxed);
-        flow(progress.done > 0 && self.signals.wind_up.load(Relaxed))
+        let pauses = progress.done > 0 && self.signals.pause.load(Relaxed);
+        if pauses { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
     fn is_cancelled(&mut self) -> bool {
         self.signals.cancel.load(Relaxed) || self.signals.failure.get().is_some()
     }
+
+    fn interval(&self) -> Duration {
+        Duration::ZERO
+    }
 }
 
 fn run_together(
     workers: &mut [Worker],
-    hands: Vec<Vec<Piece>>,
-    tally: &Mutex<Tally>,
-    overseer: &mut Overseer,
+    shares: Vec<Vec<WorkRange>>,
+    accumulator: &Mutex<Accumulator>,
+    watch: &mut dyn Watch,
 ) -> Result<(), Failure> {
-    let totals: Vec<u64> = hands.iter().map(|hand| hand.iter().map(Piece::left).sum()).collect();
-    let counters: Vec<AtomicU64> = hands.iter().map(|_| AtomicU64::new(0)).collect();
-    let (signals, start) = (&Signals::default(), Instant::now());
+    let totals: Vec<u64> =
+        shares.iter().map(|share| share.iter().map(WorkRange::left).sum()).collect();
+    let counters: Vec<AtomicU64> = shares.iter().map(|_| AtomicU64::new(0)).collect();
+    let signals = &Signals::default();
+    let start = Instant::now();
     let mut ends = vec![None; workers.len()];
-    let paces = |ends: &[Option<Duration>]| -> Vec<Pace> {
-        let pace = |index: usize| Pace {
+    let rates = |ends: &[Option<Duration>]| -> Vec<Throughput> {
+        let rate = |index: usize| Throughput {
             progress: Progress::new(counters[index].load(Relaxed), totals[index]),
             seconds: ends[index].unwrap_or_else(|| start.elapsed()).as_secs_f64(),
         };
-        (0..ends.len()).map(pace).collect()
+        (0..ends.len()).map(rate).collect()
     };
 
     std::thread::scope(|scope| {
         let (sender, ended) = mpsc::channel();
-        for (index, (worker, hand)) in workers.iter_mut().zip(hands).enumerate() {
-            let (sender, done) = (sender.clone(), &counters[index]);
+        for (index, (worker, share)) in workers.iter_mut().zip(shares).enumerate() {
+            let sender = sender.clone();
+            let done = &counters[index];
             scope.spawn(move || {
-                if let Err(error) = worker.run(hand, tally, &mut Remote { signals, done }) {
+                if let Err(error) = worker.run(share, accumulator, &mut Mailbox { signals, done }) {
                     signals.failure.get_or_init(|| blame(worker, error));
                 }
                 let _ = sender.send((index, start.elapsed()));
@@ -163,15 +118,15 @@ fn run_together(
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => break,
             }
-            let paces = paces(&ends);
-            let done = paces.iter().map(|pace| pace.progress.done).sum();
-            let ends_here = overseer.progress(Progress::new(done, totals.iter().sum())).is_break();
-            signals.wind_up.fetch_or(ends_here || is_lopsided(&paces), Relaxed);
-            signals.cancel.fetch_or(overseer.is_cancelled(), Relaxed);
+            let rates = rates(&ends);
+            let done = rates.iter().map(|rate| rate.progress.done).sum();
+            let ends_here = watch.progress(Progress::new(done, totals.iter().sum())).is_break();
+            signals.pause.fetch_or(ends_here || is_unbalanced(&rates), Relaxed);
+            signals.cancel.fetch_or(watch.is_cancelled(), Relaxed);
         }
     });
-    for (worker, pace) in workers.iter_mut().zip(paces(&ends)) {
-        worker.speed = pace.speed().or(worker.speed);
+    for (worker, rate) in workers.iter_mut().zip(rates(&ends)) {
+        worker.speed = rate.speed().or(worker.speed);
     }
     signals.failure.get().cloned().map_or(Ok(()), Err)
 }

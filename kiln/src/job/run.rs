@@ -1,62 +1,67 @@
 //! The life of a job: prepare, plan and allocate, run in rounds, finish.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, Once};
 use std::time::Instant;
 
-use device_api::{Budget, Choice, Device, Needs, Plan, Watch};
+use device_api::{Budget, Choice, Device, Needs, Plan, Relay, Watch};
 use xxhash_rust::xxh3::Xxh3;
 
+use super::accumulator::{Accumulator, lock, untouched};
 use super::checkpoint::Checkpoint;
+use super::finisher::Finisher;
 use super::format::{self, Role};
-use super::round::{self, Overseer};
-use super::tally::{Tally, untouched};
-use super::work::{Order, Sums, Work};
+use super::kind::{JobSpec, PreparedJob};
+use super::part::Part;
+use super::round;
+use super::runner::Runner;
+use super::stats::{DevicePlan, Stats};
 use super::worker::Worker;
-use super::{Part, Runner, lock};
 use crate::devices::threads::{at_once, overlap};
 use crate::error::require;
-use crate::{DevicePlan, Error, OutputFile, Result, Stats};
+use crate::{Error, OutputFile, Result};
 
 impl Runner<'_> {
     /// Runs all of a job, and finishes its sums. The figures lack the digest.
-    pub(crate) fn whole<O: Order, T>(
+    pub(crate) fn whole<S: JobSpec>(
         &self,
-        order: &O,
+        spec: &S,
         watch: &mut dyn Watch,
-        finish: impl FnOnce(&O::Work, Vec<Sums>) -> T,
-    ) -> Result<(T, Stats)> {
-        self.run(order, Part::WHOLE, watch, |work, tally| finish(work, tally.into_sums()))
+    ) -> Result<(<S::Prepared as PreparedJob>::Output, Stats)> {
+        self.run(spec, Part::WHOLE, watch, |job, accumulator, finisher| {
+            job.finish(accumulator.into_sums(), finisher)
+        })
     }
 
-    pub(super) fn write_part(
+    pub(crate) fn write_part(
         &self,
-        order: &impl Order,
+        spec: &impl JobSpec,
         part: Part,
         file: &OutputFile,
         watch: &mut dyn Watch,
     ) -> Result<Stats> {
         // A merge has every part, so one of them carries what finishing needs.
-        let ((tally, finishing), stats) = self.run(order, part, watch, |work, tally| {
-            (tally, if part.index() == 0 { work.finishing() } else { Vec::new() })
+        let ((accumulator, finishing), stats) = self.run(spec, part, watch, |job, sums, _| {
+            Ok((sums, if part.index() == 0 { job.finishing_data() } else { Vec::new() }))
         })?;
-        format::write(file, Role::Part, (&order.identity(), part), &tally, &finishing)?;
+        format::write(file, Role::Part, (&spec.identity(), part), &accumulator, &finishing)?;
         let mut hash = Xxh3::new();
-        format::body(&tally).for_each(|bytes| hash.update(bytes));
+        format::body(&accumulator).for_each(|bytes| hash.update(bytes));
         Ok(Stats { digest: format!("{:032x}", hash.digest128()), ..stats })
     }
 
-    pub(super) fn plans(&self, order: &impl Order, part: Part) -> Result<Vec<DevicePlan>> {
-        let (choices, work) = (self.choices(order)?, order.prepare()?);
+    pub(crate) fn plans(&self, spec: &impl JobSpec, part: Part) -> Result<Vec<DevicePlan>> {
+        let choices = self.choices(spec)?;
+        let job = spec.prepare()?;
         let plan = |(&device, choice): (&&dyn Device, Choice)| {
-            let plan = Plan::new(&needs(&work, part, device, choice), self.budget(device))?;
+            let plan = Plan::new(&needs(&job, part, device, choice), self.budget(device))?;
             Ok(DevicePlan { device: device.info().clone(), mode: choice.mode, plan })
         };
         self.devices.iter().zip(choices).map(plan).collect()
     }
 
-    fn choices(&self, order: &impl Order) -> Result<Vec<Choice>> {
+    fn choices(&self, spec: &impl JobSpec) -> Result<Vec<Choice>> {
         require!(!self.devices.is_empty(), "a job needs a device");
-        let choose = |&device| order.choose(Device::info(device), self.budget(device));
+        let choose = |&device| spec.choose(Device::info(device), self.budget(device));
         Ok(self.devices.iter().map(choose).collect())
     }
 
@@ -64,33 +69,33 @@ impl Runner<'_> {
         Budget::of(device, self.memory_limit)
     }
 
-    fn run<O: Order, T>(
+    fn run<S: JobSpec, T>(
         &self,
-        order: &O,
+        spec: &S,
         part: Part,
         watch: &mut dyn Watch,
-        finish: impl FnOnce(&O::Work, Tally) -> T,
+        finish: impl FnOnce(&S::Prepared, Accumulator, &Finisher) -> Result<T>,
     ) -> Result<(T, Stats)> {
         let start = Instant::now();
-        let devices: Vec<_> = self.devices.iter().copied().zip(self.choices(order)?).collect();
+        let devices: Vec<_> = self.devices.iter().copied().zip(self.choices(spec)?).collect();
         let checkpoint = self.checkpoint.as_ref();
-        let checkpoint = checkpoint.map(|path| Checkpoint::new(path, order.identity(), part));
+        let checkpoint = checkpoint.map(|path| Checkpoint::new(path, spec.identity(), part));
         let checkpoint = checkpoint.transpose()?;
-        let (modules, work) = overlap(
-            || at_once(&devices, |(device, choice)| device.load(&order.kernels(choice.mode))),
-            || order.prepare(),
+        let (modules, job) = overlap(
+            || at_once(&devices, |(device, choice)| device.load(&spec.kernels(choice.mode))),
+            || spec.prepare(),
         );
-        let work = work?;
-        let tally = match &checkpoint {
-            Some(checkpoint) => checkpoint.load(&work.layers())?,
-            None => Tally::new(&work.layers(), part)?,
+        let job = job?;
+        let accumulator = match &checkpoint {
+            Some(checkpoint) => checkpoint.load(&job.layers())?,
+            None => Accumulator::new(&job.layers(), part)?,
         };
 
         let workers = at_once(devices.into_iter().zip(modules), |((device, choice), module)| {
             let open = |module| {
-                let needs = needs(&work, part, device, choice);
+                let needs = needs(&job, part, device, choice);
                 Plan::allocate(device, &needs, self.memory_limit, |plan| {
-                    work.open(device, &module, choice.mode, plan)
+                    job.open(device, &module, choice.mode, plan)
                 })
             };
             let opened = module.and_then(open);
@@ -100,47 +105,58 @@ impl Runner<'_> {
         let mut workers = workers.into_iter().collect::<Result<Vec<_>>>()?;
 
         if part == Part::WHOLE {
-            crate::devices::host::check_room(work.picture_bytes())?;
+            crate::devices::host::check_room(job.picture_bytes())?;
         }
-        let tally = Mutex::new(tally);
-        let tracing_seconds = self.rounds(&mut workers, &tally, checkpoint.as_ref(), watch)?;
-        let tally = tally.into_inner().expect("a thread's panic has been passed on");
-        let dropped_samples = tally.dropped_samples;
-        for worker in &mut workers {
-            worker.stats.peak_bytes = worker.device.mem_stats().peak_bytes;
+        let accumulator = Mutex::new(accumulator);
+        let tracing_seconds =
+            self.rounds(&mut workers, &accumulator, checkpoint.as_ref(), watch)?;
+        let accumulator = accumulator.into_inner().expect("a thread's panic has been passed on");
+        let dropped_samples = accumulator.dropped_samples;
+        let mut shares: Vec<_> = workers.iter().map(|worker| worker.stats.clone()).collect();
+
+        let freed = Once::new();
+        let widest = self.devices.iter().max_by_key(|device| device.info().threads);
+        let device = *widest.expect("a job has a device");
+        let finisher = Finisher { device, memory_limit: self.memory_limit, freed: &freed };
+        let ((), (finished, seconds)) = overlap(
+            || freed.call_once(|| drop(workers)),
+            || (finish(&job, accumulator, &finisher), start.elapsed().as_secs_f64()),
+        );
+        for (share, device) in shares.iter_mut().zip(&self.devices) {
+            share.peak_bytes = device.mem_stats().peak_bytes;
         }
-        let devices = workers.iter().map(|worker| worker.stats.clone()).collect();
-        let ((), (finished, seconds)) =
-            overlap(|| drop(workers), || (finish(&work, tally), start.elapsed().as_secs_f64()));
-        Ok((finished, Stats { seconds, dropped_samples, ..Stats::of(devices, tracing_seconds) }))
+        Ok((finished?, Stats { seconds, dropped_samples, ..Stats::of(shares, tracing_seconds) }))
     }
 
-    /// Runs rounds until the tally is complete, and returns the seconds of tracing.
+    /// Runs rounds until every item has its samples, and returns the seconds of tracing.
     fn rounds(
         &self,
         workers: &mut [Worker],
-        tally: &Mutex<Tally>,
+        accumulator: &Mutex<Accumulator>,
         checkpoint: Option<&Checkpoint>,
         watch: &mut dyn Watch,
     ) -> Result<f64> {
         let next_due = || checkpoint.and(Instant::now().checked_add(self.checkpoint_interval));
-        let mut overseer = Overseer::new(watch);
-        overseer.due = next_due();
-        let (mut tracing_seconds, mut result) = (0.0, Ok::<_, round::Failure>(()));
-        let mut saved = lock(tally).progress().done;
+        let mut due = next_due();
+        let mut relay = Relay::new(watch, lock(accumulator).progress());
+        let mut saved = lock(accumulator).progress().done;
+        let mut tracing_seconds = 0.0;
+        let mut result = Ok::<_, round::Failure>(());
         loop {
-            let progress = lock(tally).progress();
-            overseer.stand_at(progress);
+            let progress = lock(accumulator).progress();
+            relay.report_now(progress.done);
             let is_complete = progress.done == progress.total;
-            let ends = is_complete || result.is_err() || overseer.is_cancelled();
-            if let Some(checkpoint) = checkpoint.filter(|_| ends || overseer.is_due()) {
+            let ends = is_complete || result.is_err() || relay.is_cancelled();
+            let is_due = due.is_some_and(|due| Instant::now() >= due);
+            if let Some(checkpoint) = checkpoint.filter(|_| ends || is_due) {
                 let is_new = progress.done > saved || (ends && !checkpoint.path().exists());
-                if is_new && let Err(unsaved) = checkpoint.save(&lock(tally)) {
+                if is_new && let Err(unsaved) = checkpoint.save(&lock(accumulator)) {
                     let Err((device, cause)) = result else { return Err(unsaved) };
                     tracing::warn!("{unsaved}");
                     return Err(self.failed(&device, cause, None));
                 }
-                (saved, overseer.due) = (progress.done, next_due());
+                saved = progress.done;
+                due = next_due();
             }
             match result {
                 Err((device, error)) => return Err(self.failed(&device, error, checkpoint)),
@@ -150,7 +166,9 @@ impl Runner<'_> {
             }
 
             let before: Vec<f64> = workers.iter().map(|w| w.stats.tracing_seconds).collect();
-            result = round::run(workers, tally, &mut overseer);
+            relay.start_step(progress.done, 0..progress.total - progress.done);
+            relay.set_deadline(due);
+            result = round::run(workers, accumulator, &mut relay);
             let spent = workers.iter().zip(before).map(|(w, then)| w.stats.tracing_seconds - then);
             tracing_seconds += spent.fold(0.0, f64::max);
         }
@@ -167,9 +185,9 @@ impl Runner<'_> {
 }
 
 /// A job's needs, with a tile for the longest stretch of items that the part has.
-fn needs(work: &impl Work, part: Part, device: &dyn Device, choice: Choice) -> Needs {
-    let mut needs = work.needs(device.info(), choice.mode);
-    let runs = work.layers().into_iter().flat_map(|layer| untouched(layer, part));
+fn needs(job: &impl PreparedJob, part: Part, device: &dyn Device, choice: Choice) -> Needs {
+    let mut needs = job.needs(device.info(), choice.mode);
+    let runs = job.layers().into_iter().flat_map(|layer| untouched(layer, part));
     needs.items = runs.map(|run| run.items.len() as u64).max().unwrap_or(0);
     needs
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 pub struct Stats {
     /// The device's id, such as `cuda:0`.
     pub device: String,
-    /// What its maker calls it.
+    /// The device's product name.
     pub device_name: String,
     /// `split` or `mega`. A bake that traces no whole paths is one kernel, hence `mega`.
     pub kernel: String,
@@ -19,15 +19,15 @@ pub struct Stats {
     pub kernel_reason: String,
     /// The samples that this run traced, over the time of tracing.
     pub samples_per_second: f64,
-    /// From the loaded scene to pixels on the host, with the building of trees and the upload.
+    /// From the loaded scene to pixels on the host, with the BVH build and the upload.
     pub seconds: f64,
-    /// The part of that which was tracing.
+    /// The part of `seconds` that was spent tracing.
     pub tracing_seconds: f64,
     /// The device memory that the job was known to need before it allocated any.
     pub planned_bytes: u64,
     /// The most that the device has had allocated.
     pub peak_bytes: u64,
-    /// The pieces that the picture was traced in.
+    /// The number of tiles that the picture was traced in.
     pub tiles: u32,
     /// Samples that were not finite, and count as black.
     pub dropped_samples: u64,
@@ -65,9 +65,9 @@ impl Stats {
 #[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct DeviceStats {
-    /// Its id.
+    /// The device's id.
     pub device: String,
-    /// What its maker calls it.
+    /// The device's product name.
     pub device_name: String,
     /// `split` or `mega`.
     pub kernel: String,
@@ -75,13 +75,13 @@ pub struct DeviceStats {
     pub kernel_reason: String,
     /// The samples that it traced. Those of a checkpoint are not among them.
     pub samples: u64,
-    /// The time that they took.
+    /// The time that it spent tracing them.
     pub tracing_seconds: f64,
     /// The memory of its plan.
     pub planned_bytes: u64,
     /// The most that it has had allocated.
     pub peak_bytes: u64,
-    /// The pieces that it finished.
+    /// The number of tiles that it finished.
     pub tiles: u32,
 }
 
@@ -102,10 +102,10 @@ impl DeviceStats {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct DevicePlan {
-    /// The device.
+    /// The device that the plan is for.
     pub device: DeviceInfo,
     /// The kernel mode that would run.
     pub mode: Mode,
-    /// Its memory.
+    /// The bytes that the job would allocate there, and its tiles.
     pub plan: Plan,
 }

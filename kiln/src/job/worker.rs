@@ -1,16 +1,15 @@
-//! One device's side of a job: it runs the pieces that it is dealt, a tile at a time.
+//! One device's side of a job: it runs its share of the work, a tile at a time.
 
-use std::ops::ControlFlow;
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use device_api::{Choice, Device, Plan, Progress, Result, Watch};
+use device_api::{Choice, Device, Outcome, Plan, Result, Watch, run_tiles};
 use rayon::prelude::*;
 
-use super::lock;
-use super::tally::{Piece, Tally};
-use super::work::Session;
-use crate::DeviceStats;
+use super::accumulator::{Accumulator, lock};
+use super::kind::Session;
+use super::range::WorkRange;
+use super::stats::DeviceStats;
 
 pub(super) struct Worker<'a> {
     pub(super) device: &'a dyn Device,
@@ -32,55 +31,55 @@ impl<'a> Worker<'a> {
         Self { device, session, tile_items: plan.tile_items, speed: None, stats }
     }
 
-    /// Runs pieces until all are done or the watch stops it. The watch hears of these pieces alone.
-    /// After a failure the tally holds the tiles before the one that failed.
+    /// Runs ranges until all are done or the watch stops it. The watch hears of these ranges alone.
+    /// After a failure the accumulator holds the tiles before the one that failed.
     pub(super) fn run(
         &mut self,
-        hand: Vec<Piece>,
-        tally: &Mutex<Tally>,
+        share: Vec<WorkRange>,
+        accumulator: &Mutex<Accumulator>,
         watch: &mut dyn Watch,
     ) -> Result<()> {
         let mut tiles = Vec::new();
-        for mut piece in hand {
-            while piece.len() > 0 {
-                let (first, most) = (piece.items.start, piece.len().min(self.tile_items));
-                tiles.push(piece.take(self.session.fitting(first..first + most)));
+        for mut range in share {
+            while range.len() > 0 {
+                let first = range.items.start;
+                let most = range.len().min(self.tile_items);
+                tiles.push(range.take(self.session.fitting(first..first + most)));
             }
         }
         // Layers share their input records, so a session can keep them from one to the next.
         tiles.sort_by_key(|tile| tile.items.start);
 
-        let progress = Progress::new(0, tiles.iter().map(Piece::left).sum());
-        let mut relay = Relay { watch, progress, in_tile: 0, is_stopped: false };
-        for tile in &tiles {
-            self.run_tile(tile, tally, &mut relay)?;
-            if relay.is_stopped {
-                break;
-            }
-        }
-        Ok(())
+        let tiles = tiles.iter().map(|tile| (tile, tile.pending()));
+        run_tiles(tiles, 0, watch, |tile, watch| self.run_tile(tile, accumulator, watch)).map(drop)
     }
 
-    fn run_tile(&mut self, tile: &Piece, tally: &Mutex<Tally>, relay: &mut Relay) -> Result<()> {
+    /// Uploads the tile's sums if it has any, adds samples, and brings the sums back.
+    fn run_tile(
+        &mut self,
+        tile: &WorkRange,
+        accumulator: &Mutex<Accumulator>,
+        watch: &mut dyn Watch,
+    ) -> Result<Outcome> {
         let ahead = u64::from(tile.ahead);
-        let (buffer, bytes) = (self.session.sums().clone(), size_of_val(lock(tally).sums(tile)));
+        let buffer = self.session.sums().clone();
+        let bytes = size_of_val(lock(accumulator).sums(tile));
         let region = buffer.region(0..bytes as u64)?;
         if !tile.is_untouched() {
             let mut queue = self.device.queue()?;
-            queue.write(region, bytemuck::cast_slice(lock(tally).sums(tile)))?;
+            queue.write(region, bytemuck::cast_slice(lock(accumulator).sums(tile)))?;
             queue.fence()?;
         }
 
-        relay.in_tile = ahead;
-        if self.session.load(&tile.items, relay)?.is_break() {
-            return Ok(());
+        if self.session.load(&tile.items, watch)?.is_break() {
+            return Ok(tile.cancelled());
         }
         let start = Instant::now();
-        let outcome = self.session.run(tile, relay)?;
+        let outcome = self.session.run(tile, watch)?;
         self.stats.tracing_seconds += start.elapsed().as_secs_f64();
         let done = outcome.progress.done;
         if done == ahead {
-            return Ok(());
+            return Ok(outcome);
         }
 
         let mut queue = self.device.queue()?;
@@ -90,42 +89,16 @@ impl<'a> Worker<'a> {
             queue.read(region, bytemuck::cast_slice_mut(sums))
         };
         if tile.is_untouched() {
-            read(lock(tally).sums(tile))?;
+            read(lock(accumulator).sums(tile))?;
         } else {
             // A copy that fails midway must not spoil the sums that a checkpoint will get.
             let mut sums = vec![[0.0; 4]; bytes / size_of::<[f32; 4]>()];
             read(&mut sums)?;
-            lock(tally).sums(tile).copy_from_slice(&sums);
+            lock(accumulator).sums(tile).copy_from_slice(&sums);
         }
-        lock(tally).record(tile, done, outcome.dropped_samples);
+        lock(accumulator).record(tile, done, outcome.dropped_samples);
         self.stats.samples += done - ahead;
         self.stats.tiles += u32::from(done - ahead == tile.left());
-        Ok(())
-    }
-}
-
-/// Turns the progress of one tile after another into that of all of them.
-struct Relay<'a> {
-    watch: &'a mut dyn Watch,
-    progress: Progress,
-    in_tile: u64,
-    is_stopped: bool,
-}
-
-impl Watch for Relay<'_> {
-    fn progress(&mut self, tile: Progress) -> ControlFlow<()> {
-        self.progress.done += tile.done - std::mem::replace(&mut self.in_tile, tile.done);
-        let flow = self.watch.progress(self.progress);
-        self.is_stopped |= flow.is_break();
-        flow
-    }
-
-    fn is_cancelled(&mut self) -> bool {
-        self.is_stopped |= self.watch.is_cancelled();
-        self.is_stopped
-    }
-
-    fn interval(&self) -> Duration {
-        Duration::ZERO
+        Ok(outcome)
     }
 }

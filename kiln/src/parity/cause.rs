@@ -7,20 +7,20 @@ use device_api::{Device, Mode};
 use scene::Scene;
 
 use super::MODES;
-use super::replay::Probe;
-use crate::job::work::Order;
-use crate::render::RenderOrder;
+use super::replay::Replayer;
+use crate::job::kind::JobSpec;
+use crate::render::job::RenderSpec;
 use crate::{RenderSettings, Result};
 
 /// Where a pixel of a render first goes wrong. Bounces count as in a [`PathStep`](crate::PathStep).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cause {
-    /// A stage made two things of one path.
+    /// A stage gave different results for the same state of a path.
     Stage {
         /// The pixel's first sample that differs.
         sample: u32,
-        /// The bounce at which it does.
+        /// The bounce at which that sample first differs.
         bounce: u32,
         /// The name of the stage's kernel.
         stage: &'static str,
@@ -29,7 +29,7 @@ pub enum Cause {
     Mega {
         /// The pixel's first sample that differs.
         sample: u32,
-        /// The lowest limit on bounces at which it does.
+        /// The lowest limit on bounces at which that sample differs.
         bounce: u32,
     },
     /// Each sample is right when it is traced alone.
@@ -61,12 +61,12 @@ pub(super) fn find(
     settings: &RenderSettings,
     pixel: [u32; 2],
 ) -> Result<Cause> {
-    let work = RenderOrder::new(scene, settings)?.prepare()?;
-    let (reference, other) =
-        (Probe::new(devices[0], &work, MODES)?, Probe::new(devices[1], &work, MODES)?);
+    let render = RenderSpec::new(scene, settings)?.prepare()?;
+    let reference = Replayer::new(devices[0], &render, MODES)?;
+    let other = Replayer::new(devices[1], &render, MODES)?;
     let differs = |sample, bounces| -> Result<bool> {
-        let bits = |probe: &Probe, mode| -> Result<Vec<u32>> {
-            let last = probe.replay(mode, bounces, pixel, sample)?.pop();
+        let bits = |replayer: &Replayer, mode| -> Result<Vec<u32>> {
+            let last = replayer.replay(mode, bounces, pixel, sample)?.pop();
             Ok(last.into_iter().flat_map(|step| step.pixel).map(f32::to_bits).collect())
         };
         Ok(bits(&reference, Mode::Mega)? != bits(&other, mode)?)
@@ -76,7 +76,7 @@ pub(super) fn find(
     let Some(sample) = first(settings.tracing.samples, |sample| differs(sample, bounces))? else {
         return Ok(Cause::Company);
     };
-    let steps = |probe: &Probe| probe.replay(Mode::Split, bounces, pixel, sample);
+    let steps = |replayer: &Replayer| replayer.replay(Mode::Split, bounces, pixel, sample);
     Ok(match Divergence::find(&steps(&reference)?, &steps(&other)?) {
         Some(Divergence { round, kernel, .. }) => {
             Cause::Stage { sample, bounce: round, stage: kernel }

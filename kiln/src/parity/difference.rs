@@ -17,7 +17,7 @@ pub struct Difference {
     pub pixel: [u32; 2],
     /// That pixel in the reference.
     pub expected: [f32; 4],
-    /// That pixel in the other.
+    /// That pixel in the picture under test.
     pub found: [f32; 4],
     /// The number of pixels that differ.
     pub pixels: u64,
@@ -29,13 +29,14 @@ pub struct Difference {
 }
 
 impl Difference {
-    /// Of two pictures of one size, unless their bits are the same.
+    /// Compares two pictures of one size. There is no difference if their bits are the same.
     pub(super) fn find(expected: &Picture, found: &Picture) -> Option<Self> {
         assert_eq!(expected.size(), found.size());
         let pairs = || expected.pixels().iter().copied().zip(found.pixels().iter().copied());
         let mut differing = (0..).zip(pairs()).filter(|&(_, pair)| differs(pair));
         let (index, pair) = differing.next()?;
-        let (size, shown) = (expected.size(), pairs().map(show).collect());
+        let size = expected.size();
+        let shown = pairs().map(show).collect();
         Some(Self {
             pass: expected.pass(),
             pixel: [index % size[0], index / size[0]],

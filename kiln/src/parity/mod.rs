@@ -23,11 +23,11 @@ const MODES: &[Mode] = &[Mode::Mega, Mode::Split];
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ParityRun {
-    /// What was computed.
+    /// The name of the job, such as `render` or `bake ao`.
     pub job: String,
     /// The name of the device.
     pub device: String,
-    /// The kernel mode.
+    /// The kernel mode that it ran in.
     pub mode: Mode,
     /// The digest of the pictures.
     pub digest: String,
@@ -49,7 +49,8 @@ pub fn parity(
     tracing: Tracing,
 ) -> Result<Vec<ParityRun>> {
     let settings = |mode| {
-        let (passes, tracing) = (RenderPass::ALL.into(), Tracing { mode: Some(mode), ..tracing });
+        let passes = RenderPass::ALL.into();
+        let tracing = Tracing { mode: Some(mode), ..tracing };
         RenderSettings { size, passes, tracing, ..RenderSettings::default() }
     };
     let mut runs = compare("render", devices, MODES, |device, mode| {
@@ -88,10 +89,12 @@ fn bakes(scene: &Scene, size: [u32; 2], tracing: Tracing) -> Vec<(String, BakeSe
         return Vec::new();
     };
     let Tracing { samples, bounces, seed, .. } = tracing;
-    let (objects, samples) = (vec![object.name.clone()], Some(samples));
+    let objects = vec![object.name.clone()];
+    let samples = Some(samples);
     let mut all = BakeSettings { objects, size, samples, bounces, seed, ..BakeSettings::default() };
     if all.check_scene(scene).is_err() {
-        (all.target, all.normal_space) = (BakeTarget::Vertices, NormalSpace::Object);
+        all.target = BakeTarget::Vertices;
+        all.normal_space = NormalSpace::Object;
     }
 
     let mut jobs = Vec::new();
@@ -114,7 +117,8 @@ fn compare(
     modes: &[Mode],
     run: impl Fn(&dyn Device, Mode) -> Result<Vec<Picture>>,
 ) -> Result<Vec<ParityRun>> {
-    let (mut runs, mut reference) = (Vec::new(), None);
+    let mut runs = Vec::new();
+    let mut reference = None;
     for &device in devices {
         for &mode in modes {
             let pictures = run(device, mode)?;
@@ -123,7 +127,8 @@ fn compare(
                 .iter()
                 .zip(&pictures)
                 .find_map(|(expected, found)| Difference::find(expected, found));
-            let (device, digest) = (device.info().name.clone(), Picture::digest(&pictures));
+            let device = device.info().name.clone();
+            let digest = Picture::digest(&pictures);
             runs.push(ParityRun { job: job.into(), device, mode, digest, difference });
         }
     }

@@ -4,12 +4,13 @@ use std::fmt;
 
 use device_api::parity::{self, Step};
 use device_api::{Device, Mode, Module};
-use kernels_ptx::stages::{JobArg, State, plane};
+use kernels_ptx::stages::{JobArg, State};
 use scene::{DeviceScene, Extended, Scene};
 
 use crate::error::require;
-use crate::job::work::Order;
-use crate::render::{RenderOrder, RenderWork};
+use crate::job::kind::JobSpec;
+use crate::render::job::{PreparedRender, RenderSpec};
+use crate::trace::film_layout::{FilmLayout, Plane};
 use crate::trace::tracer::Tracer;
 use crate::{RenderSettings, Result, limits};
 
@@ -49,11 +50,13 @@ pub fn replay(
     pixel: [u32; 2],
     sample: u32,
 ) -> Result<Vec<PathStep>> {
-    let (order, [x, y], [width, height]) =
-        (RenderOrder::new(scene, settings)?, pixel, settings.size);
+    let spec = RenderSpec::new(scene, settings)?;
+    let [x, y] = pixel;
+    let [width, height] = settings.size;
     require!(x < width && y < height, "pixel {x},{y} is outside the size of {width}x{height}");
     require!(sample < limits::SAMPLES, "a sample's index must be below {}", limits::SAMPLES);
-    let probe = Probe::new(device, &order.prepare()?, &[Mode::Split])?;
+    let replayer = Replayer::new(device, &spec.prepare()?, &[Mode::Split])?;
+    let combined = replayer.layout.offset(Plane::Combined).expect("every film has it");
     let mut before = Vec::new();
     let describe = |mut step: Step| {
         let now = step.columns().map_or_else(Vec::new, |mut it| records(State::new(&mut it)));
@@ -61,10 +64,10 @@ pub fn replay(
         let records =
             now.iter().enumerate().filter(is_new).filter_map(|(_, it)| it.clone()).collect();
         before = now;
-        let radiance = step.sample[plane::COMBINED as usize].xyz().to_array();
+        let radiance = step.sample[combined as usize].xyz().to_array();
         PathStep { bounce: step.round, stage: step.kernel, radiance, records }
     };
-    let steps = probe.replay(Mode::Split, settings.tracing.bounces, pixel, sample)?;
+    let steps = replayer.replay(Mode::Split, settings.tracing.bounces, pixel, sample)?;
     Ok(steps.into_iter().map(describe).collect())
 }
 
@@ -107,22 +110,26 @@ fn records(state: State) -> Vec<Option<String>> {
 }
 
 /// A render on a device, with no film and no pool.
-pub(super) struct Probe<'d> {
+pub(super) struct Replayer<'d> {
     device: &'d dyn Device,
     modules: Vec<(Mode, Module)>,
     extended: Extended,
-    planes: u32,
+    layout: FilmLayout,
     job: JobArg,
     _scene: DeviceScene,
 }
 
-impl<'d> Probe<'d> {
-    pub(super) fn new(device: &'d dyn Device, work: &RenderWork, modes: &[Mode]) -> Result<Self> {
-        let (extended, planes) = (work.extended, work.planes());
+impl<'d> Replayer<'d> {
+    pub(super) fn new(
+        device: &'d dyn Device,
+        render: &PreparedRender,
+        modes: &[Mode],
+    ) -> Result<Self> {
+        let extended = render.extended;
         let load = |&mode| Ok((mode, device.load(&Tracer { mode, extended }.kernels())?));
-        let (modules, (scene, job)) =
-            (modes.iter().map(load).collect::<Result<_>>()?, work.upload(device)?);
-        Ok(Self { device, modules, extended, planes, job, _scene: scene })
+        let modules = modes.iter().map(load).collect::<Result<_>>()?;
+        let (scene, job) = render.upload(device)?;
+        Ok(Self { device, modules, extended, layout: render.layout(), job, _scene: scene })
     }
 
     pub(super) fn replay(
@@ -135,7 +142,14 @@ impl<'d> Probe<'d> {
         let (_, module) = self.modules.iter().find(|it| it.0 == mode).expect("the mode was loaded");
         let tracer = Tracer { mode, extended: self.extended };
         let pipeline = tracer.pipeline(module, JobArg { bounces, ..self.job })?;
-        let like = tracer.workspace(self.device.info(), self.planes);
-        Ok(parity::replay(self.device, &pipeline, &like, 4 * self.planes, pixel, sample)?)
+        let like = tracer.workspace(self.device.info(), self.layout);
+        Ok(parity::replay(
+            self.device,
+            &pipeline,
+            &like,
+            self.layout.pixel_floats(),
+            pixel,
+            sample,
+        )?)
     }
 }

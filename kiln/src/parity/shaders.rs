@@ -18,8 +18,9 @@ pub fn shader_parity(
     size: [u32; 2],
     tracing: Tracing,
 ) -> Result<Vec<ParityRun>> {
-    let (color, height) = (shaded::shader("color"), shaded::shader("height"));
-    let settings = EvalSettings { size, samples: 2, seed: tracing.seed, content: None };
+    let color = shaded::shader("color");
+    let height = shaded::shader("height");
+    let settings = EvalSettings { size, samples: 2, seed: tracing.seed, ..EvalSettings::default() };
     let sky = |device: &dyn Device| sky_map(device, &color, &settings, &mut ());
     let mut scene = shaded::scene();
     let Some(&first) = devices.first() else { return Ok(Vec::new()) };

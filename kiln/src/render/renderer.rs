@@ -3,14 +3,17 @@
 use std::fmt;
 
 use device_api::{Budget, Device, Module, Needs, Outcome, Plan, Samples, Task, Watch, Workspace};
+use kernels_ptx::SceneArg;
 use kernels_ptx::entries::CONVERT_FILM;
 use scene::{Camera, LiveScene, Scene};
 
+use super::film::Film;
+use super::job::RenderSpec;
+use super::settings::RenderSettings;
 use crate::devices::threads::overlap;
-use crate::job::work::Order;
-use crate::render::RenderOrder;
+use crate::job::kind::JobSpec;
 use crate::trace::tracer::Tracer;
-use crate::{Film, RenderPass, RenderSettings, Result, Tracing};
+use crate::{Result, Tracing};
 
 /// A scene on a device, and a film that gathers its samples. The camera and the scene may change
 /// between runs. It allocates only when it is made, and when a scene's arrays change their sizes.
@@ -20,9 +23,11 @@ use crate::{Film, RenderPass, RenderSettings, Result, Tracing};
 ///
 /// let device = kiln::DeviceSpec::Cpu.open(None)?;
 /// let mut settings = kiln::RenderSettings::default();
-/// (settings.size, settings.tracing.samples) = ([32, 18], 4);
+/// settings.size = [32, 18];
+/// settings.tracing.samples = 4;
 /// let mut renderer = kiln::Renderer::new(&*device, &kiln::example_scene(), &settings)?;
-/// let (film, mut shown) = (renderer.film().clone(), None);
+/// let film = renderer.film().clone();
+/// let mut shown = None;
 /// let outcome = renderer.run(&mut |_: kiln::Progress| {
 ///     shown = film.picture(kiln::RenderPass::Combined).ok();
 ///     ControlFlow::Continue(())
@@ -33,7 +38,10 @@ use crate::{Film, RenderPass, RenderSettings, Result, Tracing};
 /// ```
 pub struct Renderer<'d> {
     film: Film<'d>,
-    workspace: Workspace,
+    plan: Plan,
+    memory_limit: Option<u64>,
+    /// There is none from when a new plan frees it until the next run.
+    workspace: Option<Workspace>,
     scene: LiveScene,
     tracer: Tracer,
     module: Module,
@@ -51,41 +59,58 @@ impl<'d> Renderer<'d> {
     ///
     /// If the settings or the scene are bad, or the device is full or faulty.
     pub fn new(device: &'d dyn Device, scene: &Scene, settings: &RenderSettings) -> Result<Self> {
-        let order = RenderOrder::new(scene, settings)?;
-        let mode = order.choose(device.info(), Budget::of(device, None)).mode;
-        let (tracer, camera) =
-            (Tracer { mode, extended: scene.extended() }, settings.camera(scene)?);
+        Self::with_memory_limit(device, scene, settings, None)
+    }
+
+    /// Like [`new`](Renderer::new), and never allocates more than this many bytes on the device.
+    ///
+    /// # Errors
+    ///
+    /// Those of `new`. A scene and a film that leave no room for the smallest path pool do not fit.
+    pub fn with_memory_limit(
+        device: &'d dyn Device,
+        scene: &Scene,
+        settings: &RenderSettings,
+        memory_limit: Option<u64>,
+    ) -> Result<Self> {
+        let spec = RenderSpec::new(scene, settings)?;
+        let mode = spec.choose(device.info(), Budget::of(device, memory_limit)).mode;
+        let tracer = Tracer { mode, extended: scene.extended() };
+        let camera = settings.camera(scene)?;
         let (module, scene) = overlap(
             || device.load(&tracer.kernels().with(&CONVERT_FILM)),
             || LiveScene::new(scene),
         );
-        let (module, mut scene) = (module?, scene?);
+        let module = module?;
+        let mut scene = scene?;
 
-        // The whole film stays on the device, so only the pool can shrink.
-        let mut needs = Needs::default();
-        (needs.scene, needs.fixed) = (scene.packed().buffers(), Film::buffers(&settings.tile()));
-        needs.workspace =
-            Some(tracer.workspace(device.info(), RenderPass::planes(&settings.passes)));
-        let (_, (workspace, film)) = Plan::allocate(device, &needs, None, |plan| {
+        let needs = needs(device, &scene, tracer, settings);
+        let (plan, (workspace, film)) = Plan::allocate(device, &needs, memory_limit, |plan| {
             let workspace = Workspace::new(device, plan.workspace.expect("the needs have one"))?;
-            let film = Film::new(device, &module, settings.tile())?;
+            let film = Film::new(device, &module, settings)?;
             scene.sync(device).map(|_| (workspace, film))
         })?;
-        let (settings, follows_scene) = (settings.clone(), true);
         Ok(Self {
             film,
-            workspace,
+            plan,
+            memory_limit,
+            workspace: Some(workspace),
             scene,
             tracer,
             module,
-            settings,
+            settings: settings.clone(),
             camera,
-            follows_scene,
+            follows_scene: true,
             done: 0,
         })
     }
 
-    /// Its film.
+    /// What it has allocated on the device, or will by its next run.
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The running sums, from which pictures can be made at any time.
     pub fn film(&self) -> &Film<'d> {
         &self.film
     }
@@ -97,13 +122,14 @@ impl<'d> Renderer<'d> {
     ///
     /// If the device fails. The next call then starts again.
     pub fn run(&mut self, watch: &mut dyn Watch) -> Result<Outcome> {
-        let Film { device, ref sums, tile, .. } = self.film;
         let samples = Samples::fresh(0..self.settings.tracing.samples);
         let samples = samples.resume(std::mem::take(&mut self.done));
-        let scene = self.scene.sync(device)?;
+        let scene = self.upload()?;
+        let Film { device, ref sums, tile, .. } = self.film;
+        let workspace = self.workspace.as_mut().expect("the upload has made one");
         let job = self.settings.job(self.scene.packed(), scene, &self.camera);
         let pipeline = self.tracer.pipeline(&self.module, job)?;
-        let task = Task::render(&mut self.workspace, &pipeline, sums, tile, samples);
+        let task = Task::render(workspace, &pipeline, sums, tile, samples);
         let outcome = device.task(task, watch)?;
         self.done = outcome.progress.done;
         Ok(outcome)
@@ -132,19 +158,21 @@ impl<'d> Renderer<'d> {
         let mut alone = Scene::default();
         alone.cameras.push(camera.clone());
         alone.validate()?;
-        (self.camera, self.follows_scene) = (camera.clone(), false);
+        self.camera = camera.clone();
+        self.follows_scene = false;
         self.restart()
     }
 
     /// Takes up a changed scene, empties the film, and returns the bytes that it uploaded. Any change
     /// will do, and the pictures are bit for bit those of a new renderer.
     ///
-    /// The host goes over the whole scene, but builds only the trees whose triangles have moved and
+    /// The host goes over the whole scene, but builds only the BVHs whose triangles have moved and
     /// uploads only the pages that differ. To move instances cheaply, set [`Scene::dynamic`].
     ///
     /// # Errors
     ///
-    /// A bad scene is refused, and changes nothing. If the device is full, the next run tries again.
+    /// A bad scene is refused, and changes nothing. If it does not fit the device or the memory
+    /// limit, the next run tries again.
     pub fn update(&mut self, scene: &Scene) -> Result<u64> {
         let camera = self.follows_scene.then(|| self.settings.camera(scene)).transpose()?;
         let tracer = Tracer { extended: scene.extended(), ..self.tracer };
@@ -152,14 +180,34 @@ impl<'d> Renderer<'d> {
         let module = is_other.then(|| self.film.device.load(&tracer.kernels())).transpose()?;
         self.scene.repack(scene)?;
         if let Some(module) = module {
-            (self.tracer, self.module) = (tracer, module);
+            self.tracer = tracer;
+            self.module = module;
         }
         if let Some(camera) = camera {
             self.camera = camera;
         }
         self.restart()?;
-        self.scene.sync(self.film.device)?;
+        self.upload()?;
         Ok(self.scene.sent_bytes())
+    }
+
+    /// Brings the scene to the device. One that has changed its size is planned again, and the path
+    /// pool shrinks if the limit leaves it less room.
+    fn upload(&mut self) -> Result<SceneArg> {
+        let device = self.film.device;
+        let mut needs = needs(device, &self.scene, self.tracer, &self.settings);
+        if needs.scene.iter().map(|buffer| buffer.bytes).sum::<u64>() != self.plan.scene_bytes {
+            needs.workspace = self.plan.workspace;
+            let plan = Plan::new(&needs, Budget::new(self.memory_limit, 0))?;
+            self.workspace.take_if(|_| plan.workspace != self.plan.workspace);
+            self.plan = plan;
+        }
+        let scene = self.scene.sync(device)?;
+        if self.workspace.is_none() {
+            let desc = self.plan.workspace.expect("the needs have one");
+            self.workspace = Some(Workspace::new(device, desc)?);
+        }
+        Ok(scene)
     }
 
     fn restart(&mut self) -> Result<()> {
@@ -168,6 +216,20 @@ impl<'d> Renderer<'d> {
         self.film.sums.zero(&mut *queue)?;
         Ok(queue.fence()?)
     }
+}
+
+/// The whole film stays on the device, so a plan can shrink only the pool.
+fn needs(
+    device: &dyn Device,
+    scene: &LiveScene,
+    tracer: Tracer,
+    settings: &RenderSettings,
+) -> Needs {
+    let mut needs = Needs::default();
+    needs.scene = scene.packed().buffers();
+    needs.fixed = Film::buffers(&settings.tile());
+    needs.workspace = Some(tracer.workspace(device.info(), settings.layout()));
+    needs
 }
 
 impl fmt::Debug for Renderer<'_> {

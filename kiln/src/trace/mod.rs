@@ -1,4 +1,7 @@
-//! The path tracer as the host sees it: its settings, and its kernels as the schedulers take them.
+//! The path tracer as the host sees it: its settings, where its paths start, the layout of its
+//! film, and its kernels as the schedulers take them.
 
+pub(crate) mod film_layout;
 pub(crate) mod settings;
+pub(crate) mod source;
 pub(crate) mod tracer;

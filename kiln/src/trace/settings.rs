@@ -1,4 +1,4 @@
-//! What renders and bakes have in common.
+//! The settings of the path tracer, which renders and bakes have in common.
 
 use device_api::Mode;
 
@@ -9,7 +9,7 @@ use crate::{Result, limits};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tracing {
-    /// For each pixel. Powers of two have the least noise for their cost.
+    /// The samples of each pixel. Powers of two have the least noise for their cost.
     pub samples: u32,
     /// Indirect bounces: 0 gives emission and direct light.
     pub bounces: u32,

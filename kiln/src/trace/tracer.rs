@@ -14,6 +14,8 @@ use kernels_ptx::entries::{
 use kernels_ptx::stages::{HITS, JobArg, MISSES, QUEUES, RAYS, SHADOWS, State};
 use scene::{Extended, Scene};
 
+use super::film_layout::FilmLayout;
+
 /// The path tracer in one mode, with the plainest kernels that a scene allows.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Tracer {
@@ -51,10 +53,10 @@ impl Tracer {
     }
 
     /// The workspace that suits a device with memory to spare. A plan may shrink it.
-    pub(crate) fn workspace(self, device: &DeviceInfo, planes: u32) -> WorkspaceDesc {
+    pub(crate) fn workspace(self, device: &DeviceInfo, layout: FilmLayout) -> WorkspaceDesc {
         let pool = (self.mode == Mode::Split)
             .then(|| PoolShape::new(Columns::bytes_per_path(State::new), QUEUES));
-        WorkspaceDesc::for_device(device, None, planes, pool)
+        WorkspaceDesc::for_device(device, None, layout.planes(), pool)
     }
 
     pub(crate) fn pipeline(self, module: &Module, job: JobArg) -> Result<Pipeline> {
@@ -101,8 +103,8 @@ pub(crate) fn choose(
         }
     }
     let mut workload = Workload::default();
-    (workload.primitives, workload.paths) =
-        (Some(scene.triangle_count()), Some(pixels * ASSUMED_SAMPLES));
+    workload.primitives = Some(scene.triangle_count());
+    workload.paths = Some(pixels * ASSUMED_SAMPLES);
     Choice::new(asked, device, workload)
 }
 
@@ -117,7 +119,8 @@ mod tests {
         let mode = |scene, limit, pixels| {
             choose(None, &gpu, Budget::of(&cpu, Some(limit)), scene, pixels).mode
         };
-        let (plain, layered) = (crate::example_scene(), crate::example::shaded::layered());
+        let plain = crate::example_scene();
+        let layered = crate::example::shaded::layered();
         assert_eq!(mode(&plain, 1 << 30, 4096), Mode::Split);
         assert_eq!(mode(&plain, 1 << 30, 64), Mode::Mega);
         assert_eq!(mode(&plain, 1 << 24, 4096), Mode::Mega);

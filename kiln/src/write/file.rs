@@ -33,7 +33,7 @@ impl OutputFile {
         self.target().map_or(Ok(()), |target| temporary_beside(&target).map(drop))
     }
 
-    /// The path.
+    /// The path that it was made with.
     pub fn path(&self) -> &Path {
         &self.0
     }

@@ -80,7 +80,8 @@ fn parts_of_version_1_merge() {
 
 /// The same file, as numerics that no release has would have written it.
 fn with_other_numerics(file: &[u8]) -> Vec<u8> {
-    let (mut file, field) = (file.to_vec(), br#"{"numerics":[1]"#);
+    let mut file = file.to_vec();
+    let field = br#"{"numerics":[1]"#;
     assert!(file[16..].starts_with(field));
     file[16 + field.len() - 2] = b'0';
     let end = 16 + u32::from_le_bytes(file[12..16].try_into().unwrap()) as usize;

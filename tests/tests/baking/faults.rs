@@ -71,7 +71,8 @@ fn a_sealed_room_is_black_under_a_bright_sky(device: &dyn Device) {
         for target in [BakeTarget::Texture, BakeTarget::Vertices] {
             for texels in [Texels::Area, Texels::Centre] {
                 let mut job = job(&[], &[Diffuse, Combined, Shadow, AmbientOcclusion], [13, 9], 32);
-                (job.target, job.texels) = (target, texels);
+                job.target = target;
+                job.texels = texels;
                 bake(device, &scene, &job).pictures.iter().for_each(|it| assert_all(it, 0.0, 0.0));
             }
         }
@@ -139,7 +140,8 @@ fn the_first_of_overlapping_triangles_wins(device: &dyn Device) {
     for objects in [["First", "Second"], ["Second", "First"]] {
         for texels in [Texels::Area, Texels::Centre] {
             let mut job = job(&objects, &[Albedo], [8, 8], 16);
-            (job.texels, job.mask) = (texels, true);
+            job.texels = texels;
+            job.mask = true;
             let baked = bake(device, &scene, &job);
             let winner = |u, _| if u < 0.625 { DVec3::X } else { DVec3::Z };
             assert_texels(&baked.pictures[0], 0.0, winner);
@@ -164,7 +166,8 @@ fn triangles_without_uv_area_are_located(device: &dyn Device) {
     let sound = island(floor(), [0.0, 0.0], [0.5, 1.0]);
     let scene = scene_of([("Sound", sound, GREY), ("Collapsed", collapsed, GREY)]);
     let baked = bake(device, &scene, &changed(job(&[], &[Uv], [4, 4], 1), |job| job.mask = true));
-    let (report, second) = (&baked.report, &baked.report.zero_areas[1]);
+    let report = &baked.report;
+    let second = &baked.report.zero_areas[1];
     assert_eq!((report.zero_area_triangles, report.coverage, report.faults().len()), (2, 0.5, 1));
     assert_eq!((&second.object[..], second.primitive, second.triangle), ("Collapsed", 0, 1));
     assert_near(second.position.into(), dvec3(5.0, 2.0, 1.0 / 3.0), 1e-9);
@@ -185,7 +188,9 @@ fn misses_are_located(device: &dyn Device) {
     let scene = scene_of([("Low", floor(), GREY), ("High", strip([-1.0, 0.7], 0.0), RED)]);
     for texels in [Texels::Area, Texels::Centre] {
         let mut job = job(&["Low"], &[Albedo, AmbientOcclusion, Diffuse], [4, 2], 64);
-        (job.high_to_low, job.texels, job.mask) = (from(&["High"], 0.1), texels, true);
+        job.high_to_low = from(&["High"], 0.1);
+        job.texels = texels;
+        job.mask = true;
         let scene = changed(scene.clone(), |it| it.environment = Environment::Color([1.0; 3]));
         let baked = bake(device, &scene, &job);
         assert_eq!((baked.report.missed_texels, baked.report.covered_texels), (2, 6));

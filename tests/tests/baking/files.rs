@@ -34,7 +34,8 @@ pub fn validator_trial() -> Trial {
             let mut job = job(&["Low"], &[Normal, AmbientOcclusion], [8, 8], 4);
             job.high_to_low = from(&["High"], 0.5);
             assert_eq!(validator::complaints(&file.baked(&device, &job)), [""; 0]);
-            (job.passes, job.target) = (vec![AmbientOcclusion], BakeTarget::Vertices);
+            job.passes = vec![AmbientOcclusion];
+            job.target = BakeTarget::Vertices;
             assert_eq!(validator::complaints(&file.baked(&device, &job)), [""; 0]);
         }
     })
@@ -47,7 +48,8 @@ struct File {
 
 impl File {
     fn new(scene: &Scene) -> Self {
-        let (mut bytes, mut accessors) = (Vec::new(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut accessors = Vec::new();
         let mut views = Vec::new();
         let mut store = |data: &[u8], component: u32, kind: &str, count: usize| {
             views.push(json!({"buffer": 0, "byteOffset": bytes.len(), "byteLength": data.len()}));
@@ -140,7 +142,8 @@ fn a_flat_surface_is_128_128_255(device: &dyn Device) {
     for (object, high_to_low) in [("Low", None), ("Low", from(&["High"], 0.1)), ("Ball", None)] {
         for green in [Green::Up, Green::Down] {
             let mut job = job(&[object], &[Normal], [16, 16], 16);
-            (job.high_to_low, job.green) = (high_to_low.clone(), green);
+            job.high_to_low = high_to_low.clone();
+            job.green = green;
             file.write(&bake(device, &scene, &job).pictures[0], &Display::default()).unwrap();
             assert_eq!(codes(&fs::read(file.path()).unwrap()), [[128, 128, 255, 255]; 256]);
         }
@@ -176,7 +179,8 @@ fn with_tangents() -> Primitive {
 /// It lies in the floor, so that both meshes show a point in one place, and has no symmetry.
 fn dome() -> Primitive {
     sheet([24, 24], |u, v| {
-        let (x, z) = (1.2 * u - 0.1, 1.2 * v - 0.1);
+        let x = 1.2 * u - 0.1;
+        let z = 1.2 * v - 0.1;
         [dvec3(x, 0.0, z), dvec3(0.6 * (3.0 * z + x).sin(), 1.0, 0.6 * (4.0 * x).cos())]
     })
 }
@@ -188,7 +192,8 @@ fn a_normal_map_on_mirrored_islands_renders_as_the_high_mesh(device: &dyn Device
         let mut scene = scene_of([("Low", low.clone(), GREY), ("High", dome(), GREY)]);
         scene.instances.iter_mut().for_each(|instance| instance.transform = place);
         let mut job = job(&["Low"], &[Normal], [96, 64], 4);
-        (job.high_to_low, job.margin) = (from(&["High"], 0.1), 2);
+        job.high_to_low = from(&["High"], 0.1);
+        job.margin = 2;
         let baked = File::new(&scene).baked_scene(device, &job);
 
         let [low, high] = [0, 1].map(|shown| {
@@ -201,7 +206,8 @@ fn a_normal_map_on_mirrored_islands_renders_as_the_high_mesh(device: &dyn Device
             scene.cameras =
                 vec![Camera::new("", view, Projection::Orthographic { half_height: 0.34 })];
             let mut settings = RenderSettings::default();
-            (settings.size, settings.passes) = ([16, 16], vec![RenderPass::Normal]);
+            settings.size = [16, 16];
+            settings.passes = vec![RenderPass::Normal];
             settings.tracing.samples = 1;
             kiln::render(device, &scene, &settings, &mut ()).unwrap().pictures.remove(0)
         });
@@ -218,7 +224,8 @@ fn green_points_up_or_down_the_picture(device: &dyn Device) {
     let scene = scene_of([("Low", floor(), GREY), ("High", high, GREY)]);
     for (green, wanted) in [(Green::Up, 0.8), (Green::Down, 0.2)] {
         let mut job = job(&["Low"], &[Normal], [2, 2], 4);
-        (job.high_to_low, job.green) = (from(&["High"], 0.1), green);
+        job.high_to_low = from(&["High"], 0.1);
+        job.green = green;
         assert_texels(&bake(device, &scene, &job).pictures[0], 1e-6, |_, _| {
             dvec3(0.5, wanted, 0.9)
         });

@@ -31,7 +31,9 @@ fn a_surface_gives_its_own_values(device: &dyn Device) {
     let place = DAffine3::from_translation(dvec3(50.0, 0.0, -9.0)) * tilt();
     scene.instances[0].transform = place;
     let material = &mut scene.materials[0];
-    (material.roughness, material.metallic, material.emission) = (0.3, 0.7, [5.0, 0.5, 0.0]);
+    material.roughness = 0.3;
+    material.metallic = 0.7;
+    material.emission = [5.0, 0.5, 0.0];
     let mut job = job(&[], &[Position, Uv, Albedo, Roughness, Metallic, Emit], [7, 5], 4);
     job.uv_set = 1;
     let pictures = bake(device, &scene, &job).pictures;
@@ -148,7 +150,8 @@ fn a_glowing_room_sums_its_bounces(device: &dyn Device) {
         [(LightPaths::Direct, 1.0), (LightPaths::Indirect, 0.75), (LightPaths::Both, 1.75)]
     {
         let mut job = job(&[], &[Diffuse, Combined], [6, 4], 256);
-        (job.light, job.bounces) = (light, 2);
+        job.light = light;
+        job.bounces = 2;
         let pictures = bake(device, &scene, &job).pictures;
         assert_near(mean(&pictures[0]), DVec3::splat(wanted), 0.015);
         assert_near(mean(&pictures[1]), DVec3::splat(1.875), 0.015);

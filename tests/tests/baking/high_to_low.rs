@@ -130,7 +130,8 @@ fn object_normals_are_in_the_low_objects_space(device: &dyn Device) {
     scene.instances[0].transform = tilt();
     scene.instances[1].transform = tilt() * DAffine3::from_rotation_z(0.6f64.asin());
     let mut job = job(&["Low"], &[Normal], [3, 3], 4);
-    (job.high_to_low, job.normal_space) = (from(&["High"], 1.0), NormalSpace::Object);
+    job.high_to_low = from(&["High"], 1.0);
+    job.normal_space = NormalSpace::Object;
     assert_texels(&bake(device, &scene, &job).pictures[0], 1e-6, |_, _| dvec3(0.2, 0.9, 0.5));
 }
 
@@ -139,7 +140,8 @@ fn a_cage_or_a_part_that_does_not_fit_is_refused(device: &dyn Device) {
         let job = matching(job(&[], &[Normal], [2, 2], 1), 0.1);
         kiln::bake(device, &scene, &job, &mut ()).unwrap_err().to_string()
     };
-    let (low, high) = (("a_low", floor(), GREY), ("a_high", floor(), GREY));
+    let low = ("a_low", floor(), GREY);
+    let high = ("a_high", floor(), GREY);
     let shuffled = changed(floor(), |cage| cage.triangles.reverse());
     for (scene, words) in [
         (scene_of([low.clone(), ("b_high", floor(), GREY)]), "no part a_high"),

@@ -23,10 +23,13 @@ fn every_pass_has_the_bits_of_the_cpu_alone_or_in_company(device: &dyn Device) {
     let reference = CpuDevice::new(Some(3)).unwrap();
     for high_to_low in [None, from(&["Ball"], 0.3)] {
         let mut job = job(&["Cube"], BakePass::ALL, [17, 11], 11);
-        (job.high_to_low, job.margin, job.mode) = (high_to_low, 2, Some(Mode::Split));
+        job.high_to_low = high_to_low;
+        job.margin = 2;
+        job.mode = Some(Mode::Split);
         let together = bake(device, &scene, &job).pictures;
         for (&pass, picture) in BakePass::ALL.iter().zip(together) {
-            (job.passes, job.mode) = (vec![pass], Some(Mode::Mega));
+            job.passes = vec![pass];
+            job.mode = Some(Mode::Mega);
             let alone = bake(&reference, &scene, &job).stats.digest;
             assert_eq!(kiln::Picture::digest(&[picture]), alone, "{pass:?}");
         }
@@ -37,7 +40,8 @@ fn memory_is_as_planned_whatever_the_samples(device: &dyn Device) {
     let scene = scene_of([("Low", floor(), GREY), ("High", floor(), GREY)]);
     let [few, many] = [1, 64].map(|samples| {
         let mut job = job(&["Low"], &[Normal, AmbientOcclusion, Diffuse], [9, 9], samples);
-        (job.high_to_low, job.mode) = (from(&["High"], 0.1), Some(Mode::Split));
+        job.high_to_low = from(&["High"], 0.1);
+        job.mode = Some(Mode::Split);
         let stats = bake(device, &scene, &job).stats;
         [stats.planned_bytes, stats.peak_bytes]
     });

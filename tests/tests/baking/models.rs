@@ -17,8 +17,10 @@ pub fn changed<T>(mut value: T, change: impl FnOnce(&mut T)) -> T {
 pub fn sheet([across, down]: [u32; 2], point: impl Fn(f64, f64) -> [DVec3; 2]) -> Primitive {
     let mut sheet = Primitive::default();
     for (y, x) in (0..=down).flat_map(|y| (0..=across).map(move |x| (y, x))) {
-        let (u, v) = (f64::from(x) / f64::from(across), f64::from(y) / f64::from(down));
-        let ([position, normal], at) = (point(u, v), sheet.positions.len() as u32);
+        let u = f64::from(x) / f64::from(across);
+        let v = f64::from(y) / f64::from(down);
+        let [position, normal] = point(u, v);
+        let at = sheet.positions.len() as u32;
         sheet.positions.push(position.as_vec3().into());
         sheet.normals.extend(normal.try_normalize().map(|normal| normal.as_vec3().to_array()));
         sheet.uvs[0].push([u as f32, v as f32]);
@@ -49,7 +51,8 @@ pub fn floor() -> Primitive {
 pub fn island(primitive: Primitive, [left, top]: [f32; 2], [right, bottom]: [f32; 2]) -> Primitive {
     changed(primitive, |primitive| {
         for [u, v] in &mut primitive.uvs[0] {
-            (*u, *v) = (left + *u * (right - left), top + *v * (bottom - top));
+            *u = left + *u * (right - left);
+            *v = top + *v * (bottom - top);
         }
     })
 }
@@ -80,7 +83,8 @@ pub fn cube() -> Primitive {
 
 pub fn sphere(radius: f64) -> Primitive {
     sheet([96, 48], |u, v| {
-        let ((sin, cos), (across, y)) = ((TAU * u.fract()).sin_cos(), (PI * v).sin_cos());
+        let (sin, cos) = (TAU * u.fract()).sin_cos();
+        let (across, y) = (PI * v).sin_cos();
         let normal = dvec3(across * sin, y, across * cos);
         [normal * radius, normal]
     })
@@ -119,7 +123,10 @@ pub fn scene_of<const N: usize>(objects: [(&str, Primitive, [f32; 3]); N]) -> Sc
 pub fn job(objects: &[&str], passes: &[BakePass], size: [u32; 2], samples: u32) -> BakeSettings {
     changed(BakeSettings::default(), |job| {
         job.objects = objects.iter().map(|&name| name.into()).collect();
-        (job.passes, job.size, job.samples, job.margin) = (passes.into(), size, Some(samples), 0);
+        job.passes = passes.into();
+        job.size = size;
+        job.samples = Some(samples);
+        job.margin = 0;
     })
 }
 
@@ -157,7 +164,8 @@ pub fn assert_texels(picture: &Picture, tolerance: f64, wanted: impl Fn(f64, f64
     let [width, height] = picture.size();
     for (y, x) in (0..height).flat_map(|y| (0..width).map(move |x| (y, x))) {
         let centre = |texel: u32, side: u32| (f64::from(texel) + 0.5) / f64::from(side);
-        let (found, wanted) = (at(picture, x, y), wanted(centre(x, width), centre(y, height)));
+        let found = at(picture, x, y);
+        let wanted = wanted(centre(x, width), centre(y, height));
         assert!(
             found[3] == 1.0 && rgb(found).abs_diff_eq(wanted, tolerance),
             "{} is {found:?} at ({x}, {y}), not {wanted}",

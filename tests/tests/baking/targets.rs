@@ -25,7 +25,8 @@ fn objects_share_an_atlas(device: &dyn Device) {
         ("C", quarter(0.5, 0.5), BLUE),
         ("Bare", changed(floor(), |floor| floor.uvs[0].clear()), GREY),
     ]);
-    let ([red, green, blue], none) = ([RED, GREEN, BLUE].map(opaque), [0.0; 4]);
+    let [red, green, blue] = [RED, GREEN, BLUE].map(opaque);
+    let none = [0.0; 4];
     let all = bake(device, &scene, &job(&[], &[Albedo], [2, 2], 4));
     assert_eq!(all.pictures[0].pixels(), [red, green, none, blue]);
     assert_eq!((all.objects, all.report.coverage), (vec![0, 1, 2], 0.75));
@@ -87,7 +88,8 @@ fn a_seam_does_not_show_in_vertex_colours(device: &dyn Device) {
     // The quarters of the three triangles there have their middles at 5, 7 and 8 twelfths.
     for (texels, wanted) in [(Texels::Area, (5.0 + 7.0 + 8.0) / 36.0), (Texels::Centre, 0.5)] {
         let mut job = job(&[], &[Albedo], [1, 1], 1024);
-        (job.target, job.texels) = (BakeTarget::Vertices, texels);
+        job.target = BakeTarget::Vertices;
+        job.texels = texels;
         let picture = &bake(device, &scene, &job).pictures[0];
         assert_eq!(at(picture, 1, 0), at(picture, 4, 0));
         assert_near(rgb(at(picture, 1, 0)), DVec3::splat(wanted), 0.002);

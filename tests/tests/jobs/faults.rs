@@ -19,7 +19,8 @@ pub const CASES: Cases<fn(&Sample)> = cases![
 fn any_allocation_may_fail(sample: &Sample) {
     let sample =
         sample.clone().with_size([36, 36]).with_samples(1).with_bounces(0).with_mode(Mode::Split);
-    let (sound, least) = (Faulty::new(Fault::None), sample.least_bytes(&*cpu()));
+    let sound = Faulty::new(Fault::None);
+    let least = sample.least_bytes(&*cpu());
     let digest = sample.run(&runner(&sound, None, None), &mut ()).unwrap().digest;
     let allocations = sound.counts.allocations.load(Relaxed);
     assert!(allocations > 8);
@@ -34,12 +35,15 @@ fn any_allocation_may_fail(sample: &Sample) {
 
 /// The job goes on from one sample to two, so that there are sums to lose.
 fn any_call_may_fail_and_the_checkpoint_stays_right(sample: &Sample) {
-    let (folder, device) = (tempfile::tempdir().unwrap(), cpu());
+    let folder = tempfile::tempdir().unwrap();
+    let device = cpu();
     let path = folder.path().join("checkpoint");
     let sample = sample.clone().with_size([20, 14]).with_samples(1).with_bounces(0);
     sample.run(&runner(&*device, None, Some(&path)), &mut ()).unwrap();
-    let (begun, sample) = (fs::read(&path).unwrap(), sample.with_samples(2));
-    let (digest, least) = (sample.plain().digest, sample.least_bytes(&*device));
+    let begun = fs::read(&path).unwrap();
+    let sample = sample.with_samples(2);
+    let digest = sample.plain().digest;
+    let least = sample.least_bytes(&*device);
     for number in 1.. {
         fs::write(&path, &begun).unwrap();
         let faulty = Faulty::new(Fault::Call(number));
@@ -56,8 +60,11 @@ fn any_call_may_fail_and_the_checkpoint_stays_right(sample: &Sample) {
 }
 
 fn one_of_two_devices_fails_and_the_job_stops_with_its_checkpoint(sample: &Sample) {
-    let (folder, device, plain) = (tempfile::tempdir().unwrap(), cpu(), sample.plain());
-    let (path, least) = (folder.path().join("saved"), sample.least_bytes(&*device));
+    let folder = tempfile::tempdir().unwrap();
+    let device = cpu();
+    let plain = sample.plain();
+    let path = folder.path().join("saved");
+    let least = sample.least_bytes(&*device);
     let beside = |faulty: &Faulty, checkpoint| {
         let mut runner = runner(&*device, Some(least), checkpoint);
         runner.devices.push(faulty);
@@ -75,7 +82,8 @@ fn one_of_two_devices_fails_and_the_job_stops_with_its_checkpoint(sample: &Sampl
 }
 
 fn a_checkpoint_that_cannot_be_written_stops_the_job(sample: &Sample) {
-    let (folder, device) = (tempfile::tempdir().unwrap(), Faulty::new(Fault::None));
+    let folder = tempfile::tempdir().unwrap();
+    let device = Faulty::new(Fault::None);
     let inner = folder.path().join("inner");
     let runner = runner(&device, None, Some(&inner.join("checkpoint")));
     assert_refused(sample.run(&runner, &mut ()), 6, &["inner"]);

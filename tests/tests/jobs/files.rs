@@ -19,7 +19,8 @@ pub const CASES: Cases<fn(&Sample)> = cases![
 
 /// Flips a bit, or puts in, takes out, replaces or cuts off some bytes.
 pub fn mutate(random: &mut Rng, bytes: &mut Vec<u8>, alphabet: &[u8]) {
-    let (at, byte) = (random.usize(..bytes.len()), *random.choice(alphabet).unwrap());
+    let at = random.usize(..bytes.len());
+    let byte = *random.choice(alphabet).unwrap();
     match random.u8(..6) {
         0 => bytes[at] ^= 1 << random.u8(..8),
         1 => bytes.insert(at, byte),
@@ -59,7 +60,8 @@ impl Stored {
 
 /// Hands over the bytes of a checkpoint and then of a part, with a way to try others in their place.
 fn with_each_file(sample: &Sample, test: impl Fn(&[u8], &dyn Fn(&[u8]) -> kiln::Result<String>)) {
-    let (folder, device) = (tempfile::tempdir().unwrap(), cpu());
+    let folder = tempfile::tempdir().unwrap();
+    let device = cpu();
     let sample = sample.clone().with_size([6, 9]).with_samples(1);
     let path = folder.path().join("checkpoint");
     let resume = || sample.run(&runner(&*device, None, Some(&path)), &mut ());
@@ -102,7 +104,9 @@ fn numbers<'a>(value: &'a mut Value, found: &mut Vec<&'a mut Value>) {
 
 fn a_changed_file_with_right_checksums_gives_a_result_or_an_error(sample: &Sample) {
     with_each_file(sample, |sound, read| {
-        let (stored, mut random, mut refused) = (Stored::new(sound), Rng::with_seed(6), 0);
+        let stored = Stored::new(sound);
+        let mut random = Rng::with_seed(6);
+        let mut refused = 0;
         assert_eq!(read(&stored.bytes()).unwrap(), read(sound).unwrap());
         let finishing = stored.header["finishing_bytes"].as_u64().unwrap() as usize;
         for _ in 0..600 {
@@ -136,13 +140,16 @@ fn a_later_format_is_refused_by_its_version(sample: &Sample) {
 
 /// The checkpoint of one sample is made to say that it lacks only the last.
 fn a_job_goes_on_past_four_billion_samples(sample: &Sample) {
-    let (folder, device, most) = (tempfile::tempdir().unwrap(), cpu(), kiln::limits::SAMPLES);
+    let folder = tempfile::tempdir().unwrap();
+    let device = cpu();
+    let most = kiln::limits::SAMPLES;
     let path = folder.path().join("checkpoint");
     let runner = runner(&*device, None, Some(&path));
     let one = traced(&sample.clone().with_samples(1).run(&runner, &mut ()).unwrap());
     let mut stored = Stored::new(&fs::read(&path).unwrap());
     for layer in stored.header["layers"].as_array_mut().unwrap() {
-        (layer["samples"], layer["runs"][0][2]) = (json!(most), json!(most - 1));
+        layer["samples"] = json!(most);
+        layer["runs"][0][2] = json!(most - 1);
     }
     fs::write(&path, stored.bytes()).unwrap();
 

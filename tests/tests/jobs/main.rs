@@ -53,7 +53,8 @@ fn main() -> std::process::ExitCode {
         let differs = |it: &TestDevice| it.kind() == DeviceKind::Gpu || it.name() == "cpu_1";
         for device in tests::devices().into_iter().filter(differs) {
             for (name, case) in FOR_EACH_JOB_AND_DEVICE.concat() {
-                let (name, own) = (format!("{job}::{}", short(name)), device.clone());
+                let name = format!("{job}::{}", short(name));
+                let own = device.clone();
                 trials.push(device.trial(&name, move |_| case(&make(), &own)));
             }
         }

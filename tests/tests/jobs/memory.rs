@@ -23,9 +23,11 @@ pub const ON_DEVICES: Cases<OnDevice> = cases![
 ];
 
 fn planned_bytes_are_peak_bytes_and_no_limit_changes_the_digest(kind: &Sample, on: &TestDevice) {
-    let (mut random, mut split) = (Rng::with_seed(1), 0);
+    let mut random = Rng::with_seed(1);
+    let mut split = 0;
     for case in 0..24 {
-        let (sample, device) = (kind.shuffled(&mut random), on.open().unwrap());
+        let sample = kind.shuffled(&mut random);
+        let device = on.open().unwrap();
         let spare = random.u64(..1 << 22) >> random.u32(..20);
         let limit = (case > 0).then(|| sample.least_bytes(&*device) + spare);
         let runner = runner(&*device, limit, None);
@@ -44,7 +46,8 @@ fn widths_around_a_block_and_an_exact_fit(kind: &Sample, on: &TestDevice) {
     let device = on.open().unwrap();
     for width in [-1, 0, 1].map(|more| WorkspaceDesc::PATH_BLOCK.strict_add_signed(more)) {
         let sample = kind.clone().with_size([width, 9]).with_samples(1).with_mode(Mode::Split);
-        let (digest, least) = (sample.plain().digest, sample.least_bytes(&*device));
+        let digest = sample.plain().digest;
+        let least = sample.least_bytes(&*device);
         let plan = |limit| {
             runner(&*device, limit, None).plan(&sample.scene, sample.job(), None).unwrap()[0].plan
         };
@@ -70,14 +73,16 @@ fn a_plan_allocates_nothing_and_does_not_grow_with_the_samples(sample: &Sample) 
 fn a_job_that_cannot_fit_fails_before_it_allocates(sample: &Sample) {
     let device = Faulty::new(Fault::None);
     let least = sample.least_bytes(&device);
-    let (needed, available) = (format!("least {least} bytes"), format!("{} are", least - 1));
+    let needed = format!("least {least} bytes");
+    let available = format!("{} are", least - 1);
     let result = sample.run(&runner(&device, Some(least - 1), None), &mut ());
     assert_refused(result, 5, &[&needed, &available, "largest parts are the smallest"]);
     assert_eq!(device.counts.allocations.load(Relaxed), 0);
 }
 
 fn memory_that_is_taken_after_the_plan_gives_a_smaller_plan(sample: &Sample) {
-    let (plain, least) = (sample.plain(), sample.least_bytes(&*cpu()));
+    let plain = sample.plain();
+    let least = sample.least_bytes(&*cpu());
     for left in [plain.planned_bytes - 1, least + 5000, least] {
         let device = Faulty::new(Fault::Crowded(left));
         let stats = sample.run(&runner(&device, None, None), &mut ()).unwrap();

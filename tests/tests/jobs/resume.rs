@@ -24,14 +24,17 @@ fn stops_at_random_moments_and_changes_of_device_leave_the_digest(
     sample: &Sample,
     first: &TestDevice,
 ) {
-    let (mut random, digest) = (Rng::with_seed(2), sample.plain().digest);
-    let (devices, mut stops_midway) = ([first.open().unwrap(), cpu()], 0);
+    let mut random = Rng::with_seed(2);
+    let digest = sample.plain().digest;
+    let devices = [first.open().unwrap(), cpu()];
+    let mut stops_midway = 0;
     for job in 0.. {
         if stops_midway >= 10 {
             break;
         }
         assert!(job < 50, "only {stops_midway} runs were stopped midway");
-        let (folder, mut done) = (tempfile::tempdir().unwrap(), 0);
+        let folder = tempfile::tempdir().unwrap();
+        let mut done = 0;
         let path = folder.path().join("checkpoint");
         for (attempt, device) in (0..).zip(devices.iter().cycle()) {
             let mode = if random.bool() { Mode::Split } else { Mode::Mega };
@@ -56,8 +59,11 @@ fn stops_at_random_moments_and_changes_of_device_leave_the_digest(
 
 /// Each is what a killed process would have left.
 fn every_checkpoint_of_an_interval_leads_to_the_same_digest(sample: &Sample) {
-    let (folder, device, plain) = (tempfile::tempdir().unwrap(), cpu(), sample.plain());
-    let (path, mut left) = (folder.path().join("checkpoint"), Vec::new());
+    let folder = tempfile::tempdir().unwrap();
+    let device = cpu();
+    let plain = sample.plain();
+    let path = folder.path().join("checkpoint");
+    let mut left = Vec::new();
     let mut eager = runner(&*device, None, Some(&path));
     eager.checkpoint_interval = Duration::ZERO;
     let mut copies = EachStep(|progress: Progress| {
@@ -75,10 +81,12 @@ fn every_checkpoint_of_an_interval_leads_to_the_same_digest(sample: &Sample) {
 }
 
 fn more_samples_continue_a_finished_job_and_fewer_are_refused(sample: &Sample) {
-    let (folder, device) = (tempfile::tempdir().unwrap(), cpu());
+    let folder = tempfile::tempdir().unwrap();
+    let device = cpu();
     let runner = runner(&*device, None, Some(&folder.path().join("checkpoint")));
     let run = |samples| sample.clone().with_samples(samples).run(&runner, &mut ());
-    let (first, plain) = (run(3).unwrap(), sample.clone().with_samples(11).plain());
+    let first = run(3).unwrap();
+    let plain = sample.clone().with_samples(11).plain();
     for left in [traced(&plain) - traced(&first), 0] {
         let continued = run(11).unwrap();
         assert_eq!((&continued.digest, traced(&continued)), (&plain.digest, left));
@@ -88,8 +96,10 @@ fn more_samples_continue_a_finished_job_and_fewer_are_refused(sample: &Sample) {
 }
 
 fn a_checkpoint_of_another_job_is_refused_by_name_and_kept(sample: &Sample) {
-    let (folder, device) = (tempfile::tempdir().unwrap(), cpu());
-    let (path, sample) = (folder.path().join("kept"), sample.clone().with_samples(1));
+    let folder = tempfile::tempdir().unwrap();
+    let device = cpu();
+    let path = folder.path().join("kept");
+    let sample = sample.clone().with_samples(1);
     let runner = runner(&*device, None, Some(&path));
     sample.run(&runner, &mut ()).unwrap();
     let before = fs::read(&path).unwrap();
@@ -116,7 +126,8 @@ fn a_checkpoint_of_another_job_is_refused_by_name_and_kept(sample: &Sample) {
     for (other, words) in others {
         assert_refused(other.run(&runner, &mut ()), 3, &["checkpoint", "kept", words]);
     }
-    let (part, file) = (Part::new(1, 2).unwrap(), OutputFile::new(folder.path().join("part")));
+    let part = Part::new(1, 2).unwrap();
+    let file = OutputFile::new(folder.path().join("part"));
     let result = runner.part(&sample.scene, sample.job(), part, &file.unwrap(), &mut ());
     assert_refused(result, 3, &["part 0/1, not 1/2"]);
     assert!(fs::read(&path).unwrap() == before && fs::read_dir(&folder).unwrap().count() == 1);

@@ -47,14 +47,17 @@ impl Sample {
 
     pub fn render() -> Self {
         let mut settings = RenderSettings::default();
-        (settings.size, settings.tracing.bounces) = ([41, 29], 2);
+        settings.size = [41, 29];
+        settings.tracing.bounces = 2;
         Self { scene: shelves(3), settings: Settings::Render(settings) }.with_samples(5)
     }
 
     pub fn lightmap() -> Self {
         let mut settings = BakeSettings::default();
-        (settings.passes, settings.size) = (vec![BakePass::Diffuse], [61, 59]);
-        (settings.bounces, settings.margin) = (2, 3);
+        settings.passes = vec![BakePass::Diffuse];
+        settings.size = [61, 59];
+        settings.bounces = 2;
+        settings.margin = 3;
         Self { scene: shelves(3), settings: Settings::Bake(settings) }.with_samples(5)
     }
 
@@ -65,7 +68,8 @@ impl Sample {
         settings.objects = vec!["Shelf0".into(), "Shelf2".into()];
         settings.passes = vec![BakePass::AmbientOcclusion, BakePass::Normal];
         let high = settings.high_to_low.insert(HighToLow::default());
-        (high.sources, high.extrusion) = (vec!["Shelf1".into()], 0.6);
+        high.sources = vec!["Shelf1".into()];
+        high.extrusion = 0.6;
         sample
     }
 
@@ -151,7 +155,8 @@ impl Sample {
 
     /// Writes a part to a file of this name.
     pub fn part(&self, runner: &Runner, part: &str, path: PathBuf) -> (PathBuf, Stats) {
-        let (part, file): (Part, _) = (part.parse().unwrap(), OutputFile::new(&path).unwrap());
+        let part: Part = part.parse().unwrap();
+        let file = OutputFile::new(&path).unwrap();
         (path, runner.part(&self.scene, self.job(), part, &file, &mut ()).unwrap())
     }
 
@@ -206,7 +211,8 @@ pub fn runner<'d>(
     checkpoint: Option<&Path>,
 ) -> Runner<'d> {
     let mut runner = Runner::new([device]);
-    (runner.memory_limit, runner.checkpoint) = (memory_limit, checkpoint.map(Path::to_owned));
+    runner.memory_limit = memory_limit;
+    runner.checkpoint = checkpoint.map(Path::to_owned);
     runner
 }
 

@@ -21,7 +21,8 @@ pub const ON_DEVICES: Cases<OnDevice> =
     cases![devices_share_a_job_and_keep_its_digest, seven_even_parts_merge_in_any_order];
 
 fn devices_share_a_job_and_keep_its_digest(sample: &Sample, first: &TestDevice) {
-    let (devices, plain) = ([first.open().unwrap(), cpu(), cpu()], sample.plain());
+    let devices = [first.open().unwrap(), cpu(), cpu()];
+    let plain = sample.plain();
     let folder = tempfile::tempdir().unwrap();
     let mut runner = Runner::new(devices.iter().map(|device| &**device));
     let stats = sample.run(&runner, &mut ()).unwrap();
@@ -30,18 +31,22 @@ fn devices_share_a_job_and_keep_its_digest(sample: &Sample, first: &TestDevice) 
 
     // With no time between checkpoints, the work is dealt again and again by measured speed.
     runner.memory_limit = devices.iter().map(|device| sample.least_bytes(&**device)).max();
-    (runner.checkpoint, runner.checkpoint_interval) =
-        (Some(folder.path().join("checkpoint")), std::time::Duration::ZERO);
+    runner.checkpoint = Some(folder.path().join("checkpoint"));
+    runner.checkpoint_interval = std::time::Duration::ZERO;
     let stats = sample.run(&runner, &mut ()).unwrap();
     assert_eq!((&stats.digest, traced(&stats)), (&plain.digest, traced(&plain)));
 }
 
 fn seven_even_parts_merge_in_any_order(sample: &Sample, first: &TestDevice) {
-    let (folder, plain) = (tempfile::tempdir().unwrap(), sample.plain());
-    let (devices, mut parts, mut all) = ([first.open().unwrap(), cpu()], Vec::new(), 0);
+    let folder = tempfile::tempdir().unwrap();
+    let plain = sample.plain();
+    let devices = [first.open().unwrap(), cpu()];
+    let mut parts = Vec::new();
+    let mut all = 0;
     for index in 0..7 {
         let sample = sample.clone().with_mode(if index < 3 { Mode::Split } else { Mode::Mega });
-        let (runner, path) = (Runner::new([&*devices[index % 2]]), index.to_string());
+        let runner = Runner::new([&*devices[index % 2]]);
+        let path = index.to_string();
         let (path, stats) = sample.part(&runner, &format!("{index}/7"), folder.path().join(path));
         let share = 7.0 * traced(&stats) as f64 / traced(&plain) as f64;
         assert!((0.85..1.15).contains(&share), "part {index} did {share} of an even share");
@@ -53,13 +58,16 @@ fn seven_even_parts_merge_in_any_order(sample: &Sample, first: &TestDevice) {
 }
 
 fn more_parts_than_pixels_and_a_resumed_part_still_merge(sample: &Sample) {
-    let (folder, tiny) = (tempfile::tempdir().unwrap(), sample.clone().with_size([3, 3]));
+    let folder = tempfile::tempdir().unwrap();
+    let tiny = sample.clone().with_size([3, 3]);
     assert_eq!(merged(&tiny.parts(11, folder.path())).unwrap().digest, tiny.plain().digest);
 
-    let (parts, device) = (sample.parts(2, folder.path()), cpu());
+    let parts = sample.parts(2, folder.path());
+    let device = cpu();
     let runner = runner(&*device, None, Some(&folder.path().join("checkpoint")));
     fs::remove_file(&parts[0]).unwrap();
-    let (part, file) = (Part::new(0, 2).unwrap(), OutputFile::new(&parts[0]).unwrap());
+    let part = Part::new(0, 2).unwrap();
+    let file = OutputFile::new(&parts[0]).unwrap();
     let mut halfway = EachStep(|progress: Progress| progress.done < progress.total / 2);
     let result = runner.part(&sample.scene, sample.job(), part, &file, &mut halfway);
     assert!(matches!(result, Err(Error::Cancelled)) && !parts[0].exists());
@@ -68,9 +76,11 @@ fn more_parts_than_pixels_and_a_resumed_part_still_merge(sample: &Sample) {
 }
 
 fn a_part_that_is_missing_repeated_damaged_or_foreign_is_refused(sample: &Sample) {
-    let (folder, device) = (tempfile::tempdir().unwrap(), cpu());
+    let folder = tempfile::tempdir().unwrap();
+    let device = cpu();
     let sample = sample.clone().with_samples(1);
-    let (parts, odd) = (sample.parts(3, folder.path()), folder.path().join("odd"));
+    let parts = sample.parts(3, folder.path());
+    let odd = folder.path().join("odd");
     let with_odd = || merged(&[parts[0].clone(), odd.clone(), parts[2].clone()]);
     assert_refused(merged(&parts[..2]), 3, &["part 2/3 is missing"]);
     assert_refused(merged(&parts[1..2]), 3, &["parts 0/3, 2/3 are missing"]);
@@ -107,7 +117,8 @@ fn changed_device_lists_and_parts_parse_or_are_usage_errors() {
         mutate(&mut random, &mut bytes, b"0123456789,:/ -+\n\xff");
         String::from_utf8_lossy(&bytes).into_owned()
     };
-    let (mut lists, mut parts) = (0, 0);
+    let mut lists = 0;
+    let mut parts = 0;
     for _ in 0..5000 {
         match changed("cuda:0,cuda:12,cpu").parse::<DeviceList>() {
             Ok(_) => lists += 1,

@@ -26,7 +26,8 @@ const BIT: u32 = 1 << 30;
 /// The inside of a tetrahedron whose walls glow, each in its own way. No path leaves it.
 fn room() -> Scene {
     let corners = [[1.0, 1.0, 1.0], [1.0, -1.0, -1.0], [-1.0, 1.0, -1.0], [-1.0, -1.0, 1.0]];
-    let (mut scene, mut walls) = (Scene::default(), Vec::new());
+    let mut scene = Scene::default();
+    let mut walls = Vec::new();
     for (index, wall) in [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]].into_iter().enumerate() {
         let mut material = Material::diffuse([0.95; 3]);
         material.emission = [0.01 + 0.01 * index as f32; 3];
@@ -41,14 +42,16 @@ fn room() -> Scene {
 
 fn settings() -> RenderSettings {
     let mut settings = RenderSettings::default();
-    (settings.size, settings.tracing.samples, settings.tracing.bounces) = ([8, 4], 4, 3);
+    settings.size = [8, 4];
+    settings.tracing.samples = 4;
+    settings.tracing.bounces = 3;
     settings
 }
 
 /// The one run of the render that differs, which must be the wrapper's in this mode, at `PIXEL` alone.
 fn hunt(wrapper: &Wrapper, mode: Mode) -> Difference {
-    let (cpu, RenderSettings { size, tracing, .. }) =
-        (CpuDevice::new(Some(1)).unwrap(), settings());
+    let cpu = CpuDevice::new(Some(1)).unwrap();
+    let RenderSettings { size, tracing, .. } = settings();
     let runs = kiln::parity(&[&cpu, wrapper], &room(), size, tracing).unwrap();
     let renders = runs.into_iter().filter(|run| run.job == "render").enumerate();
     let mut differing: Vec<_> = renders.filter(|(_, run)| run.difference.is_some()).collect();
@@ -127,7 +130,8 @@ fn a_bit_that_flips_only_in_company_is_said_to(device: &dyn Device) {
 }
 
 fn a_replay_is_the_path_of_the_render(device: &dyn Device) {
-    let (scene, mut settings) = (room(), settings());
+    let scene = room();
+    let mut settings = settings();
     settings.tracing.samples = 1;
     let rendered = kiln::render(device, &scene, &settings, &mut ()).unwrap();
     let steps = kiln::replay(device, &scene, &settings, PIXEL, 0).unwrap();

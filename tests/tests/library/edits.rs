@@ -13,6 +13,7 @@ pub const CASES: crate::Cases = crate::cases![
     any_edit_gives_the_bits_of_a_new_render,
     a_camera_a_material_and_a_transform_upload_little,
     a_refused_edit_changes_nothing,
+    a_memory_limit_holds_as_the_scene_grows,
     a_full_device_leaves_no_mixture_of_two_scenes,
 ];
 
@@ -42,13 +43,16 @@ fn sheets(dynamic: bool) -> Scene {
         ));
     }
     scene.cameras.push(Camera::looking_at(dvec3(0.0, 0.0, 3.0), DVec3::ZERO, 0.6));
-    (scene.environment, scene.dynamic) = (Environment::Color([1.0; 3]), dynamic);
+    scene.environment = Environment::Color([1.0; 3]);
+    scene.dynamic = dynamic;
     scene
 }
 
 fn settings(mode: Mode) -> RenderSettings {
     let mut settings = RenderSettings::default();
-    (settings.size, settings.tracing.samples, settings.tracing.mode) = ([24, 12], 2, Some(mode));
+    settings.size = [24, 12];
+    settings.tracing.samples = 2;
+    settings.tracing.mode = Some(mode);
     settings
 }
 
@@ -66,7 +70,10 @@ fn any_edit_gives_the_bits_of_a_new_render(device: &dyn Device) {
         |scene| scene.materials[0].base_color[1] = 0.9,
         |scene| scene.materials[1].emission = [2.0; 3],
         |scene| scene.instances[1].transform *= DAffine3::from_rotation_y(0.4),
-        |scene| (scene.materials[0].alpha, scene.materials[0].base_color[3]) = (Alpha::Blend, 0.5),
+        |scene| {
+            scene.materials[0].alpha = Alpha::Blend;
+            scene.materials[0].base_color[3] = 0.5;
+        },
         |scene| scene.materials[2].clearcoat = 1.0,
         |scene| scene.instances[2].transform *= DAffine3::from_scale(dvec3(-1.0, 1.0, 1.0)),
         |scene| scene.meshes[0].primitives[0].positions.iter_mut().for_each(|p| p[1] *= 0.5),
@@ -91,7 +98,8 @@ fn any_edit_gives_the_bits_of_a_new_render(device: &dyn Device) {
 }
 
 fn a_camera_a_material_and_a_transform_upload_little(device: &dyn Device) {
-    let (wrapper, mut scene) = (Wrapper::new(device), sheets(true));
+    let wrapper = Wrapper::new(device);
+    let mut scene = sheets(true);
     let written = || wrapper.shared.written_bytes.swap(0, Relaxed);
     let mut renderer = Renderer::new(&wrapper, &scene, &settings(Mode::Mega)).unwrap();
     assert!(written() > 500_000);
@@ -119,14 +127,16 @@ fn a_refused_edit_changes_nothing(device: &dyn Device) {
     let mut scene = sheets(false);
     let mut renderer = Renderer::new(device, &scene, &settings(Mode::Mega)).unwrap();
     let before = finish(&mut renderer);
-    (scene.materials[0].clearcoat, scene.instances[0].mesh) = (1.0, 9);
+    scene.materials[0].clearcoat = 1.0;
+    scene.instances[0].mesh = 9;
     assert!(renderer.update(&scene).unwrap_err().to_string().contains("mesh 9"));
     assert!(renderer.set_camera(&Camera::looking_at(DVec3::NAN, DVec3::ZERO, 1.0)).is_err());
     assert!(finish(&mut renderer) == before);
 }
 
 fn a_full_device_leaves_no_mixture_of_two_scenes(device: &dyn Device) {
-    let (wrapper, mut scene) = (Wrapper::new(device), sheets(true));
+    let wrapper = Wrapper::new(device);
+    let mut scene = sheets(true);
     let mut renderer = Renderer::new(&wrapper, &scene, &settings(Mode::Mega)).unwrap();
     scene.instances[0].transform.translation.y += 0.3;
     scene.materials[1].emission = [1.0; 3];
@@ -135,4 +145,31 @@ fn a_full_device_leaves_no_mixture_of_two_scenes(device: &dyn Device) {
     assert_eq!(renderer.run(&mut ()).unwrap_err().exit_code(), 5);
     wrapper.shared.is_full.store(false, Relaxed);
     assert!(finish(&mut renderer) == fresh(device, &scene));
+}
+
+fn a_memory_limit_holds_as_the_scene_grows(device: &dyn Device) {
+    let large = sheets(false);
+    let mut small = large.clone();
+    small.instances.truncate(1);
+    let within = |scene, limit| {
+        Renderer::with_memory_limit(device, scene, &settings(Mode::Split), Some(limit))
+    };
+    assert_eq!(within(&small, 1000).unwrap_err().exit_code(), 5);
+    assert_eq!(device.mem_stats().peak_bytes, 0);
+
+    let limit = 1 << 20;
+    let mut renderer = within(&small, limit).unwrap();
+    let first = *renderer.plan();
+    assert_eq!(device.mem_stats().bytes, first.bytes());
+    renderer.update(&large).unwrap();
+    assert!(renderer.plan().paths < first.paths);
+    assert_eq!(device.mem_stats().bytes, renderer.plan().bytes());
+    let picture = finish(&mut renderer);
+
+    let mut huge = large.clone();
+    huge.environment = kiln::example_scene().environment;
+    huge.add_objects(kiln::example_scene());
+    assert_eq!(renderer.update(&huge).unwrap_err().exit_code(), 5);
+    assert!(device.mem_stats().peak_bytes <= limit);
+    assert!(picture == fresh(device, &large));
 }

@@ -15,6 +15,7 @@ pub const CASES: crate::Cases = crate::cases![
     bounds_count_and_odd_rays_miss,
     rays_may_stay_on_the_device_or_outnumber_its_memory,
     queries_follow_an_update,
+    a_memory_limit_holds_for_the_scene_and_the_rays,
 ];
 
 fn point(rng: &mut Rng) -> DVec3 {
@@ -24,7 +25,8 @@ fn point(rng: &mut Rng) -> DVec3 {
 /// Instances of two meshes of random triangles, around a centre. Some primitives are empty.
 fn soup(rng: &mut Rng, centre: DVec3, dynamic: bool) -> Scene {
     let mut scene = Scene::default();
-    (scene.materials, scene.dynamic) = (vec![Material::default()], dynamic);
+    scene.materials = vec![Material::default()];
+    scene.dynamic = dynamic;
     for counts in [[7, 0, 5], [0, 9, 0]] {
         let primitive = |count: u32| {
             let positions = (0..3 * count).map(|_| point(rng).as_vec3().to_array());
@@ -50,7 +52,8 @@ fn brute_force(scene: &Scene, ray: &Ray) -> Option<Hit> {
             for (triangle, corners) in (0..).zip(&part.triangles) {
                 let corner = |i| Vec3::from(part.positions[i as usize]).as_dvec3();
                 let [a, b, c] = corners.map(|i| placed.transform.transform_point3(corner(i)));
-                let (p, q) = (direction.cross(c - a), (origin - a).cross(b - a));
+                let p = direction.cross(c - a);
+                let q = (origin - a).cross(b - a);
                 let [u, v, t] = [(origin - a).dot(p), direction.dot(q), (c - a).dot(q)]
                     .map(|value| (value / (b - a).dot(p)) as f32);
                 if u >= 0.0 && v >= 0.0 && u + v <= 1.0 && ray.min_t < t && t < ray.max_t {
@@ -63,19 +66,21 @@ fn brute_force(scene: &Scene, ray: &Ray) -> Option<Hit> {
 }
 
 fn hits_are_those_of_brute_force_and_have_the_cpus_bits(device: &dyn Device) {
-    let (mut rng, cpu) = (Rng::with_seed(1), CpuDevice::baseline(Some(1)).unwrap());
+    let mut rng = Rng::with_seed(1);
+    let cpu = CpuDevice::baseline(Some(1)).unwrap();
     for (centre, dynamic) in [(DVec3::ZERO, false), (dvec3(40_000.3, 7.0, -90_000.7), true)] {
         let scene = soup(&mut rng, centre, dynamic);
         let ray = |length: f64| {
-            let (origin, direction) = (centre + 2.0 * point(&mut rng), point(&mut rng) * length);
+            let origin = centre + 2.0 * point(&mut rng);
+            let direction = point(&mut rng) * length;
             let [min_t, max_t] =
                 [rng.f64() - 0.5, 1.0 + 4.0 * rng.f64()].map(|t| (t / length) as f32);
             Ray { min_t, max_t, ..Ray::new(origin.as_vec3().into(), direction.as_vec3().into()) }
         };
         let rays: Vec<_> = [1.0, 1e-25, 1e25].repeat(400).into_iter().map(ray).collect();
         let queries = RayQueries::new(device, &scene).unwrap();
-        let (hits, blocked) =
-            (queries.closest_hits(&rays).unwrap(), queries.any_hits(&rays).unwrap());
+        let hits = queries.closest_hits(&rays).unwrap();
+        let blocked = queries.any_hits(&rays).unwrap();
         assert_eq!(hits, RayQueries::new(&cpu, &scene).unwrap().closest_hits(&rays).unwrap());
         assert!((100..1100).contains(&hits.iter().flatten().count()));
 
@@ -132,11 +137,13 @@ fn bounds_count_and_odd_rays_miss(device: &dyn Device) {
 }
 
 fn rays_may_stay_on_the_device_or_outnumber_its_memory(device: &dyn Device) {
-    let ((scene, ray), small) = (target(), Wrapper::new(device));
-    let (queries, short) = (RayQueries::new(&small, &scene).unwrap(), Ray { max_t: 1.0, ..ray });
+    let (scene, ray) = target();
+    let small = Wrapper::new(device);
+    let queries = RayQueries::new(&small, &scene).unwrap();
+    let short = Ray { max_t: 1.0, ..ray };
     let rays = Buffer::upload(device, "rays", &[short, ray]).unwrap();
-    let (hits, blocked) =
-        (Buffer::zeroed(device, "hits", 2).unwrap(), Buffer::zeroed(device, "any", 2).unwrap());
+    let hits = Buffer::zeroed(device, "hits", 2).unwrap();
+    let blocked = Buffer::zeroed(device, "any", 2).unwrap();
     assert!(queries.closest_hits_into(&rays, &hits, &mut ()).unwrap().is_complete());
     assert!(queries.any_hits_into(&rays, &blocked, &mut ()).unwrap().is_complete());
     let mut queue = device.queue().unwrap();
@@ -166,4 +173,15 @@ fn queries_follow_an_update(device: &dyn Device) {
     let rays = [ray, Ray { origin: [0.4, 0.25, -6.0], ..ray }];
     assert_eq!(queries.any_hits(&rays).unwrap(), [false, true]);
     assert!(matches!(queries.closest_hits(&rays).unwrap()[..], [None, Some(_)]));
+}
+
+fn a_memory_limit_holds_for_the_scene_and_the_rays(device: &dyn Device) {
+    let (scene, ray) = target();
+    let within = |limit| RayQueries::with_memory_limit(device, &scene, Some(limit));
+    assert_eq!(within(1000).unwrap_err().exit_code(), 5);
+    assert_eq!(device.mem_stats().peak_bytes, 0);
+    let rays = [ray, Ray { max_t: 1.0, ..ray }].repeat(20_000);
+    let hits = within(100_000).unwrap().closest_hits(&rays).unwrap();
+    assert!(hits == [Some(HIT), None].repeat(20_000));
+    assert!((50_000..=100_000).contains(&device.mem_stats().peak_bytes));
 }

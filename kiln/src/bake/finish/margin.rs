@@ -19,7 +19,8 @@ pub(crate) fn grow(
     margin: u32,
     seams: Option<&Seams>,
 ) -> Vec<u32> {
-    let (size, tile) = (canvas.size.map(|side| side as usize), canvas.tile_pixels());
+    let size = canvas.size.map(|side| side as usize);
+    let tile = canvas.tile_pixels();
     let mut nearest = vec![0; covered.len()];
     let tiles = nearest.par_chunks_mut(tile).zip(covered.par_chunks(tile));
     tiles.for_each(|(nearest, covered)| find_nearest(covered, size, margin as usize, nearest));

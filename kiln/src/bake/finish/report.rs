@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::Finishing;
-use crate::bake::BakeTarget;
-use crate::bake::prepare::Plan;
+use crate::bake::options::BakeTarget;
+use crate::bake::prepare::PreparedBake;
 use crate::bake::prepare::face::{Face, fits};
+use crate::bake::prepare::layout::{Canvas, Layout};
 use crate::bake::prepare::raster;
 use crate::{Content, Picture};
 
@@ -26,9 +26,9 @@ pub struct BakeReport {
     pub version: u32,
     /// The texels of all tiles.
     pub texels: u64,
-    /// Those that have a value of their own in every pass.
+    /// The texels that have a value of their own in every pass.
     pub covered_texels: u64,
-    /// Their share.
+    /// The covered texels over all texels, from 0 to 1.
     pub coverage: f64,
     /// Texels on which triangles overlap. The first of them in the scene is baked.
     pub overlapping_texels: u64,
@@ -39,27 +39,27 @@ pub struct BakeReport {
     /// Triangles that lie outside the tiles, wholly or in part. That is no fault: it is the usual way to keep a
     /// mirrored half from overlapping the other.
     pub outside_triangles: u64,
-    /// Where the overlaps are.
+    /// The first texels on which triangles overlap.
     pub overlaps: Vec<TexelPlace>,
-    /// Where the misses are.
+    /// The first texels whose rays all miss.
     pub misses: Vec<TexelPlace>,
-    /// Where the triangles without UV area are.
+    /// The first triangles that have no UV area.
     pub zero_areas: Vec<TrianglePlace>,
 }
 
-/// A texel.
+/// The position of a texel that a report lists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct TexelPlace {
-    /// Its tile.
+    /// The UDIM number of its tile: 1001 in a bake without UDIMs.
     pub udim: u32,
-    /// Its column.
+    /// Its column in that tile, from the left.
     pub x: u32,
     /// Its row, from the top.
     pub y: u32,
 }
 
-/// A triangle.
+/// A triangle that a report lists, and where to find it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct TrianglePlace {
@@ -95,7 +95,8 @@ impl BakeReport {
             )
         });
         let zero_areas = self.zero_areas.first().map(|first| {
-            let (count, object) = (self.zero_area_triangles, scene::printable(&first.object));
+            let count = self.zero_area_triangles;
+            let object = scene::printable(&first.object);
             format!(
                 "{count} triangles have no UV area and are not baked, the first in \"{object}\""
             )
@@ -117,21 +118,22 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    pub(crate) fn new(plan: &Plan) -> Self {
-        let canvas = &plan.canvas;
+    pub(crate) fn new(bake: &PreparedBake) -> Self {
+        let canvas = &bake.canvas;
         let faces =
-            if plan.settings.target == BakeTarget::Vertices { &[][..] } else { &plan.faces };
+            if bake.settings.target == BakeTarget::Vertices { &[][..] } else { &bake.faces };
         let zero_areas = || faces.iter().filter(|face| face.is_visible && !face.is_drawn());
         let is_outside = |face: &&Face| {
             let is_baked = raster::tiles(canvas, face).any(|tile| canvas.tiles.contains(&tile));
-            let is_cut = plan.settings.target == BakeTarget::Texture
+            let is_cut = bake.settings.target == BakeTarget::Texture
                 && !fits(face.bounds(), canvas.extent());
             face.is_drawn() && (is_cut || !is_baked)
         };
         let triangle = |face: &Face| {
-            let ([a, b, c], [p, q, r]) = (face.corners, face.world_corners(plan.scene));
+            let [a, b, c] = face.corners;
+            let [p, q, r] = face.world_corners(bake.scene);
             TrianglePlace {
-                object: plan.scene.instances[face.instance as usize].name.clone(),
+                object: bake.scene.instances[face.instance as usize].name.clone(),
                 primitive: face.primitive,
                 triangle: face.triangle,
                 uv: ((a + b + c) / 3.0 / canvas.extent()).into(),
@@ -149,8 +151,13 @@ impl Survey {
 }
 
 /// The report, and the masks if they are asked for. `misses` has the missed records of each pass.
-pub(crate) fn make(bake: &Finishing, misses: &[Vec<u32>]) -> (BakeReport, Vec<Picture>) {
-    let Finishing { canvas, layout, survey, .. } = bake;
+pub(crate) fn make(
+    canvas: &Canvas,
+    layout: &Layout,
+    survey: &Survey,
+    misses: &[Vec<u32>],
+    draws_masks: bool,
+) -> (BakeReport, Vec<Picture>) {
     let mut missed: Vec<u32> =
         misses.iter().flatten().map(|&record| layout.entries[record as usize].pixel).collect();
     missed.sort();
@@ -174,7 +181,7 @@ pub(crate) fn make(bake: &Finishing, misses: &[Vec<u32>]) -> (BakeReport, Vec<Pi
         misses: missed.iter().take(LISTED).map(texel).collect(),
         zero_areas: survey.zero_areas.clone(),
     };
-    if !bake.settings.mask {
+    if !draws_masks {
         return (report, Vec::new());
     }
 

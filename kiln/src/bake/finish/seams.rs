@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use scene::glam::{DAffine2, DMat2, DVec2, DVec3, dvec2};
 
-use crate::bake::prepare::Plan;
+use crate::bake::prepare::PreparedBake;
 use crate::bake::prepare::face::Face;
 use crate::bake::prepare::layout::{Canvas, Layout, NONE};
 
@@ -36,28 +36,29 @@ pub(crate) struct Seams {
 type Side = (u32, [u8; 3]);
 
 impl Seams {
-    pub(crate) fn new(plan: &Plan) -> Self {
+    pub(crate) fn new(bake: &PreparedBake) -> Self {
         let sides = |(index, face): (usize, &Face)| {
-            let positions = &face.primitive(plan.scene).positions;
-            let bits = face.vertices(plan.scene).map(|i| positions[i].map(|x| (x + 0.0).to_bits()));
+            let positions = &face.primitive(bake.scene).positions;
+            let bits = face.vertices(bake.scene).map(|i| positions[i].map(|x| (x + 0.0).to_bits()));
             [[0, 1, 2], [1, 2, 0], [2, 0, 1]].map(|[a, b, c]: [u8; 3]| {
                 let place = |corner: u8| bits[usize::from(corner)];
                 let (a, b) = if place(a) < place(b) { (a, b) } else { (b, a) };
                 ((face.instance, place(a), place(b)), (index as u32, [a, b, c]))
             })
         };
-        let drawn = plan.faces.par_iter().enumerate().filter(|(_, face)| face.is_drawn());
+        let drawn = bake.faces.par_iter().enumerate().filter(|(_, face)| face.is_drawn());
         let mut sides: Vec<(_, Side)> = drawn.flat_map_iter(sides).collect();
         sides.par_sort_unstable();
 
-        let (mut seams, mut islands) = (Vec::new(), Vec::from_iter(0..plan.faces.len() as u32));
+        let mut seams = Vec::new();
+        let mut islands = Vec::from_iter(0..bake.faces.len() as u32);
         for edge in sides.chunk_by(|a, b| a.0 == b.0) {
             let &[(_, one), (_, other)] = edge else { continue };
-            if corners(plan, one)[..2] == corners(plan, other)[..2] {
+            if corners(bake, one)[..2] == corners(bake, other)[..2] {
                 let [a, b] = [one.0, other.0].map(|face| root(&mut islands, face));
                 islands[a.max(b) as usize] = a.min(b);
             } else {
-                seams.extend([Seam::new(plan, one, other), Seam::new(plan, other, one)]);
+                seams.extend([Seam::new(bake, one, other), Seam::new(bake, other, one)]);
             }
         }
         (0..islands.len()).for_each(|face| islands[face] = root(&mut islands, face as u32));
@@ -113,32 +114,34 @@ impl Seams {
     }
 }
 
-fn corners(plan: &Plan, (face, order): Side) -> [DVec2; 3] {
-    order.map(|corner| plan.faces[face as usize].corners[usize::from(corner)])
+fn corners(bake: &PreparedBake, (face, order): Side) -> [DVec2; 3] {
+    order.map(|corner| bake.faces[face as usize].corners[usize::from(corner)])
 }
 
 fn root(parents: &mut [u32], mut face: u32) -> u32 {
     while parents[face as usize] != face {
         let skip = parents[parents[face as usize] as usize];
-        (parents[face as usize], face) = (skip, skip);
+        parents[face as usize] = skip;
+        face = skip;
     }
     face
 }
 
 impl Seam {
-    fn new(plan: &Plan, own: Side, other: Side) -> Self {
+    fn new(bake: &PreparedBake, own: Side, other: Side) -> Self {
         // From a flat sheet on which the edge runs from the origin to (1, 0), to the plane.
         let from_sheet = |side @ (face, order): Side, up: f64| {
-            let world = plan.faces[face as usize].world_corners(plan.scene);
+            let world = bake.faces[face as usize].world_corners(bake.scene);
             let [a, b, c]: [DVec3; 3] = order.map(|corner| world[usize::from(corner)]);
-            let (edge, rest) = (b - a, c - a);
+            let edge = b - a;
+            let rest = c - a;
             let apex =
                 dvec2(edge.dot(rest), up * edge.cross(rest).length()) / edge.length_squared();
-            let [a, b, c] = corners(plan, side);
+            let [a, b, c] = corners(bake, side);
             let map = DMat2::from_cols(b - a, (c - a - (b - a) * apex.x) / apex.y);
             DAffine2::from_mat2_translation(map, a)
         };
-        let [a, b, c] = corners(plan, own);
+        let [a, b, c] = corners(bake, own);
         Self {
             ends: [a, b],
             outwards: (b - a).perp() * -(b - a).perp_dot(c - a).signum(),

@@ -5,15 +5,16 @@ use scene::glam::{DAffine2, DVec2};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::report::Survey;
+use super::report::{Survey, TrianglePlace};
 use super::seams::{Seam, Seams};
-use super::{Finishing, finish};
-use crate::bake::job::Worded;
+use super::{BakeFinishing, Baked};
+use crate::bake::options::{BakeTarget, Worded};
+use crate::bake::pass::BakePass;
 use crate::bake::prepare::layout::{Canvas, Entry, Layout};
 use crate::bake::prepare::raster::MOST_TEXELS;
 use crate::bake::prepare::roles::primitives;
-use crate::bake::{BakePass, BakeSettings, BakeTarget, Baked, TrianglePlace};
-use crate::job::work::Sums;
+use crate::bake::settings::BakeSettings;
+use crate::job::kind::Sums;
 
 /// It is written with postcard, so these fields and their order are the format of a part. They are
 /// kept apart from the working types, which are free to change.
@@ -63,8 +64,8 @@ pub(crate) fn shape(scene: &Scene, objects: &[usize]) -> u64 {
     hash.digest()
 }
 
-pub(crate) fn bytes(bake: &Finishing, scene: &Scene) -> Vec<u8> {
-    let Finishing { settings, canvas, layout, seams, survey, origin, objects } = bake;
+pub(crate) fn bytes(bake: &BakeFinishing, scene: &Scene) -> Vec<u8> {
+    let BakeFinishing { settings, canvas, layout, seams, survey, origin, objects } = bake;
     let seam = |&Seam { ends: [start, end], outwards, across, faces }: &Seam| {
         ([start, end, outwards].map(Into::into), across.to_cols_array(), faces)
     };
@@ -118,8 +119,9 @@ pub(crate) fn finish_stored(
         position,
     };
     let entries = stored.records.into_iter().map(|[pixel, face]| Entry { pixel, face }).collect();
-    let (aliases, overlaps) = (stored.aliases, stored.overlaps);
-    let bake = Finishing {
+    let aliases = stored.aliases;
+    let overlaps = stored.overlaps;
+    let bake = BakeFinishing {
         settings: &settings,
         canvas: &Canvas { size: stored.size, tiles: stored.tiles },
         layout: &Layout { entries, aliases, overlaps, ..Layout::default() },
@@ -136,7 +138,7 @@ pub(crate) fn finish_stored(
         origin: stored.origin.into(),
         objects: stored.objects,
     };
-    Some((Baked { shape: Some(stored.shape), ..finish(&bake, sums) }, settings))
+    Some((Baked { shape: Some(stored.shape), ..bake.finish(sums) }, settings))
 }
 
 impl Stored {

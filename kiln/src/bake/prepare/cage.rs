@@ -19,11 +19,12 @@ pub(crate) fn corners(scene: &Scene, instance: usize, origin: DVec3) -> Vec<[Vec
 pub(crate) fn average_normals(scene: &Scene, instance: usize) -> Vec<[Vec4; 3]> {
     let key = |place: [f32; 3]| place.map(|value| (value + 0.0).to_bits());
     let matrix = scene.instances[instance].transform.matrix3;
-    let (normals_to_world, mut sums) = (matrix.inverse().transpose(), HashMap::<_, DVec3>::new());
+    let normals_to_world = matrix.inverse().transpose();
+    let mut sums = HashMap::<_, DVec3>::new();
     for Primitive { positions, normals, triangles, .. } in primitives(scene, instance) {
         for vertices in triangles.iter().flat_map(|&[a, b, c]| [[a, b, c], [b, c, a], [c, a, b]]) {
-            let (vertex, [a, b, c]) =
-                (vertices[0] as usize, vertices.map(|i| widen(positions[i as usize])));
+            let vertex = vertices[0] as usize;
+            let [a, b, c] = vertices.map(|i| widen(positions[i as usize]));
             let Some(flat) = (b - a).cross(c - a).try_normalize() else { continue };
             let normal = normals_to_world * normals.get(vertex).copied().map_or(flat, widen);
             let angle = (matrix * (b - a)).angle_between(matrix * (c - a));

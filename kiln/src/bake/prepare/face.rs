@@ -8,7 +8,8 @@ use scene::{Primitive, Scene};
 
 use super::roles::{Target, primitives, refusal};
 use crate::Result;
-use crate::bake::{BakeSettings, BakeTarget};
+use crate::bake::options::BakeTarget;
+use crate::bake::settings::BakeSettings;
 
 /// The most baked triangles, instances counted.
 const MOST_FACES: u64 = scene::limits::TRIANGLES;
@@ -124,7 +125,8 @@ impl Face {
     }
 
     pub(crate) fn world_corners(&self, scene: &Scene) -> [DVec3; 3] {
-        let (positions, instance) = (&self.primitive(scene).positions, self.instance as usize);
+        let positions = &self.primitive(scene).positions;
+        let instance = self.instance as usize;
         let transform = scene.instances[instance].transform;
         self.vertices(scene).map(|i| transform.transform_point3(Vec3::from(positions[i]).into()))
     }
@@ -175,7 +177,8 @@ impl Face {
     /// The texels of the row below `top` that it touches, or else whose centre it holds. A centre on
     /// an edge belongs to the face to its right or below it.
     pub(crate) fn span(&self, top: f64, by_centre: bool) -> Option<Span> {
-        let ([low, high], bottom) = (self.bounds(), top + 1.0);
+        let [low, high] = self.bounds();
+        let bottom = top + 1.0;
         let covered = if by_centre {
             if !(low.y..high.y).contains(&(top + 0.5)) {
                 return None;
@@ -192,7 +195,8 @@ impl Face {
             let [left, right] = ends.fold(NO_CROSSINGS, widen);
             left.floor()..right.ceil()
         };
-        let ([a, b], [c, d]) = (self.crossings(top), self.crossings(bottom));
+        let [a, b] = self.crossings(top);
+        let [c, d] = self.crossings(bottom);
         let spans_row = low.y <= top && bottom <= high.y;
         Some(Span {
             covered,
@@ -248,7 +252,8 @@ impl Polygon {
         if self.corners[..self.len].iter().all(|&corner| depth(corner) >= 0.0) {
             return;
         }
-        let (old, len) = (self.corners, std::mem::take(&mut self.len));
+        let old = self.corners;
+        let len = std::mem::take(&mut self.len);
         let mut keep = |point| {
             self.corners[self.len] = point;
             self.len += 1;

@@ -31,7 +31,8 @@ impl Canvas {
 
     /// The top left of a tile, in the plane of texels.
     pub(crate) fn tile_origin(&self, number: u32) -> DVec2 {
-        let (place, across) = (number - Self::FIRST_TILE, Self::TILE_GRID[0]);
+        let place = number - Self::FIRST_TILE;
+        let across = Self::TILE_GRID[0];
         dvec2((place % across).into(), -f64::from(place / across)) * self.extent()
     }
 
@@ -41,7 +42,8 @@ impl Canvas {
 
     /// The UDIM number, column and row of a pixel.
     pub(crate) fn place(&self, pixel: u32) -> (u32, [u32; 2]) {
-        let (row, [width, height]) = (pixel / self.size[0], self.size);
+        let row = pixel / self.size[0];
+        let [width, height] = self.size;
         (self.tiles[(row / height) as usize], [pixel % width, row % height])
     }
 
@@ -53,7 +55,8 @@ impl Canvas {
 
     /// The pixel that holds a point of the plane.
     pub(crate) fn pixel_at(&self, point: DVec2) -> Option<u32> {
-        let (texel, [across, up]) = (point.floor(), Self::TILE_GRID.map(f64::from));
+        let texel = point.floor();
+        let [across, up] = Self::TILE_GRID.map(f64::from);
         let DVec2 { x: column, y: row } = (texel / self.extent()).floor();
         if !((0.0..across).contains(&column) && (0.0..up).contains(&-row)) {
             return None;
@@ -65,7 +68,7 @@ impl Canvas {
     }
 }
 
-/// A record.
+/// A record: one covered texel, or one vertex.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry {
     pub(crate) pixel: u32,
@@ -111,7 +114,8 @@ impl Layout {
         let blank = Entry { pixel: 0, face: NONE };
         let records = strips.iter().map(|strip| strip.entries.len()).sum();
         all.entries = rayon::iter::repeat_n(blank, records).collect();
-        let (mut unfilled, mut copies) = (&mut all.entries[..], Vec::new());
+        let mut unfilled = &mut all.entries[..];
+        let mut copies = Vec::new();
         let mut start = Mixture::default();
         for strip in strips {
             let moved = |mixture: &Mixture| Mixture {
@@ -161,10 +165,10 @@ impl Layout {
 
     /// The record of each pixel, or [`NONE`]. Records for which `keep` fails are left out.
     pub(crate) fn by_pixel(&self, pixels: usize, keep: impl Fn(usize) -> bool + Sync) -> Vec<u32> {
-        const PIECE: usize = 1 << 14;
+        const CHUNK: usize = 1 << 14;
         let mut records = vec![0; pixels];
-        records.par_chunks_mut(PIECE).enumerate().for_each(|(piece, records)| {
-            let start = piece * PIECE;
+        records.par_chunks_mut(CHUNK).enumerate().for_each(|(chunk, records)| {
+            let start = chunk * CHUNK;
             let first = self.entries.partition_point(|entry| (entry.pixel as usize) < start);
             records.fill(NONE);
             for (record, entry) in (first..).zip(&self.entries[first..]) {

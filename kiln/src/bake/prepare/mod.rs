@@ -4,6 +4,7 @@
 pub(super) mod cage;
 pub(super) mod face;
 pub(super) mod layout;
+pub(super) mod params;
 pub(super) mod raster;
 pub(super) mod records;
 pub(super) mod roles;
@@ -17,17 +18,18 @@ use scene::{Packed, Scene};
 
 use self::face::{Face, faces};
 use self::layout::{Canvas, Layout};
-use self::roles::Parts;
+use self::params::PassParams;
+use self::roles::Roles;
 use self::tables::{Tables, tangents};
 use crate::Result;
-use crate::bake::pass::PassPlan;
-use crate::bake::{BakeSettings, BakeTarget};
+use crate::bake::options::BakeTarget;
+use crate::bake::settings::BakeSettings;
 
 /// A bake that is ready for any device.
 #[derive(Debug)]
-pub(crate) struct Plan<'a> {
+pub(crate) struct PreparedBake<'a> {
     /// In the order of the settings.
-    pub(crate) passes: Vec<PassPlan>,
+    pub(crate) passes: Vec<PassParams>,
     pub(crate) scene: &'a Scene,
     pub(crate) settings: &'a BakeSettings,
     pub(crate) objects: Vec<usize>,
@@ -39,16 +41,16 @@ pub(crate) struct Plan<'a> {
     pub(crate) tangents: Vec<[Vec4; 3]>,
 }
 
-impl<'a> Plan<'a> {
-    /// Builds the trees, makes the tangents and rasterises, all at once. The settings must have been
+impl<'a> PreparedBake<'a> {
+    /// Builds the BVHs, makes the tangents and rasterises, all at once. The settings must have been
     /// checked.
     pub(crate) fn new(scene: &'a Scene, settings: &'a BakeSettings) -> Result<Self> {
         let _span = tracing::debug_span!("prepare").entered();
         scene.validate()?;
-        let parts = Parts::new(scene, settings)?;
-        let faces = faces(scene, &parts.targets, settings)?;
+        let roles = Roles::new(scene, settings)?;
+        let faces = faces(scene, &roles.targets, settings)?;
         let lay_out = || match settings.target {
-            BakeTarget::Vertices => vertices::lay_out(scene, &parts.targets, &faces, settings),
+            BakeTarget::Vertices => vertices::lay_out(scene, &roles.targets, &faces, settings),
             _ => {
                 let canvas = raster::canvas(&faces, settings)?;
                 let layout = raster::rasterise(&faces, &canvas, settings)?;
@@ -56,20 +58,22 @@ impl<'a> Plan<'a> {
             }
         };
         let (packed, (tangents, laid_out)) = rayon::join(
-            || Packed::new(scene, &parts.pack_options(scene)),
-            || rayon::join(|| tangents(scene, &parts.targets, settings), lay_out),
+            || Packed::new(scene, &roles.pack_options(scene)),
+            || rayon::join(|| tangents(scene, &roles.targets, settings), lay_out),
         );
-        let (packed, tangents, (canvas, layout)) = (packed?, tangents?, laid_out?);
+        let packed = packed?;
+        let tangents = tangents?;
+        let (canvas, layout) = laid_out?;
 
         let diagonal = largest_diagonal(scene, &faces);
         Ok(Self {
             passes: settings
                 .passes
                 .iter()
-                .map(|&pass| PassPlan::new(pass, settings, diagonal))
+                .map(|&pass| PassParams::new(pass, settings, diagonal))
                 .collect(),
-            objects: parts.targets.iter().map(|target| target.instance).collect(),
-            tables: Tables::new(scene, &packed, &parts, &faces),
+            objects: roles.targets.iter().map(|target| target.instance).collect(),
+            tables: Tables::new(scene, &packed, &roles, &faces),
             scene,
             settings,
             faces,

@@ -13,7 +13,8 @@ use super::face::Face;
 use super::layout::{Canvas, Entry, Layout, NONE};
 use super::roles::refusal;
 use crate::Result;
-use crate::bake::{BakeSettings, BakeTarget, Texels};
+use crate::bake::options::{BakeTarget, Texels};
+use crate::bake::settings::BakeSettings;
 
 const STRIP_ROWS: u32 = 8;
 
@@ -27,7 +28,7 @@ const LEAST_AREA: f64 = 1e-12;
 const LEAST_OVERLAP: f64 = 1e-3;
 
 /// A face is held against this many of a texel's latest. Past that, only their area tells.
-const COMPARED_PIECES: usize = 16;
+const COMPARED_FRAGMENTS: usize = 16;
 
 /// The pictures that the faces need.
 pub(crate) fn canvas(faces: &[Face], settings: &BakeSettings) -> Result<Canvas> {
@@ -41,7 +42,8 @@ pub(crate) fn canvas(faces: &[Face], settings: &BakeSettings) -> Result<Canvas> 
         }
     }
     if canvas.pixels() > MOST_TEXELS {
-        let (tiles, [width, height]) = (canvas.tiles.len(), canvas.size);
+        let tiles = canvas.tiles.len();
+        let [width, height] = canvas.size;
         return Err(refusal(format_args!(
             "the UVs span {tiles} tiles of {width}x{height}, which is more than {MOST_TEXELS} texels"
         )));
@@ -52,8 +54,10 @@ pub(crate) fn canvas(faces: &[Face], settings: &BakeSettings) -> Result<Canvas> 
 /// The UDIM tiles that a face has some area in.
 pub(crate) fn tiles(canvas: &Canvas, face: &Face) -> impl Iterator<Item = u32> {
     let in_tiles = face.in_tiles(canvas.extent());
-    let ([low, high], [across, up]) = (in_tiles.bounds(), Canvas::TILE_GRID);
-    let (columns, rows) = (cells(low.x..high.x, across), cells(1.0 - high.y..1.0 - low.y, up));
+    let [low, high] = in_tiles.bounds();
+    let [across, up] = Canvas::TILE_GRID;
+    let columns = cells(low.x..high.x, across);
+    let rows = cells(1.0 - high.y..1.0 - low.y, up);
     let places = rows.flat_map(move |row| columns.clone().map(move |column| (column, row)));
     places
         .filter(move |&(x, y)| in_tiles.clip(dvec2(x.into(), -f64::from(y))).area() > 0.0)
@@ -91,7 +95,8 @@ pub(crate) fn rasterise(
     let spreads = settings.passes.iter().any(|&pass| settings.spreads(pass));
     let new_row = || Row::new(faces, by_centre, spreads);
     let draw = |row: &mut Row, (strip, members): (usize, Vec<u32>)| {
-        let (tile, strip) = (strip as u32 / strips_per_tile, strip as u32 % strips_per_tile);
+        let tile = strip as u32 / strips_per_tile;
+        let strip = strip as u32 % strips_per_tile;
         let mut layout = Layout::default();
         let rows = strip * STRIP_ROWS..height.min((strip + 1) * STRIP_ROWS);
         for y in rows.filter(|_| !members.is_empty()) {
@@ -108,9 +113,9 @@ pub(crate) fn rasterise(
 
 /// A face's part of a texel.
 #[derive(Clone, Copy, Debug)]
-struct Piece {
+struct Fragment {
     face: u32,
-    /// The texel's piece before this one, or [`NONE`].
+    /// The texel's fragment before this one, or [`NONE`].
     previous: u32,
     /// The triangles that it is made of, or 0 for a whole texel.
     patches: u32,
@@ -128,8 +133,8 @@ struct Row<'a> {
     /// Whether anything needs more of a texel than its centre.
     spreads: bool,
     origin: DVec2,
-    pieces: Vec<Piece>,
-    /// For each texel, its last piece or [`NONE`].
+    fragments: Vec<Fragment>,
+    /// For each texel, its last fragment or [`NONE`].
     last: Vec<u32>,
     /// For each texel and the end, itself unless it has had an overlap, and then one to its right.
     next_open: Vec<u32>,
@@ -137,13 +142,20 @@ struct Row<'a> {
 
 impl<'a> Row<'a> {
     fn new(faces: &'a [Face], by_centre: bool, spreads: bool) -> Self {
-        let (pieces, last, next_open) = Default::default();
-        Self { faces, by_centre, spreads, origin: DVec2::ZERO, pieces, last, next_open }
+        Self {
+            faces,
+            by_centre,
+            spreads,
+            origin: DVec2::ZERO,
+            fragments: Vec::new(),
+            last: Vec::new(),
+            next_open: Vec::new(),
+        }
     }
 
     fn start(&mut self, origin: DVec2, width: u32) {
         self.origin = origin;
-        self.pieces.clear();
+        self.fragments.clear();
         self.last.clear();
         self.last.resize(width as usize, NONE);
         self.next_open.clear();
@@ -153,7 +165,8 @@ impl<'a> Row<'a> {
     fn first_open(&mut self, mut x: u32) -> u32 {
         while self.next_open[x as usize] != x {
             let skip = self.next_open[self.next_open[x as usize] as usize];
-            (self.next_open[x as usize], x) = (skip, skip);
+            self.next_open[x as usize] = skip;
+            x = skip;
         }
         x
     }
@@ -161,53 +174,61 @@ impl<'a> Row<'a> {
     fn draw(&mut self, index: u32) {
         let face = &self.faces[index as usize];
         let Some(span) = face.span(self.origin.y, self.by_centre) else { return };
-        let (left, width) = (self.origin.x, self.last.len() as u32);
+        let left = self.origin.x;
+        let width = self.last.len() as u32;
         let [covered, whole] =
             [span.covered, span.whole].map(|span| cells(span.start - left..span.end - left, width));
         let needs_shape = self.spreads || !self.by_centre;
         let mut x = self.first_open(covered.start);
         while x < covered.end {
             let corner = self.origin + dvec2(x.into(), 0.0);
-            let (mut patches, mut area, mut middle) = (0, 1.0, DVec2::splat(0.5));
+            let mut patches = 0;
+            let mut area = 1.0;
+            let mut middle = DVec2::splat(0.5);
             if needs_shape && !whole.contains(&x) {
                 let part = face.clip(corner);
-                (patches, area, middle) =
-                    (part.triangles().len() as u32, part.area(), part.middle());
+                patches = part.triangles().len() as u32;
+                area = part.area();
+                middle = part.middle();
             }
             if area > LEAST_AREA {
                 let previous = self.last[x as usize];
-                let earlier = self.pieces.get(previous as usize).map_or(0.0, |it| it.total_area);
-                let (total_area, middle) = (earlier + area, corner + middle);
-                let piece = Piece { face: index, previous, patches, area, total_area, middle };
-                if previous != NONE && (self.by_centre || self.overlaps(&piece)) {
+                let earlier = self.fragments.get(previous as usize).map_or(0.0, |it| it.total_area);
+                let total_area = earlier + area;
+                let middle = corner + middle;
+                let fragment =
+                    Fragment { face: index, previous, patches, area, total_area, middle };
+                if previous != NONE && (self.by_centre || self.overlaps(&fragment)) {
                     self.next_open[x as usize] = x + 1;
                 } else {
-                    self.last[x as usize] = self.pieces.len() as u32;
-                    self.pieces.push(piece);
+                    self.last[x as usize] = self.fragments.len() as u32;
+                    self.fragments.push(fragment);
                 }
             }
             x = self.first_open(x + 1);
         }
     }
 
-    /// A piece and those before it, latest first.
-    fn chain(&self, last: u32) -> impl Iterator<Item = &Piece> + Clone {
-        let piece = |index: u32| self.pieces.get(index as usize);
-        std::iter::successors(piece(last), move |later| piece(later.previous))
+    /// A fragment and those before it, latest first.
+    fn chain(&self, last: u32) -> impl Iterator<Item = &Fragment> + Clone {
+        let fragment = |index: u32| self.fragments.get(index as usize);
+        std::iter::successors(fragment(last), move |later| fragment(later.previous))
     }
 
-    fn overlaps(&self, new: &Piece) -> bool {
-        let lies_in = |piece: &Piece, other: &Piece| {
-            piece.area > LEAST_OVERLAP && self.faces[other.face as usize].holds(piece.middle, 1e-9)
+    fn overlaps(&self, new: &Fragment) -> bool {
+        let lies_in = |fragment: &Fragment, other: &Fragment| {
+            fragment.area > LEAST_OVERLAP
+                && self.faces[other.face as usize].holds(fragment.middle, 1e-9)
         };
-        let mut earlier = self.chain(new.previous).take(COMPARED_PIECES);
+        let mut earlier = self.chain(new.previous).take(COMPARED_FRAGMENTS);
         new.total_area > 1.0 + LEAST_OVERLAP
             || earlier.any(|old| lies_in(new, old) || lies_in(old, new))
     }
 
     fn store(&self, first_pixel: u32, layout: &mut Layout) {
         for (x, &last) in (0..).zip(&self.last).filter(|&(_, &last)| last != NONE) {
-            let (pixel, newest) = (first_pixel + x, &self.pieces[last as usize]);
+            let pixel = first_pixel + x;
+            let newest = &self.fragments[last as usize];
             if self.next_open[x as usize] != x {
                 layout.overlaps.push(pixel);
             }
@@ -215,19 +236,19 @@ impl<'a> Row<'a> {
                 layout.entries.push(Entry { pixel, face: newest.face });
                 continue;
             }
-            let pieces = self.chain(last);
+            let fragments = self.chain(last);
             // Beside a whole texel there is room for nothing but cracks.
-            let whole = pieces.clone().find(|piece| piece.patches == 0);
+            let whole = fragments.clone().find(|fragment| fragment.patches == 0);
             let centre = self.origin + dvec2(f64::from(x) + 0.5, 0.5);
             let holds_centre =
-                |piece: &&Piece| self.faces[piece.face as usize].holds(centre, -1e-9);
+                |fragment: &&Fragment| self.faces[fragment.face as usize].holds(centre, -1e-9);
             let central = whole
-                .or_else(|| pieces.clone().filter(holds_centre).last())
-                .or_else(|| pieces.clone().max_by(|a, b| a.area.total_cmp(&b.area)));
+                .or_else(|| fragments.clone().filter(holds_centre).last())
+                .or_else(|| fragments.clone().max_by(|a, b| a.area.total_cmp(&b.area)));
             layout.entries.push(Entry { pixel, face: central.unwrap_or(newest).face });
             if self.spreads && whole.is_none() {
-                layout.members.extend(pieces.clone().map(|piece| piece.face));
-                layout.end_mixture(pieces.map(|piece| piece.patches as usize).sum());
+                layout.members.extend(fragments.clone().map(|fragment| fragment.face));
+                layout.end_mixture(fragments.map(|fragment| fragment.patches as usize).sum());
             }
         }
     }

@@ -9,12 +9,12 @@ use kernels_ptx::geometry::Hit;
 use rayon::prelude::*;
 use scene::glam::DVec2;
 
-use super::Plan;
+use super::PreparedBake;
 use super::layout::Entry;
-use crate::bake::BakeTarget;
+use crate::bake::options::BakeTarget;
 
 /// The records that one thread takes at a time.
-const PIECE: usize = 2048;
+const CHUNK: usize = 2048;
 
 /// The weights of the second and third corner, at each corner.
 const CORNERS: [DVec2; 3] = [DVec2::ZERO, DVec2::X, DVec2::Y];
@@ -27,22 +27,23 @@ pub(crate) struct Records {
 }
 
 impl Records {
-    /// Takes up a range of a plan's records. Their patches will lie from `first_patch` on, in a buffer
+    /// Takes up a range of a bake's records. Their patches will lie from `first_patch` on, in a buffer
     /// that starts with [`whole_patches`].
-    pub(crate) fn fill(&mut self, plan: &Plan, records: Range<u32>, first_patch: u32) {
+    pub(crate) fn fill(&mut self, bake: &PreparedBake, records: Range<u32>, first_patch: u32) {
         resize(&mut self.texels, records.len());
-        resize(&mut self.patches, plan.layout.patches(records.clone()));
-        let (mut unfilled, mut next_patch) = (&mut self.patches[..], first_patch);
-        let pieces = records.step_by(PIECE).zip(self.texels.chunks_mut(PIECE));
-        let pieces = pieces.map(|(first, texels)| {
-            let count = plan.layout.patches(first..first + texels.len() as u32);
-            let patches = unfilled.split_off_mut(..count).expect("the pieces add up to the range");
+        resize(&mut self.patches, bake.layout.patches(records.clone()));
+        let mut unfilled = &mut self.patches[..];
+        let mut next_patch = first_patch;
+        let chunks = records.step_by(CHUNK).zip(self.texels.chunks_mut(CHUNK));
+        let chunks = chunks.map(|(first, texels)| {
+            let count = bake.layout.patches(first..first + texels.len() as u32);
+            let patches = unfilled.split_off_mut(..count).expect("the chunks add up to the range");
             next_patch += count as u32;
             (first, texels, next_patch - count as u32, patches)
         });
-        pieces.collect::<Vec<_>>().into_par_iter().for_each(
+        chunks.collect::<Vec<_>>().into_par_iter().for_each(
             |(first, texels, first_patch, patches)| {
-                plan.expand(first, texels, first_patch, patches);
+                bake.expand(first, texels, first_patch, patches);
             },
         );
     }
@@ -56,19 +57,20 @@ fn resize<T: Zeroable>(buffer: &mut Vec<T>, len: usize) {
 }
 
 /// For each face, the patch of any texel that lies wholly inside it.
-pub(crate) fn whole_patches(plan: &Plan) -> Vec<Patch> {
+pub(crate) fn whole_patches(bake: &PreparedBake) -> Vec<Patch> {
     let patch = |face: &super::face::Face| Patch {
         corner: Hit::MISS,
         edges: [DVec2::X, DVec2::Y].map(|side| narrow(face.weight_change(side))),
         share: [0.0, 1.0],
         padding: [0; 2],
     };
-    plan.faces.par_iter().with_min_len(4096).map(patch).collect()
+    bake.faces.par_iter().with_min_len(4096).map(patch).collect()
 }
 
-impl Plan<'_> {
+impl PreparedBake<'_> {
     fn expand(&self, first: u32, texels: &mut [Texel], first_patch: u32, patches: &mut [Patch]) {
-        let (layout, width) = (&self.layout, self.canvas.size[0].min(1 << 16));
+        let layout = &self.layout;
+        let width = self.canvas.size[0].min(1 << 16);
         let mut next_mixture = layout.first_mixture(first);
         let start = layout.before(next_mixture).patches_end;
         for (record, texel) in (first..).zip(texels) {
@@ -85,8 +87,8 @@ impl Plan<'_> {
             {
                 let before = layout.before(next_mixture);
                 let own = before.patches_end - start..mixture.patches_end - start;
-                (texel.first_patch, texel.patches) =
-                    (first_patch + own.start as u32, own.len() as u32);
+                texel.first_patch = first_patch + own.start as u32;
+                texel.patches = own.len() as u32;
                 let members = &layout.members[before.members_end..mixture.members_end];
                 self.mix(entry, members, &mut patches[own]);
                 next_mixture += 1;
@@ -98,12 +100,13 @@ impl Plan<'_> {
         Hit { barycentric: narrow(weights), ..self.tables.points[face as usize] }
     }
 
-    /// The vertex, or the texel's centre, or the middle of its largest piece if no face is there.
+    /// The vertex, or the texel's centre, or the middle of its largest fragment if no face is there.
     fn centre(&self, entry: Entry) -> Hit {
         if self.settings.target == BakeTarget::Vertices {
             return self.point(entry.face / 3, CORNERS[entry.face as usize % 3]);
         }
-        let (face, origin) = (&self.faces[entry.face as usize], self.canvas.origin(entry.pixel));
+        let face = &self.faces[entry.face as usize];
+        let origin = self.canvas.origin(entry.pixel);
         let mut weights = face.weights(origin + 0.5);
         if weights.min_element().min(1.0 - weights.element_sum()) < -1e-9 {
             weights = face.weights(origin + face.clip(origin).middle());
@@ -113,7 +116,8 @@ impl Plan<'_> {
 
     /// Fills in the patches of a mixture, each with a share that goes by its area.
     fn mix(&self, entry: Entry, members: &[u32], patches: &mut [Patch]) {
-        let (mut unfilled, mut total) = (patches.iter_mut(), 0.0);
+        let mut unfilled = patches.iter_mut();
+        let mut total = 0.0;
         let mut add = |face: u32, [a, b, c]: [DVec2; 3], area: f64| {
             *unfilled.next().expect("the layout counted it") = Patch {
                 corner: self.point(face, a),

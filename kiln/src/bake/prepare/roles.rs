@@ -5,7 +5,9 @@ use std::fmt::Display;
 
 use scene::{PackOptions, Place, Primitive, Scene, printable};
 
-use crate::bake::{BakeSettings, BakeTarget, HighToLow};
+use crate::bake::options::BakeTarget;
+use crate::bake::pass::Visibility;
+use crate::bake::settings::{BakeSettings, HighToLow};
 use crate::error::require;
 use crate::{Error, Result};
 
@@ -13,7 +15,7 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Target {
     pub(crate) instance: usize,
-    /// The set of [`Parts::groups`] that it is projected onto.
+    /// The set of [`Roles::groups`] that it is projected onto.
     pub(crate) sources: Option<usize>,
     pub(crate) cage: Cage,
 }
@@ -29,7 +31,7 @@ pub(crate) enum Cage {
 
 /// The roles of a scene's instances.
 #[derive(Debug)]
-pub(crate) struct Parts {
+pub(crate) struct Roles {
     /// By rising instance.
     pub(crate) targets: Vec<Target>,
     /// For each instance whose rays see it alone, the set of `groups` that holds it.
@@ -38,12 +40,22 @@ pub(crate) struct Parts {
     groups: Vec<Vec<usize>>,
 }
 
-impl Parts {
+impl BakeSettings {
+    /// Checks that a scene has the objects, UV sets and cages that are asked for. A bake does so too.
+    pub fn check_scene(&self, scene: &Scene) -> Result<()> {
+        scene.validate()?;
+        Roles::new(scene, self).map(drop)
+    }
+}
+
+impl Roles {
     pub(crate) fn new(scene: &Scene, settings: &BakeSettings) -> Result<Self> {
         let plain = HighToLow::default();
         let high = settings.high_to_low.as_ref().unwrap_or(&plain);
-        let (all, projects) = (|| 0..scene.instances.len(), settings.high_to_low.is_some());
-        let (mut named, cages) = (find(scene, &high.sources)?, find(scene, &high.cages)?);
+        let all = || 0..scene.instances.len();
+        let projects = settings.high_to_low.is_some();
+        let mut named = find(scene, &high.sources)?;
+        let cages = find(scene, &high.cages)?;
         let is_high = |&instance: &usize| projects && stem(scene, instance, "_high").is_some();
         if named.is_empty() {
             named.extend(all().filter(is_high));
@@ -74,7 +86,8 @@ impl Parts {
         // For each baked instance, what it shows and its cage.
         let mut roles = BTreeMap::new();
         for (index, &instance) in baked.iter().enumerate() {
-            let (mut sources, mut cage) = (&named[..], cages.get(index).copied());
+            let mut sources = &named[..];
+            let mut cage = cages.get(index).copied();
             if high.match_names {
                 let stem = stem(scene, instance, "_low").ok_or_else(|| {
                     invalid(scene, instance, "has no _low in its name, so it matches no part")
@@ -102,14 +115,14 @@ impl Parts {
                     || high.match_names && is_named())
         };
 
-        // If no pass looks at the scene, another set takes its place, and it needs no tree.
+        // If no pass looks at the scene, another set takes its place, and it needs no BVH.
         let mut indices = BTreeMap::new();
         let mut group = |mut set: Vec<usize>| {
             set.sort_unstable();
             let next = indices.len();
             *indices.entry(set).or_insert(next)
         };
-        if settings.passes.iter().any(|pass| pass.sees_scene()) {
+        if settings.passes.iter().any(|pass| pass.visibility() == Visibility::Scene) {
             group(all().filter(|instance| !is_stand_in(instance)).collect());
         }
         let without_mesh = if high.average_normals { Cage::AverageNormals } else { Cage::None };
@@ -120,7 +133,7 @@ impl Parts {
         };
         let targets = roles.iter().map(target).collect();
         let mut own_groups = BTreeMap::new();
-        if settings.passes.iter().any(|pass| pass.sees_own_instance()) {
+        if settings.passes.iter().any(|pass| pass.visibility() == Visibility::OwnInstance) {
             own_groups.extend(shaded.iter().map(|&instance| (instance, group(vec![instance]))));
         }
         let mut groups = vec![Vec::new(); indices.len().max(1)];
@@ -128,7 +141,7 @@ impl Parts {
         Ok(Self { targets, own_groups, groups })
     }
 
-    /// Makes the first group the scene, and gives each other a tree of its own.
+    /// Makes the first group the scene, and gives each other a BVH of its own.
     pub(crate) fn pack_options(&self, scene: &Scene) -> PackOptions {
         let mut options = PackOptions::default();
         let is_hidden = |instance: &usize| self.groups[0].binary_search(instance).is_err();
@@ -144,7 +157,8 @@ pub(crate) fn primitives(scene: &Scene, instance: usize) -> &[Primitive] {
 
 /// The instances of some names, in that order and each once.
 fn find(scene: &Scene, names: &[String]) -> Result<Vec<usize>> {
-    let (mut found, mut seen) = (Vec::new(), BTreeSet::new());
+    let mut found = Vec::new();
+    let mut seen = BTreeSet::new();
     for name in names {
         found.extend(scene.find_instances(name)?.into_iter().filter(|&index| seen.insert(index)));
     }
@@ -154,7 +168,7 @@ fn find(scene: &Scene, names: &[String]) -> Result<Vec<usize>> {
 /// The instances to bake, which are found to have the UV set. Unless named, none is of `others`.
 fn baked(scene: &Scene, settings: &BakeSettings, others: &BTreeSet<usize>) -> Result<Vec<usize>> {
     let has_set = |instance: usize, set: usize| {
-        let has = |part: &Primitive| part.uvs.get(set).is_some_and(|uvs| !uvs.is_empty());
+        let has = |primitive: &Primitive| primitive.uvs.get(set).is_some_and(|uvs| !uvs.is_empty());
         primitives(scene, instance).iter().all(has)
     };
     let needs_uvs = settings.target != BakeTarget::Vertices || settings.needs_tangents();

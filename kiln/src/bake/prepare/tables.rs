@@ -9,11 +9,11 @@ use scene::{Packed, Primitive, Scene};
 
 use super::cage;
 use super::face::Face;
-use super::roles::{Cage, Parts, Target, primitives};
+use super::roles::{Cage, Roles, Target, primitives};
 use crate::Result;
-use crate::bake::BakeSettings;
+use crate::bake::settings::BakeSettings;
 
-/// The tables of a bake.
+/// The arrays that the kernels index by face or by instance.
 #[derive(Debug)]
 pub(crate) struct Tables {
     /// A point of each face.
@@ -25,7 +25,7 @@ pub(crate) struct Tables {
 }
 
 impl Tables {
-    pub(crate) fn new(scene: &Scene, packed: &Packed, roles: &Parts, faces: &[Face]) -> Self {
+    pub(crate) fn new(scene: &Scene, packed: &Packed, roles: &Roles, faces: &[Face]) -> Self {
         let point = |face: &Face| {
             let [instance, primitive, triangle] =
                 [face.instance, face.primitive, face.triangle].map(|index| index as usize);
@@ -38,7 +38,8 @@ impl Tables {
         for (&instance, &group) in &roles.own_groups {
             parts[instance].own_root = root(group);
         }
-        let (mut cage, mut first_face) = (Vec::new(), 0);
+        let mut cage = Vec::new();
+        let mut first_face = 0;
         for target in &roles.targets {
             let count =
                 scene.meshes[scene.instances[target.instance].mesh].triangle_count() as usize;

@@ -6,7 +6,8 @@ use scene::Scene;
 use super::face::Face;
 use super::layout::{Canvas, Entry, Layout};
 use super::roles::{Target, primitives, refusal};
-use crate::bake::{BakeSettings, Texels};
+use crate::bake::options::Texels;
+use crate::bake::settings::BakeSettings;
 use crate::{Result, limits};
 
 /// One row, with a pixel for each vertex, and a record for each that has a visible face.
@@ -30,7 +31,8 @@ pub(crate) fn lay_out(
 
     // The pixel that stands for a corner's vertex, and the corner.
     let mut corners = Vec::with_capacity(3 * faces.len());
-    let (mut shared, mut first_face) = (Vec::new(), 0);
+    let mut shared = Vec::new();
+    let mut first_face = 0;
     for primitive in all() {
         let first_pixel = shared.len() as u32;
         let mut firsts = std::collections::HashMap::new();

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValue;
 use kiln::{
     BakePass, BakeSettings, BakeTarget, Green, HighToLow, IdSource, LightPaths, NormalSpace,
     Result, Scene, Texels,
@@ -23,7 +24,7 @@ pub struct Args {
     pub output: OutputArgs,
     /// What to bake
     #[arg(long, value_name = "P[,P...]", value_delimiter = ',', required = true,
-          value_parser = parse::one_of(BakePass::ALL.iter().map(|&pass| (pass.name(), pass))))]
+          value_parser = parse::one_of(BakePass::ALL.iter().map(|&pass| (PossibleValue::new(pass.name()).help(pass.summary()), pass))))]
     pass: Vec<BakePass>,
     /// An object to bake; several share one atlas [default: all that have the UV set]
     #[arg(long, value_name = "NAME")]
@@ -185,17 +186,28 @@ impl Args {
     }
 
     pub fn settings(&self) -> BakeSettings {
-        let (mut all, passes, high) = (BakeSettings::default(), &self.passes, &self.high);
-        (all.passes, all.objects) = (self.pass.clone(), self.object.clone());
-        (all.size, all.uv_set, all.margin) = (self.output.size, self.uv, self.margin);
-        (all.texels, all.mask) = (self.texels, self.checks.mask.is_some());
-        (all.normal_space, all.green) = (passes.normal_space, passes.green);
-        (all.light, all.id, all.ao_distance) = (passes.light, passes.id, passes.ao_distance);
+        let mut all = BakeSettings::default();
+        let passes = &self.passes;
+        let high = &self.high;
+        all.passes = self.pass.clone();
+        all.objects = self.object.clone();
+        all.size = self.output.size;
+        all.uv_set = self.uv;
+        all.margin = self.margin;
+        all.texels = self.texels;
+        all.mask = self.checks.mask.is_some();
+        all.normal_space = passes.normal_space;
+        all.green = passes.green;
+        all.light = passes.light;
+        all.id = passes.id;
+        all.ao_distance = passes.ao_distance;
         all.thickness_distance = passes.thickness_distance;
         all.curvature_radius = passes.curvature_radius;
         let tracing = self.job.tracing(1, self.device.kernel);
-        (all.samples, all.bounces) = (self.samples, tracing.bounces);
-        (all.seed, all.mode) = (tracing.seed, tracing.mode);
+        all.samples = self.samples;
+        all.bounces = tracing.bounces;
+        all.seed = tracing.seed;
+        all.mode = tracing.mode;
         if self.vertex_colors {
             all.target = BakeTarget::Vertices;
         } else if self.udim || has_udim(&self.output.output) {
@@ -203,7 +215,8 @@ impl Args {
         }
         if high.is_given() {
             let to_low = all.high_to_low.insert(HighToLow::default());
-            (to_low.sources, to_low.cages) = (high.from.clone(), high.cage.clone());
+            to_low.sources = high.from.clone();
+            to_low.cages = high.cage.clone();
             to_low.match_names = high.match_names;
             to_low.extrusion = high.cage_extrusion.unwrap_or(0.0);
             to_low.average_normals = high.average_normals;

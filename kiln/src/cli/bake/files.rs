@@ -51,7 +51,8 @@ impl<'a> Files<'a> {
         if checks.mask.as_deref().is_some_and(|mask| has_udim(mask) != has_udim(output)) {
             return refuse("the output and the mask need {udim} both or neither");
         }
-        let (mut images, mut glb) = (Vec::new(), None);
+        let mut images = Vec::new();
+        let mut glb = None;
         if args.ends_in("glb") {
             settings.check_glb()?;
             let Some(source) = source else {

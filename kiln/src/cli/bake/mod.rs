@@ -59,7 +59,8 @@ pub fn judge(report: &BakeReport, settings: &BakeSettings, strict: bool) -> Exit
     if report.covered_texels > 0 && report.coverage < 0.01 {
         say("warning: the UVs cover less than 1% of the picture; they may be packed or scaled");
     }
-    let (faults, level) = (report.faults(), if strict { "error" } else { "warning" });
+    let faults = report.faults();
+    let level = if strict { "error" } else { "warning" };
     faults.iter().for_each(|fault| say(format_args!("{level}: {fault}")));
     if strict && !faults.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }

@@ -1,7 +1,7 @@
 //! Moves vertices along their normals by a height that a graph gives.
 
-mod sheet;
 mod subdivide;
+mod surface;
 mod weld;
 
 use device_api::{Device, Watch};
@@ -11,9 +11,9 @@ use scene::graph::{Shader, Type};
 use scene::limits::COORDINATE;
 use scene::{GlbEdits, Place, Primitive, Scene, printable};
 
-use self::sheet::Sheet;
+use self::surface::Surface;
+use super::graph::Evaluation;
 use crate::error::require;
-use crate::eval::graph::Evaluation;
 use crate::{Result, limits};
 
 /// How to displace.
@@ -26,11 +26,13 @@ pub struct DisplaceSettings {
     pub midlevel: f32,
     /// How often each triangle is first cut into four.
     pub subdivisions: u32,
+    /// The most bytes to allocate on the device. It does not change the result.
+    pub memory_limit: Option<u64>,
 }
 
 impl Default for DisplaceSettings {
     fn default() -> Self {
-        Self { scale: 1.0, midlevel: 0.0, subdivisions: 0 }
+        Self { scale: 1.0, midlevel: 0.0, subdivisions: 0, memory_limit: None }
     }
 }
 
@@ -68,24 +70,34 @@ pub fn displace(
     watch: &mut dyn Watch,
 ) -> Result<Vec<Displaced>> {
     check(scene, instances, height, settings)?;
-    let sheet = |&instance: &usize| {
+    let surface = |&instance: &usize| {
         let instance = &scene.instances[instance];
-        Sheet::new(&scene.meshes[instance.mesh], instance.transform, 1 << settings.subdivisions)
+        Surface::new(&scene.meshes[instance.mesh], instance.transform, 1 << settings.subdivisions)
     };
-    let sheets: Vec<Sheet> = instances.par_iter().map(sheet).collect();
-    let (mut vertices, mut ranges) = (Vec::new(), Vec::new());
-    for (index, sheet) in (0u32..).zip(&sheets) {
+    let surfaces: Vec<Surface> = instances.par_iter().map(surface).collect();
+    let mut vertices = Vec::new();
+    let mut ranges = Vec::new();
+    for (index, surface) in (0u32..).zip(&surfaces) {
         let first = vertices.len();
-        vertices.extend(sheet.vertices().map(|vertex| (index, vertex)));
+        vertices.extend(surface.vertices().map(|vertex| (index, vertex)));
         ranges.push(first..vertices.len());
     }
 
-    let (kernel, items) = (&GRAPH_HEIGHTS, vertices.len() as u32);
-    let evaluation =
-        Evaluation { device, shader: height, kernel, items, samples: 1, batch: 1 << 16 };
+    let kernel = &GRAPH_HEIGHTS;
+    let items = vertices.len() as u32;
+    let memory_limit = settings.memory_limit;
+    let evaluation = Evaluation {
+        device,
+        shader: height,
+        kernel,
+        items,
+        samples: 1,
+        batch: 1 << 16,
+        memory_limit,
+    };
     let inputs = |item: u32| {
-        let (sheet, vertex) = vertices[item as usize];
-        sheets[sheet as usize].inputs(vertex)
+        let (surface, vertex) = vertices[item as usize];
+        surfaces[surface as usize].inputs(vertex)
     };
     let heights = evaluation
         .run(|scene| scene, |items| items.into_par_iter().map(inputs).collect(), watch)?
@@ -94,9 +106,9 @@ pub fn displace(
         |height| (f64::from(height) - f64::from(settings.midlevel)) * f64::from(settings.scale);
     let distances: Vec<f64> = heights.into_iter().map(|height: f32| distance(height)).collect();
 
-    let raised = sheets.into_par_iter().zip(ranges).zip(instances);
-    let displaced = raised.flat_map_iter(|((sheet, range), &instance)| {
-        sheet.raise(&distances[range]).into_iter().enumerate().map(
+    let raised = surfaces.into_par_iter().zip(ranges).zip(instances);
+    let displaced = raised.flat_map_iter(|((surface, range), &instance)| {
+        surface.displace(&distances[range]).into_iter().enumerate().map(
             move |(primitive, (geometry, origins))| Displaced {
                 instance,
                 primitive,
@@ -123,7 +135,7 @@ fn check(
     height: &Shader,
     settings: &DisplaceSettings,
 ) -> Result<()> {
-    let DisplaceSettings { scale, midlevel, subdivisions } = *settings;
+    let DisplaceSettings { scale, midlevel, subdivisions, .. } = *settings;
     require!(
         scale.is_finite() && midlevel.is_finite(),
         "the scale and the midlevel must be finite"

@@ -16,8 +16,10 @@ pub(super) struct Subdivided {
 /// Cuts each edge into this many parts.
 pub(super) fn subdivide(coarse: &[[u32; 3]], cuts: u32) -> Subdivided {
     let mut triangles = Vec::with_capacity(coarse.len() * (cuts * cuts) as usize);
-    let (mut origins, mut shared) = (Vec::new(), HashMap::new());
-    let (mut row, mut last_row) = (Vec::new(), Vec::<u32>::new());
+    let mut origins = Vec::new();
+    let mut shared = HashMap::new();
+    let mut row = Vec::new();
+    let mut last_row = Vec::<u32>::new();
     for (index, &corners) in (0..).zip(coarse) {
         for y in 0..=cuts {
             row.clear();

@@ -13,7 +13,9 @@ pub(super) fn weld(points: &[DVec3], labels: impl Fn(usize) -> u32, reach: f64) 
     let cell = |point: DVec3| (point / (16.0 * reach) + 0.37).floor().as_i64vec3();
     let mut firsts = HashMap::<(u32, I64Vec3), Vec<u32>>::new();
     let weld = |(index, &point): (usize, &DVec3)| {
-        let (label, low, high) = (labels(index), cell(point - reach), cell(point + reach));
+        let label = labels(index);
+        let low = cell(point - reach);
+        let high = cell(point + reach);
         let cells = (low.x..=high.x).flat_map(|x| {
             (low.y..=high.y).flat_map(move |y| (low.z..=high.z).map(move |z| I64Vec3::new(x, y, z)))
         });

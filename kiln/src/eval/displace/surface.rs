@@ -13,17 +13,17 @@ use scene::{Mesh, Primitive};
 use super::subdivide::{Origin, Subdivided, subdivide};
 use super::weld::weld;
 
-/// Vertices are in one place if they are nearer than this part of the mesh's size.
+/// Vertices are in one place if they are nearer than this fraction of the mesh's size.
 const SAME_PLACE: f64 = 1e-6;
 /// Unit normals are one if they are nearer than this.
 const SAME_NORMAL: f64 = 1e-3;
 
-pub(super) struct Sheet<'a> {
+pub(super) struct Surface<'a> {
     to_world: DAffine3,
     /// Takes normals to world space.
     turn: DMat3,
-    parts: Vec<Part<'a>>,
-    /// The fine triangles of all the parts, as points and as fans.
+    submeshes: Vec<Submesh<'a>>,
+    /// The fine triangles of all the submeshes, as points and as fans.
     point_triangles: Vec<[u32; 3]>,
     fan_triangles: Vec<[u32; 3]>,
     fans: usize,
@@ -31,18 +31,21 @@ pub(super) struct Sheet<'a> {
     points: Vec<DVec3>,
 }
 
-struct Part<'a> {
+/// A primitive, and its subdivision.
+struct Submesh<'a> {
     coarse: &'a Primitive,
     fine: Subdivided,
     /// The point and the fan of each fine vertex.
-    homes: Vec<[u32; 2]>,
+    point_and_fan: Vec<[u32; 2]>,
     first_triangle: usize,
 }
 
-impl<'a> Sheet<'a> {
+impl<'a> Surface<'a> {
     /// The transform must have an inverse.
     pub(super) fn new(mesh: &'a Mesh, to_world: DAffine3, cuts: u32) -> Self {
-        let (mut positions, mut normals, mut triangles) = (Vec::new(), Vec::new(), Vec::new());
+        let mut positions = Vec::new();
+        let mut normals = Vec::new();
+        let mut triangles = Vec::new();
         for primitive in &mesh.primitives {
             let first = positions.len() as u32;
             triangles.extend(primitive.triangles.iter().map(|corners| corners.map(|i| first + i)));
@@ -57,24 +60,26 @@ impl<'a> Sheet<'a> {
         let renumbered = |numbers: &[u32]| -> Vec<_> {
             triangles.iter().map(|corners| corners.map(|i| numbers[i as usize])).collect()
         };
-        let (coarse_points, coarse_fans) = (renumbered(&places), renumbered(&sides));
+        let coarse_points = renumbered(&places);
+        let coarse_fans = renumbered(&sides);
         let (points, fans) =
             rayon::join(|| subdivide(&coarse_points, cuts), || subdivide(&coarse_fans, cuts));
 
         let mut first_triangle = 0;
-        let part = |coarse: &'a Primitive| {
+        let submesh = |coarse: &'a Primitive| {
             let fine = subdivide(&coarse.triangles, cuts);
-            let mut homes = vec![[0; 2]; fine.origins.len()];
+            let mut point_and_fan = vec![[0; 2]; fine.origins.len()];
             for (index, corners) in (first_triangle..).zip(&fine.triangles) {
                 for (i, &vertex) in corners.iter().enumerate() {
-                    homes[vertex as usize] = [points.triangles[index][i], fans.triangles[index][i]];
+                    point_and_fan[vertex as usize] =
+                        [points.triangles[index][i], fans.triangles[index][i]];
                 }
             }
-            let part = Part { coarse, homes, first_triangle, fine };
-            first_triangle += part.fine.triangles.len();
-            part
+            let submesh = Submesh { coarse, point_and_fan, first_triangle, fine };
+            first_triangle += submesh.fine.triangles.len();
+            submesh
         };
-        let parts = mesh.primitives.iter().map(part).collect();
+        let submeshes = mesh.primitives.iter().map(submesh).collect();
         let point = |&(triangle, [x, y]): &Origin| {
             let [a, b, c] = coarse_points[triangle as usize].map(|i| positions[i as usize]);
             a + (b - a) * f64::from(x) + (c - a) * f64::from(y)
@@ -82,7 +87,7 @@ impl<'a> Sheet<'a> {
         Self {
             to_world,
             turn: to_world.matrix3.inverse().transpose(),
-            parts,
+            submeshes,
             points: points.origins.iter().map(point).collect(),
             point_triangles: points.triangles,
             fans: fans.origins.len(),
@@ -90,26 +95,30 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    /// Each fine vertex, as its part and its index there.
+    /// Each fine vertex, as its submesh and its index there.
     pub(super) fn vertices(&self) -> impl Iterator<Item = (u32, u32)> {
-        let of_part =
-            |(index, part): (u32, &Part)| (0..part.homes.len() as u32).map(move |i| (index, i));
-        (0..).zip(&self.parts).flat_map(of_part)
+        let of_submesh = |(index, submesh): (u32, &Submesh)| {
+            (0..submesh.point_and_fan.len() as u32).map(move |i| (index, i))
+        };
+        (0..).zip(&self.submeshes).flat_map(of_submesh)
     }
 
     /// What a graph sees at a vertex.
-    pub(super) fn inputs(&self, (part, vertex): (u32, u32)) -> Inputs {
-        let (part, vertex) = (&self.parts[part as usize], vertex as usize);
-        let (coarse, point) = (part.coarse, self.points[part.homes[vertex][0] as usize]);
-        let normal = narrow(self.world_normal(part, vertex));
-        let [x, y, z, sign] = part.blend(&coarse.tangents, vertex).unwrap_or_default();
+    pub(super) fn inputs(&self, (submesh, vertex): (u32, u32)) -> Inputs {
+        let submesh = &self.submeshes[submesh as usize];
+        let vertex = vertex as usize;
+        let coarse = submesh.coarse;
+        let point = self.points[submesh.point_and_fan[vertex][0] as usize];
+        let normal = narrow(self.world_normal(submesh, vertex));
+        let [x, y, z, sign] = submesh.blend(&coarse.tangents, vertex).unwrap_or_default();
         let tangent = self.to_world.transform_vector3(widen([x, y, z])).normalize_or_zero();
         let mirrors = (sign < 0.0) != (self.turn.determinant() < 0.0);
         Inputs {
             at: Varyings {
-                color: part.blend(&coarse.colors, vertex).map_or(Vec4::ONE, Vec4::from),
-                uvs: [0, 1]
-                    .map(|set| part.blend(&coarse.uvs[set], vertex).map_or(Vec2::ZERO, Vec2::from)),
+                color: submesh.blend(&coarse.colors, vertex).map_or(Vec4::ONE, Vec4::from),
+                uvs: [0, 1].map(|set| {
+                    submesh.blend(&coarse.uvs[set], vertex).map_or(Vec2::ZERO, Vec2::from)
+                }),
                 position: narrow(self.to_world.transform_point3(point)),
                 object_position: narrow(point),
                 ..Varyings::default()
@@ -122,10 +131,10 @@ impl<'a> Sheet<'a> {
         }
     }
 
-    fn world_normal(&self, part: &Part, vertex: usize) -> DVec3 {
-        let coarse = part.coarse;
-        let normal = part.blend(&coarse.normals, vertex).map(widen).unwrap_or_else(|| {
-            let corners = coarse.triangles[part.fine.origins[vertex].0 as usize];
+    fn world_normal(&self, submesh: &Submesh, vertex: usize) -> DVec3 {
+        let coarse = submesh.coarse;
+        let normal = submesh.blend(&coarse.normals, vertex).map(widen).unwrap_or_else(|| {
+            let corners = coarse.triangles[submesh.fine.origins[vertex].0 as usize];
             let [a, b, c] = corners.map(|i| widen(coarse.positions[i as usize]));
             (b - a).cross(c - a)
         });
@@ -134,43 +143,44 @@ impl<'a> Sheet<'a> {
 
     /// Moves each point by the mean height of its [`vertices`](Self::vertices), in world units, along
     /// their mean normal. Returns each primitive's new geometry, and the origins of its vertices.
-    pub(super) fn raise(self, heights: &[f64]) -> Vec<(Primitive, Vec<Origin>)> {
+    pub(super) fn displace(self, heights: &[f64]) -> Vec<(Primitive, Vec<Origin>)> {
         let moved = self.moved_points(heights);
-        let (before, after) = (self.fan_normals(&self.points), self.fan_normals(&moved));
-        let finish = |part: Part| {
-            let positions: Vec<_> = part
-                .homes
+        let before = self.fan_normals(&self.points);
+        let after = self.fan_normals(&moved);
+        let finish = |submesh: Submesh| {
+            let positions: Vec<_> = submesh
+                .point_and_fan
                 .iter()
                 .map(|&[point, _]| narrow(moved[point as usize]).to_array())
                 .collect();
-            let mut geometry = Primitive::new(positions, [], part.coarse.material);
-            for (vertex, &[_, fan]) in part.homes.iter().enumerate() {
+            let mut geometry = Primitive::new(positions, [], submesh.coarse.material);
+            for (vertex, &[_, fan]) in submesh.point_and_fan.iter().enumerate() {
                 // Turned as the surface has, so that normals which an artist has edited stay so.
                 let turn = match (before[fan as usize], after[fan as usize]) {
                     (Some(before), Some(after)) => DQuat::from_rotation_arc(before, after),
                     _ => DQuat::IDENTITY,
                 };
-                let Some(normal) = part.blend(&part.coarse.normals, vertex) else { break };
+                let Some(normal) = submesh.blend(&submesh.coarse.normals, vertex) else { break };
                 let normal = (turn * widen(normal)).normalize_or(DVec3::Z);
                 geometry.normals.push(narrow(normal).to_array());
-                if let Some([x, y, z, sign]) = part.blend(&part.coarse.tangents, vertex) {
+                if let Some([x, y, z, sign]) = submesh.blend(&submesh.coarse.tangents, vertex) {
                     let tangent = (turn * widen([x, y, z])).reject_from_normalized(normal);
                     let tangent = narrow(tangent.normalize_or(normal.any_orthonormal_vector()));
                     geometry.tangents.push(tangent.extend(1f32.copysign(sign)).to_array());
                 }
             }
-            geometry.triangles = part.fine.triangles;
-            (geometry, part.fine.origins)
+            geometry.triangles = submesh.fine.triangles;
+            (geometry, submesh.fine.origins)
         };
-        self.parts.into_iter().map(finish).collect()
+        self.submeshes.into_iter().map(finish).collect()
     }
 
     /// The means weigh each corner by its angle, so they do not depend on how faces were cut up.
     fn moved_points(&self, mut heights: &[f64]) -> Vec<DVec3> {
         let mut sums = vec![(DVec3::ZERO, 0.0, 0.0); self.points.len()];
-        for part in &self.parts {
+        for submesh in &self.submeshes {
             let triangles =
-                part.fine.triangles.iter().zip(&self.point_triangles[part.first_triangle..]);
+                submesh.fine.triangles.iter().zip(&self.point_triangles[submesh.first_triangle..]);
             for (vertices, points) in triangles {
                 let corners =
                     points.map(|i| self.to_world.transform_point3(self.points[i as usize]));
@@ -179,9 +189,9 @@ impl<'a> Sheet<'a> {
                     (b - a).cross(c - a).normalize_or_zero() * self.turn.determinant().signum()
                 };
                 for ((&vertex, &point), angle) in vertices.iter().zip(points).zip(angles(corners)) {
-                    let normal = match part.coarse.normals.is_empty() {
+                    let normal = match submesh.coarse.normals.is_empty() {
                         true => flat(),
-                        false => self.world_normal(part, vertex as usize),
+                        false => self.world_normal(submesh, vertex as usize),
                     };
                     let (normals, height, weight) = &mut sums[point as usize];
                     *normals += normal * angle;
@@ -189,7 +199,7 @@ impl<'a> Sheet<'a> {
                     *weight += angle;
                 }
             }
-            heights = &heights[part.homes.len()..];
+            heights = &heights[submesh.point_and_fan.len()..];
         }
         let moved = |(&point, (normals, height, weight)): (&DVec3, (DVec3, f64, f64))| {
             // The two faces of a card cancel, and what rounding leaves of them is no direction.
@@ -215,12 +225,14 @@ impl<'a> Sheet<'a> {
     }
 }
 
-impl Part<'_> {
+impl Submesh<'_> {
     /// An attribute at a fine vertex, unless the primitive lacks it.
     fn blend<const N: usize>(&self, values: &[[f32; N]], vertex: usize) -> Option<[f32; N]> {
         let (triangle, [x, y]) = self.fine.origins[vertex];
         let [a, b, c] = self.coarse.triangles[triangle as usize].map(|i| values.get(i as usize));
-        let (a, b, c) = (a?, b?, c?);
+        let a = a?;
+        let b = b?;
+        let c = c?;
         Some(std::array::from_fn(|i| a[i] * (1.0 - x - y) + b[i] * x + c[i] * y))
     }
 }

@@ -1,7 +1,9 @@
-//! What a kind of job tells the runner.
+//! What a kind of job, such as a render or a bake, tells the runner.
 //!
 //! A job is some [`Layer`]s of items, and each item has running sums that take its samples in
-//! order. That is all that the runner, a checkpoint or a part knows of it.
+//! order. That is all that the runner, a checkpoint or a part knows of it. A job goes from a
+//! [`JobSpec`] to a [`PreparedJob`] on the host, has a [`Session`] on each device, and is finished
+//! with a [`Finisher`].
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
@@ -12,7 +14,8 @@ use device_api::{
 };
 use scene::Scene;
 
-pub(crate) use super::tally::Piece;
+use super::finisher::Finisher;
+use super::range::WorkRange;
 use crate::Result;
 
 /// Items that are evaluated alike: a render's pixels, or the texels of one pass of a bake.
@@ -28,28 +31,31 @@ pub(crate) struct Layer {
 /// The sums of a layer, item by item.
 pub(crate) type Sums = Vec<[f32; 4]>;
 
-/// All that decides a job's sums, by name, but for the number of samples.
+/// What tells one job from another, by name: its kind, its scene and its settings. The number of
+/// samples is left out, so that a finished job can go on to more.
 pub(crate) type Identity = BTreeMap<String, String>;
 
 /// A job as it was asked for, with settings that have been checked.
-pub(crate) trait Order: Sync {
-    type Work: Work;
+pub(crate) trait JobSpec: Sync {
+    type Prepared: PreparedJob;
 
-    /// `render` or `bake`.
+    /// Its name in stored files, such as `render`.
     const KIND: &str;
 
     fn scene(&self) -> &Scene;
 
-    /// The settings that decide the sums. Files store these words, so they must never change, and
+    /// The settings that decide the result. Files store these words, so they must never change, and
     /// a new setting is named only where it is not at its default.
     fn settings(&self) -> Vec<(&'static str, String)>;
 
+    /// The kernel mode to run on a device.
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice;
 
+    /// The kernels to load, which happens while the job is being prepared.
     fn kernels(&self, mode: Mode) -> KernelSet;
 
     /// All the work on the host that comes before the first sample.
-    fn prepare(&self) -> Result<Self::Work>;
+    fn prepare(&self) -> Result<Self::Prepared>;
 
     fn identity(&self) -> Identity {
         let scene = format!("{:032x}", self.scene().fingerprint());
@@ -59,12 +65,16 @@ pub(crate) trait Order: Sync {
 }
 
 /// A job that is ready for devices.
-pub(crate) trait Work: Sync {
+pub(crate) trait PreparedJob: Sync {
+    /// What finishing makes of the sums.
+    type Output;
+
     fn layers(&self) -> Vec<Layer>;
 
-    /// Exactly what [`open`](Work::open) allocates, but for the number of items.
+    /// Exactly what [`open`](PreparedJob::open) allocates. The runner fills in the number of items.
     fn needs(&self, device: &DeviceInfo, mode: Mode) -> Needs;
 
+    /// Uploads the scene to a device, and allocates the buffers of the plan.
     fn open<'a>(
         &'a self,
         device: &'a dyn Device,
@@ -73,16 +83,19 @@ pub(crate) trait Work: Sync {
         plan: &Plan,
     ) -> device_api::Result<Box<dyn Session + 'a>>;
 
-    /// About the bytes that making the pictures takes of the host, beside the sums.
+    /// About the bytes that finishing takes of the host, beside the sums.
     fn picture_bytes(&self) -> u64;
 
-    /// All that it takes to make pictures of the sums, for a part to carry.
-    fn finishing(&self) -> Vec<u8>;
+    /// Makes the result of the complete sums of every layer.
+    fn finish(&self, sums: Vec<Sums>, finisher: &Finisher) -> Result<Self::Output>;
+
+    /// All that a merge needs to finish the job without its scene. Part 0 stores it.
+    fn finishing_data(&self) -> Vec<u8>;
 }
 
 /// A job on one device. It allocates nothing.
 pub(crate) trait Session: Send {
-    /// The sums of the items that are run, from its first byte.
+    /// The buffer that holds the sums of the current tile, from its first byte.
     fn sums(&self) -> &RawBuffer;
 
     /// How many of these items, from the first, fit in its buffers. They are at most a tile.
@@ -95,6 +108,7 @@ pub(crate) trait Session: Send {
         Ok(ControlFlow::Continue(()))
     }
 
-    /// Sweeps a piece that has been loaded. The progress is along the piece's line, from its `ahead` on.
-    fn run(&mut self, piece: &Piece, watch: &mut dyn Watch) -> device_api::Result<Outcome>;
+    /// Adds the missing samples to a tile that has been loaded. Its progress goes through
+    /// [`WorkRange::pending`].
+    fn run(&mut self, tile: &WorkRange, watch: &mut dyn Watch) -> device_api::Result<Outcome>;
 }

@@ -1,0 +1,169 @@
+//! A render as a job for the runner. It has one layer, whose items are the region's pixels.
+
+use device_api::{
+    Budget, Buffer, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Outcome, Pipeline,
+    Plan, RawBuffer, Task, Watch, Workspace,
+};
+use kernel_std::Tile;
+use kernels_ptx::stages::JobArg;
+use scene::{Camera, DeviceScene, Extended, PackOptions, Packed, Scene};
+
+use super::finish::RenderFinishing;
+use super::settings::RenderSettings;
+use crate::job::finisher::Finisher;
+use crate::job::kind::{JobSpec, Layer, PreparedJob, Session, Sums};
+use crate::job::range::WorkRange;
+use crate::trace::film_layout::FilmLayout;
+use crate::trace::tracer::{self, Tracer};
+use crate::{Picture, Result};
+
+/// A render as it was asked for.
+pub(crate) struct RenderSpec<'a> {
+    scene: &'a Scene,
+    settings: &'a RenderSettings,
+    camera: Camera,
+}
+
+impl<'a> RenderSpec<'a> {
+    pub(crate) fn new(scene: &'a Scene, settings: &'a RenderSettings) -> Result<Self> {
+        settings.check()?;
+        scene.validate()?;
+        Ok(Self { scene, settings, camera: settings.camera(scene)? })
+    }
+}
+
+impl<'a> JobSpec for RenderSpec<'a> {
+    type Prepared = PreparedRender<'a>;
+
+    const KIND: &'static str = "render";
+
+    fn scene(&self) -> &Scene {
+        self.scene
+    }
+
+    fn settings(&self) -> Vec<(&'static str, String)> {
+        let RenderSettings { size: [columns, rows], region: _, camera: _, passes, tracing } =
+            self.settings;
+        let Tile { x, y, width, height, .. } = self.settings.tile();
+        let is_chosen = |camera: &Camera| {
+            (camera.transform, camera.projection) == (self.camera.transform, self.camera.projection)
+        };
+        let camera = self.scene.cameras.iter().position(is_chosen);
+        vec![
+            ("size", format!("{columns}x{rows}")),
+            ("region", format!("{x},{y},{width},{height}")),
+            ("camera", camera.map_or("framing".into(), |index| index.to_string())),
+            ("passes", passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",")),
+            ("bounces", tracing.bounces.to_string()),
+            ("seed", tracing.seed.to_string()),
+        ]
+    }
+
+    fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
+        let pixels = self.settings.tile().pixels();
+        tracer::choose(self.settings.tracing.mode, device, budget, self.scene, pixels)
+    }
+
+    fn kernels(&self, mode: Mode) -> KernelSet {
+        Tracer { mode, extended: self.scene.extended() }.kernels()
+    }
+
+    fn prepare(&self) -> Result<Self::Prepared> {
+        let packed = Packed::new(self.scene, &PackOptions::default())?;
+        let camera = self.camera.clone();
+        let extended = self.scene.extended();
+        Ok(PreparedRender { settings: self.settings, camera, extended, packed })
+    }
+}
+
+/// A render whose scene has been packed. Its items are the region's pixels, row by row.
+pub(crate) struct PreparedRender<'a> {
+    settings: &'a RenderSettings,
+    camera: Camera,
+    pub(crate) extended: Extended,
+    packed: Packed,
+}
+
+impl PreparedRender<'_> {
+    pub(crate) fn layout(&self) -> FilmLayout {
+        self.settings.layout()
+    }
+
+    pub(crate) fn upload(&self, device: &dyn Device) -> device_api::Result<(DeviceScene, JobArg)> {
+        let scene = self.packed.upload(device)?;
+        let job = self.settings.job(&self.packed, scene.arg(), &self.camera);
+        Ok((scene, job))
+    }
+}
+
+impl PreparedJob for PreparedRender<'_> {
+    type Output = Vec<Picture>;
+
+    fn layers(&self) -> Vec<Layer> {
+        let items = self.settings.tile().pixels() as u32;
+        let samples = self.settings.tracing.samples;
+        vec![Layer { items, planes: self.layout().planes(), samples }]
+    }
+
+    fn needs(&self, device: &DeviceInfo, mode: Mode) -> Needs {
+        let mut needs = Needs::default();
+        needs.scene = self.packed.buffers();
+        needs.bytes_per_item = self.layout().pixel_bytes();
+        needs.workspace =
+            Some(Tracer { mode, extended: self.extended }.workspace(device, self.layout()));
+        needs
+    }
+
+    fn open<'a>(
+        &'a self,
+        device: &'a dyn Device,
+        module: &Module,
+        mode: Mode,
+        plan: &Plan,
+    ) -> device_api::Result<Box<dyn Session + 'a>> {
+        let (scene, job) = self.upload(device)?;
+        let tile = self.settings.tile();
+        let workspace = Workspace::new(device, plan.workspace.expect("a render asks for one"))?;
+        let pipeline = Tracer { mode, extended: self.extended }.pipeline(module, job)?;
+        let floats = plan.tile_items as usize * tile.pass_stride as usize;
+        let film = Buffer::zeroed(device, "film", floats)?;
+        Ok(Box::new(RenderSession { device, workspace, pipeline, film, tile, _scene: scene }))
+    }
+
+    fn picture_bytes(&self) -> u64 {
+        16 * self.settings.tile().pixels() * self.settings.passes.len() as u64
+    }
+
+    fn finish(&self, sums: Vec<Sums>, _: &Finisher) -> Result<Vec<Picture>> {
+        let pictures = RenderFinishing::new(self.settings).finish(sums);
+        Ok(pictures.expect("the sums are those of this render"))
+    }
+
+    fn finishing_data(&self) -> Vec<u8> {
+        serde_json::to_vec(&RenderFinishing::new(self.settings))
+            .expect("numbers and names can be written")
+    }
+}
+
+struct RenderSession<'a> {
+    device: &'a dyn Device,
+    workspace: Workspace,
+    pipeline: Pipeline,
+    film: Buffer<f32>,
+    tile: Tile,
+    _scene: DeviceScene,
+}
+
+impl Session for RenderSession<'_> {
+    fn sums(&self) -> &RawBuffer {
+        self.film.raw()
+    }
+
+    fn run(&mut self, range: &WorkRange, watch: &mut dyn Watch) -> device_api::Result<Outcome> {
+        let Self { workspace, pipeline, film, tile, .. } = self;
+        let pixels = range.items.clone();
+        let samples = range.sweep();
+        let task = Task::render_range(workspace, pipeline, film, *tile, pixels, samples);
+        self.device.task(task, watch)
+    }
+}

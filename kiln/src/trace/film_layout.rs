@@ -1,0 +1,78 @@
+//! Which sums a film keeps for each pixel, and where.
+
+/// Four floats of a pixel's sums.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Plane {
+    /// Radiance, and the number of samples.
+    Combined,
+    /// The base colour at the first hit, and the number of samples that had a hit.
+    Albedo,
+    /// The shading normal at the first hit, and its distance.
+    NormalAndDepth,
+}
+
+impl Plane {
+    /// The planes that the kernels write whenever they write this one, itself included.
+    fn written_with(self) -> &'static [Self] {
+        match self {
+            Self::Combined => &[Self::Combined],
+            Self::Albedo | Self::NormalAndDepth => {
+                &[Self::Combined, Self::Albedo, Self::NormalAndDepth]
+            }
+        }
+    }
+}
+
+/// The planes of a film, in the order of [`Plane`]. Checkpoints and parts store sums in this layout,
+/// so a new plane goes last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FilmLayout {
+    /// A bit for each plane that is there.
+    present: u32,
+}
+
+impl FilmLayout {
+    /// The smallest layout that has these planes.
+    pub(crate) fn with(planes: impl IntoIterator<Item = Plane>) -> Self {
+        let planes = planes.into_iter().flat_map(Plane::written_with);
+        Self { present: planes.fold(0, |present, &plane| present | 1 << plane as u32) }
+    }
+
+    /// The index of a plane among those of a pixel, if the film has it.
+    pub(crate) fn offset(self, plane: Plane) -> Option<u32> {
+        let bit = 1 << plane as u32;
+        (self.present & bit != 0).then(|| (self.present & (bit - 1)).count_ones())
+    }
+
+    pub(crate) fn planes(self) -> u32 {
+        self.present.count_ones()
+    }
+
+    pub(crate) fn pixel_floats(self) -> u32 {
+        4 * self.planes()
+    }
+
+    pub(crate) fn pixel_bytes(self) -> u64 {
+        u64::from(self.pixel_floats()) * size_of::<f32>() as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use kernels_ptx::stages::plane;
+
+    use super::*;
+
+    #[test]
+    fn each_plane_lies_where_the_kernels_write_it() {
+        for (name, offset, planes) in [
+            (Plane::Combined, plane::COMBINED, 1),
+            (Plane::Albedo, plane::ALBEDO, plane::ALL),
+            (Plane::NormalAndDepth, plane::NORMAL_AND_DEPTH, plane::ALL),
+        ] {
+            let layout = FilmLayout::with([name]);
+            assert_eq!((layout.offset(name), layout.planes()), (Some(offset), planes));
+        }
+        assert_eq!(FilmLayout::with([Plane::Combined]).offset(Plane::Albedo), None);
+    }
+}

@@ -1,0 +1,56 @@
+//! Where paths start.
+
+use bytemuck::Zeroable;
+use kernel_std::{Input, Plain};
+use kernels_ptx::SceneArg;
+use kernels_ptx::bake::{Patch, Texel};
+use kernels_ptx::camera::Camera;
+use kernels_ptx::stages::{Job, JobArg};
+
+/// What an item of a job stands for, and so where its paths start.
+#[derive(Clone, Copy)]
+pub(crate) enum PathSource {
+    /// An item is a pixel, and its paths leave this camera.
+    Camera(Camera),
+    /// An item is one of these texels, and its paths start on the surface.
+    Texels { texels: Input<Texel>, patches: Input<Patch>, gather: Gather },
+}
+
+/// The light that the paths of a texel add up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Gather {
+    /// What leaves the surface along its normal.
+    Radiance,
+    /// What arrives at the surface, over π.
+    Irradiance,
+    /// The same, without the light that comes straight from a source.
+    IndirectIrradiance,
+}
+
+impl PathSource {
+    /// The argument of the path tracer's kernels.
+    pub(crate) fn job(self, scene: SceneArg, seed: u32, bounces: u32) -> JobArg {
+        let mut job = JobArg {
+            scene,
+            texels: Input::default(),
+            patches: Input::default(),
+            camera: Plain::zeroed(),
+            seed,
+            bounces,
+            flags: 0,
+        };
+        match self {
+            Self::Camera(camera) => job.camera = Plain(camera),
+            Self::Texels { texels, patches, gather } => {
+                job.texels = texels;
+                job.patches = patches;
+                job.flags = match gather {
+                    Gather::Radiance => 0,
+                    Gather::Irradiance => Job::IRRADIANCE,
+                    Gather::IndirectIrradiance => Job::IRRADIANCE | Job::INDIRECT_ONLY,
+                };
+            }
+        }
+        job
+    }
+}
