@@ -1,4 +1,5 @@
 //! Times Kiln on scenes that it generates, and prints tables in Markdown.
+#![allow(clippy::disallowed_methods, reason = "timings do not depend on a scene's last bits")]
 
 mod eval;
 mod growth;

@@ -3,6 +3,7 @@
 //! An Owen-scrambled net's variance is the mean over its points of a product, with a factor for each
 //! coordinate that depends on its leading zeros alone (Owen, "Monte Carlo Variance of Scrambled Net
 //! Quadrature", 1997). The search lowers that for a model of a path's light, one column at a time.
+#![allow(clippy::disallowed_methods, reason = "its results are stored")]
 
 use kernels_ptx::sampler::{hash, pascal};
 

@@ -62,7 +62,9 @@ pub use job::stats::{DevicePlan, DeviceStats, Stats};
 pub use kernel_std::PixelFormat;
 #[doc(inline)]
 pub use kernels_ptx::query::{Hit, Ray};
-pub use parity::{Cause, Difference, ParityRun, PathStep, parity, replay, shader_parity};
+pub use parity::{
+    Cause, Difference, ParityRun, PathStep, PinnedRun, parity, pinned_parity, replay, shader_parity,
+};
 pub use render::film::Film;
 pub use render::pass::RenderPass;
 pub use render::renderer::Renderer;

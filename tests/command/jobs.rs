@@ -28,32 +28,6 @@ fn the_version_names_the_numerics() {
     assert!(Folder::new().run("--version").stdout.ends_with(&numerics));
 }
 
-/// Checkpoints and parts trust the version. Whoever changes one of these digests raises it.
-#[test]
-fn the_numerics_version_has_these_bits() {
-    let folder = Folder::new();
-    folder.write("marble.json", include_str!("../../examples/graphs/marble.json"));
-    folder.write("sky.json", include_str!("../../examples/graphs/sky.json"));
-    let passes = "ao,bent-normal,curvature,thickness,shadow,normal,combined";
-    let jobs = [
-        "render builtin:example --size 32x18 --samples 8".into(),
-        "render builtin:example --size 2 --samples 4200 --bounces 1".into(),
-        "render builtin:example --size 32x18 --samples 8 --env sky.json --shader Vase:base-color=marble.json".into(),
-        format!("bake builtin:example --object Vase --size 16 --samples 8 --pass {passes}"),
-    ];
-    for device in folder.devices() {
-        let digests = jobs.clone().map(|job| {
-            folder.run(&format!("{job} --device {device} -o {{pass}}.exr --stats stats.json"));
-            folder.json("stats.json")["digest"].as_str().unwrap()[..8].to_owned()
-        });
-        assert_eq!(
-            (kiln::NUMERICS_VERSION, &*digests.join(" ")),
-            (1, "87eba695 e2a57adc a972b7b1 5f066fe9"),
-            "{device}"
-        );
-    }
-}
-
 #[test]
 fn a_sky_graph_and_checkpoints_leave_the_plan_as_it_is() {
     let folder = Folder::with_card();

@@ -1,9 +1,11 @@
 //! The `kiln` command, as a user runs it: `cargo test -p kiln --test command`.
 //!
 //! `KILN_BINARY` names the command to test, where that is not the one that cargo built.
+#![allow(clippy::disallowed_methods, reason = "the oracles use the platform's maths")]
 
 mod bake;
 mod describe;
+mod digests;
 #[cfg(target_os = "linux")]
 mod driver;
 #[cfg(target_os = "linux")]

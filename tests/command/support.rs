@@ -1,6 +1,6 @@
 //! Runs the command in a folder of its own, and reads what it wrote.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -37,6 +37,17 @@ impl Folder {
         let uvs = [[0f32, 1.0], [1.0, 1.0], [0.0, 0.0], [1.0, 0.0]];
         let floats = [corners.as_flattened(), uvs.as_flattened()].concat();
         folder.write("card.bin", bytemuck::cast_slice::<_, u8>(&floats));
+        folder
+    }
+
+    /// A folder that holds copies of the files in this folder of the repository.
+    pub fn with_copies_of(source: &str) -> Self {
+        let folder = Self::new();
+        let repository = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+        for entry in fs::read_dir(repository.join(source)).unwrap() {
+            let entry = entry.unwrap();
+            fs::copy(entry.path(), folder.0.path().join(entry.file_name())).unwrap();
+        }
         folder
     }
 

@@ -153,6 +153,7 @@ pub unsafe fn store<T: Pod>(element: *mut T, value: T) {
 }
 
 #[inline(always)]
+#[allow(clippy::disallowed_methods, reason = "every other multiply-add comes through here")]
 pub fn mul_add(a: f32, b: f32, c: f32) -> f32 {
     a.mul_add(b, c)
 }

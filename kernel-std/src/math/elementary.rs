@@ -98,6 +98,7 @@ pub fn pow(base: f32, exponent: f32) -> f32 {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "the oracles use the platform's maths")]
 mod tests {
     use super::*;
 

@@ -93,6 +93,7 @@ pub fn to_half(x: f32) -> u16 {
 }
 
 #[cfg(test)]
+#[allow(clippy::disallowed_methods, reason = "the oracles use the platform's maths")]
 mod tests {
     use super::*;
 

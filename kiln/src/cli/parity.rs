@@ -13,7 +13,7 @@ use crate::terminal::{print, say};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A glTF or GLB file; the built-in one also checks shader graphs and extended materials
+    /// A glTF or GLB file; the built-in one also checks graphs, extended materials and the pinned digests
     #[arg(default_value = EXAMPLE)]
     scene: PathBuf,
     /// The device to hold against the CPU; cpu is one thread without AVX2 or FMA
@@ -68,6 +68,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             print(format_args!("    {difference}"))?;
         }
     }
+    let mut pinned_digests_hold = true;
+    if args.scene == Path::new(EXAMPLE) {
+        for device in devices {
+            pinned_digests_hold &= check_pinned_digests(device)?;
+        }
+    }
     let differing: Vec<_> = runs.iter().filter_map(|run| run.difference.as_ref()).collect();
     if let Some(first) = differing.first() {
         print(format_args!("{} of {} runs differ", differing.len(), runs.len()))?;
@@ -77,8 +83,29 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if differences.is_some() {
         say("there is no picture of differences to write");
     }
+    if !pinned_digests_hold {
+        print("the devices agree above, but other machines give other bits for the pinned jobs")?;
+        return Ok(ExitCode::FAILURE);
+    }
     print(format_args!("the same bits in all {} runs", runs.len()))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Prints how many pinned digests a device gives, and each that it does not. Returns whether all hold.
+fn check_pinned_digests(device: &dyn Device) -> Result<bool> {
+    let runs = kiln::pinned_parity(device)?;
+    let wrong: Vec<_> = runs.iter().filter(|run| run.digest != run.expected).collect();
+    print(format_args!(
+        "{} of {} pinned digests of numerics version {} hold on {}",
+        runs.len() - wrong.len(),
+        runs.len(),
+        kiln::NUMERICS_VERSION,
+        device.info().name
+    ))?;
+    for run in &wrong {
+        print(format_args!("    {}: {}, not {}", run.job, run.digest, run.expected))?;
+    }
+    Ok(wrong.is_empty())
 }
 
 /// Prints the steps that the devices share, and then what each went on to do.

@@ -89,9 +89,9 @@ mod tests {
             assert_eq!(end, Some(items));
 
             // Item i costs i. A band's edges are rounded by less than an item each.
-            let cost =
-                |band: &Range<u32>| f64::from(band.end).powi(2) - f64::from(band.start).powi(2);
-            let even = f64::from(items).powi(2) / f64::from(count);
+            let square = |item: u32| f64::from(item) * f64::from(item);
+            let cost = |band: &Range<u32>| square(band.end) - square(band.start);
+            let even = square(items) / f64::from(count);
             for share in shares {
                 let off = share.iter().map(cost).sum::<f64>() - even;
                 assert!(off.abs() <= 2.0 * BANDS as f64 * f64::from(items), "{items}/{count}");

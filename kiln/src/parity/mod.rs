@@ -2,6 +2,7 @@
 
 mod cause;
 mod difference;
+mod pinned;
 mod replay;
 mod shaders;
 
@@ -10,6 +11,7 @@ use scene::{Instance, Scene};
 
 pub use self::cause::Cause;
 pub use self::difference::Difference;
+pub use self::pinned::{PinnedRun, pinned_parity};
 pub use self::replay::{PathStep, replay};
 pub use self::shaders::shader_parity;
 use crate::{

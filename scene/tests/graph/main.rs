@@ -1,4 +1,5 @@
 //! Shader graphs, from their nodes to the values that the kernels' interpreter gives.
+#![allow(clippy::disallowed_methods, reason = "the oracles use the platform's maths")]
 
 mod compiler;
 mod format;

@@ -2,6 +2,8 @@
 //!
 //! The card glows and reflects nothing, so the right pictures depend on no random number.
 
+mod scenes;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::support::Folder;
