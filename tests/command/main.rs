@@ -14,5 +14,7 @@ mod jobs;
 mod refusals;
 mod render;
 mod shaders;
+#[cfg(target_os = "linux")]
+mod slurm;
 mod stored;
 mod support;
