@@ -6,20 +6,22 @@ use crate::MemDesc;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failure of a device, or a request that one refused.
+///
+/// The messages suit any backend. One may offer more pointed ones, as `device_cuda::explain` does.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The driver's library is absent or cannot be used.
-    #[error("no CUDA driver: {cause}")]
+    #[error("{cause}")]
     NoDriver {
-        /// What was found in its place, and what to do.
+        /// The backend's whole message: which driver, what is wrong with it, and what to do.
         cause: String,
     },
     /// The driver works and has no device to offer.
-    #[error("the CUDA driver found no device; check nvidia-smi and CUDA_VISIBLE_DEVICES")]
+    #[error("the driver found no device")]
     NoDevice,
     /// There are devices, but not this one.
-    #[error("there is no CUDA device {index}: the driver lists {count}, numbered from 0")]
+    #[error("there is no device {index}: the driver lists {count}, numbered from 0")]
     BadIndex {
         /// The index asked for.
         index: u32,
@@ -27,35 +29,35 @@ pub enum Error {
         count: u32,
     },
     /// The driver cannot run the kernels.
-    #[error("the CUDA driver is too old: it offers CUDA {found} and {needed} is needed; update it")]
+    #[error("the driver is too old: it offers version {found} and {needed} is needed; update it")]
     DriverTooOld {
-        /// The driver's CUDA version.
+        /// The driver's version.
         found: String,
-        /// The oldest that will do.
+        /// The oldest version that will do.
         needed: String,
     },
     /// The device cannot run the kernels.
     #[error("{device} cannot be used: {cause}")]
     Unsupported {
-        /// Its name.
+        /// The device's id and name.
         device: String,
-        /// What it lacks.
+        /// The capability that the device lacks.
         cause: String,
     },
     /// A call to the driver or the system failed.
     #[error("{call} failed: {cause}")]
     Driver {
-        /// What was called.
+        /// The function, or the action, that failed.
         call: &'static str,
         /// The driver's or the system's number for the error.
         code: i32,
-        /// What that means.
+        /// The code in words.
         cause: String,
     },
     /// A kernel panicked or faulted.
     #[error("kernel {kernel} failed: {cause}")]
     KernelFault {
-        /// Its name.
+        /// The kernel's name.
         kernel: &'static str,
         /// The panic's message, or the driver's.
         cause: String,
@@ -63,9 +65,9 @@ pub enum Error {
     /// An allocation did not fit.
     #[error("out of device memory for `{name}`, which needs {bytes} bytes")]
     OutOfMemory {
-        /// What it was for.
+        /// The name of the buffer.
         name: String,
-        /// Its size.
+        /// The size that was asked for.
         bytes: u64,
     },
     /// No [`Plan`](crate::Plan) fits the budget. Nothing has been allocated.
@@ -84,7 +86,7 @@ pub enum Error {
     /// A buffer or a kernel was given to a device that does not have it.
     #[error("{what} belongs to another device, or has been freed")]
     Foreign {
-        /// The buffer or the kernel.
+        /// Words that name the buffer or the kernel.
         what: String,
     },
     /// A range does not lie inside its buffer, or is not aligned there.
@@ -94,7 +96,7 @@ pub enum Error {
         name: String,
         /// The first byte asked for.
         start: u64,
-        /// One past the last.
+        /// One past the last byte asked for.
         end: u64,
         /// The buffer's size.
         len: u64,
@@ -112,7 +114,7 @@ pub enum Error {
     /// A kernel is not in the module or the PTX, or the PTX does not match it.
     #[error("kernel {kernel} cannot be loaded: {cause}")]
     BadKernel {
-        /// Its name.
+        /// The kernel's name.
         kernel: &'static str,
         /// What is wrong, and what to do.
         cause: String,
@@ -120,9 +122,9 @@ pub enum Error {
     /// More items were appended to a queue than it holds.
     #[error("queue {queue} overflowed: it holds {capacity} items")]
     QueueOverflow {
-        /// Its number.
+        /// The queue's [`QueueId`](kernel_std::QueueId).
         queue: u32,
-        /// The items that it holds.
+        /// The most items that the queue can hold.
         capacity: u32,
     },
     /// A request contradicts itself or passes a limit.

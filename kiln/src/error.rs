@@ -17,10 +17,10 @@ pub enum Error {
     #[error(transparent)]
     Scene(#[from] scene::Error),
     /// The device is missing, full or faulty.
-    #[error(transparent)]
-    Device(#[from] device_api::Error),
+    #[error("{}", explain(.0))]
+    Device(device_api::Error),
     /// A device failed in a job that has several, or that has a checkpoint.
-    #[error("the job stopped on {device}: {cause}{}", saved_in(.checkpoint.as_deref()))]
+    #[error("the job stopped on {device}: {}{}", explain(.cause), saved_in(.checkpoint.as_deref()))]
     Stopped {
         /// The id of the device that failed.
         device: String,
@@ -45,6 +45,12 @@ pub enum Error {
     Cancelled,
 }
 
+impl From<device_api::Error> for Error {
+    fn from(error: device_api::Error) -> Self {
+        Self::Device(error)
+    }
+}
+
 impl Error {
     /// The exit code of the `kiln` command for this error.
     pub fn exit_code(&self) -> u8 {
@@ -60,6 +66,14 @@ impl Error {
             Self::Cancelled => 130,
         }
     }
+}
+
+/// A device's error in the words of CUDA, which is the only driver that Kiln opens.
+pub(crate) fn explain(error: &device_api::Error) -> String {
+    #[cfg(feature = "cuda")]
+    return device_cuda::explain(error);
+    #[cfg(not(feature = "cuda"))]
+    error.to_string()
 }
 
 fn saved_in(checkpoint: Option<&Path>) -> String {

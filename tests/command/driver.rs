@@ -51,6 +51,19 @@ fn a_failure_of_any_function_ends_a_bake() {
 }
 
 #[test]
+fn a_gpu_that_cannot_be_opened_is_explained_in_the_words_of_cuda() {
+    for (settings, words) in [
+        ("fail=cuInit code=34", "no CUDA driver: the library is the toolkit's stub"),
+        ("gpus=0", "the CUDA driver found no device; check nvidia-smi and CUDA_VISIBLE_DEVICES"),
+        ("version=10020", "the CUDA driver is too old: it offers CUDA 10.2 and 11.0 is needed"),
+        ("gpus=1", "there is no CUDA device 1: the driver lists 1"),
+    ] {
+        let (code, said, _) = run(&format!("{} --device cuda:1", JOBS[0]), settings);
+        assert!(code == Some(4) && said.starts_with(&format!("error: {words}")), "{said}");
+    }
+}
+
+#[test]
 fn a_full_gpu_is_exit_5() {
     let (code, said, log) = run(&format!("{} --device cuda", JOBS[0]), "fail=cuMemAlloc_v2 code=2");
     assert!(code == Some(5) && said.contains("out of device memory") && log.leaks == 0, "{said}");

@@ -14,7 +14,8 @@ const OLDEST_GPU: (u32, u32) = (7, 5);
 
 /// Starts the driver, and gives the number of its GPUs, which is not 0.
 pub(crate) fn count_gpus() -> Result<u32> {
-    let no_driver = |cause: &str| Err(Error::NoDriver { cause: cause.into() });
+    let no_driver =
+        |cause: &str| Err(Error::NoDriver { cause: format!("no CUDA driver: {cause}") });
     // SAFETY: it takes no pointer.
     let status = unsafe { sys::cuInit(0) };
     match status as u32 {
@@ -67,19 +68,21 @@ pub(crate) struct Gpu {
 }
 
 impl Gpu {
-    /// The index must be below what [`count_gpus`] gave.
+    /// Reads the properties of a GPU. The index must be below what [`count_gpus`] gave.
     pub(crate) fn query(index: u32) -> Result<Self> {
         let device = Device::get_device(index).check("cuDeviceGet")?;
         let get = |attribute| {
             device.get_attribute(attribute).check("cuDeviceGetAttribute").map(i32::unsigned_abs)
         };
-        let (id, name) = (format!("cuda:{index}"), device.name().check("cuDeviceGetName")?);
+        let id = format!("cuda:{index}");
+        let name = device.name().check("cuDeviceGetName")?;
         let capability = (
             get(DeviceAttribute::ComputeCapabilityMajor)?,
             get(DeviceAttribute::ComputeCapabilityMinor)?,
         );
         if capability < OLDEST_GPU {
-            let (found, needed) = (dotted(capability), dotted(OLDEST_GPU));
+            let found = dotted(capability);
+            let needed = dotted(OLDEST_GPU);
             return Err(Error::Unsupported {
                 device: format!("{id} ({name})"),
                 cause: format!("its compute capability is {found}, and {needed} is needed"),

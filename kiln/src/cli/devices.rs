@@ -18,7 +18,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let listed = kiln::list_devices();
     let devices = listed.iter().flatten();
-    let problems = listed.iter().filter_map(|entry| Some(entry.as_ref().err()?.to_string()));
+    let problems = listed.iter().filter_map(|entry| entry.clone().err());
+    let problems = problems.map(|error| kiln::Error::Device(error).to_string());
     if args.json {
         let devices = devices.map(|device| {
             json!({ "id": device.id, "name": device.name, "threads": device.threads, "memory_bytes": device.memory_bytes })

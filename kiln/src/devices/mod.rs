@@ -10,7 +10,7 @@ use device_api::{Device, DeviceInfo};
 use device_cpu::CpuDevice;
 
 use self::threads::at_once;
-use crate::error::require;
+use crate::error::{explain, require};
 use crate::{Error, Result};
 
 /// Which device to use. It parses from `auto`, `cpu`, `cuda` and `cuda:N`.
@@ -112,9 +112,9 @@ impl DeviceList {
 fn first_gpu() -> Option<Box<dyn Device>> {
     let passed_over = |error| match error {
         device_api::Error::NoDriver { .. } | device_api::Error::NoDevice => {
-            tracing::info!("{error}")
+            tracing::info!("{}", explain(&error))
         }
-        _ => tracing::warn!("passing over a GPU: {error}"),
+        _ => tracing::warn!("passing over a GPU: {}", explain(&error)),
     };
     let count = cuda::list().map_err(passed_over).ok()?.len() as u32;
     (0..count).find_map(|index| cuda::open(index).map_err(passed_over).ok())
@@ -141,7 +141,9 @@ mod cuda {
     use device_api::{Device, DeviceInfo, Error, Result};
 
     fn absent() -> Error {
-        Error::NoDriver { cause: "Kiln was built without its `cuda` feature".into() }
+        Error::NoDriver {
+            cause: "no CUDA driver: Kiln was built without its `cuda` feature".into(),
+        }
     }
 
     pub(super) fn list() -> Result<Vec<Result<DeviceInfo>>> {
