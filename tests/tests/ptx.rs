@@ -1,9 +1,39 @@
 //! What the PTX of a kernel must look like to be fast. No result would show it.
+//!
+//! The kernels that Kiln ships are held to rules that name none of them. The conformance suite's kernels
+//! are small enough to count single instructions in.
 
-use ptx_text::{Module, words};
+use kernel_std::Ptx;
+use ptx_text::{Item, Module, words};
+
+/// A BVH traversal's stack and a graph's registers fit in this. Arguments or a path's state beside
+/// them would not.
+const MOST_STACK_BYTES: u32 = 768;
+
+fn parse(ptx: Ptx) -> Module {
+    Module::parse(&ptx_text::decompress(ptx.gzip()).unwrap())
+}
 
 fn module() -> Module {
-    Module::parse(&ptx_text::decompress(conformance_kernels::PTX.gzip()).unwrap())
+    parse(conformance_kernels::PTX)
+}
+
+/// Calls `check` on each shipped kernel, with the text of all that the driver compiles for it.
+fn for_each_shipped(check: impl Fn(&Item, &str)) {
+    let module = parse(kernels_ptx::PTX);
+    assert!(module.entries().count() > 0);
+    module.entries().for_each(|entry| check(entry, &module.cut(entry)));
+}
+
+fn count(text: &str, start: &str) -> usize {
+    words(text).filter(|word| word.starts_with(start)).count()
+}
+
+/// The loads, stores and atomics whose address space the GPU must look up as it runs.
+fn generic_accesses(text: &str) -> impl Iterator<Item = &str> {
+    let is_access = |word: &&str| ["ld.", "st.", "atom."].iter().any(|it| word.starts_with(it));
+    let spaces = [".global.", ".shared.", ".local.", ".param."];
+    words(text).filter(is_access).filter(move |word| !spaces.iter().any(|it| word.contains(it)))
 }
 
 /// The opcodes of a kernel that start with one of these.
@@ -13,13 +43,62 @@ fn opcodes<'a>(module: &'a Module, kernel: &str, starts: &[&str]) -> Vec<&'a str
 }
 
 #[test]
-fn no_access_is_generic_and_no_panic_calls_anything() {
-    let module = module();
-    for entry in module.entries() {
-        for opcode in opcodes(&module, entry.name(), &["ld.", "st.", "atom.", "call"]) {
-            let spaces = [".global.", ".shared.", ".local.", "ld.param."];
-            assert!(spaces.iter().any(|s| opcode.contains(s)), "{opcode} in {}", entry.name());
+fn no_shipped_kernel_computes_in_f64_or_calls_through_a_pointer() {
+    for_each_shipped(|entry, text| {
+        let slow = |word: &&str| word.ends_with(".f64") || *word == ".callprototype";
+        assert_eq!(words(text).find(slow), None, "{}", entry.name());
+    });
+}
+
+/// A call keeps the scene's pointers on the stack, so only the graph interpreter is worth one.
+#[test]
+fn shipped_kernels_without_graphs_have_no_call_and_no_generic_access() {
+    for_each_shipped(|entry, text| {
+        let name = entry.name();
+        if !["GRAPH", "EXTENDED"].iter().any(|word| name.contains(word)) {
+            assert_eq!(count(text, "call"), 0, "{name}");
+            assert_eq!(generic_accesses(text).next(), None, "{name}");
         }
+    });
+}
+
+#[test]
+fn shipped_kernels_keep_little_on_the_stack() {
+    for_each_shipped(|entry, _| {
+        // Its declaration is `__local_depot0[BYTES]`.
+        let mut depot = words(entry.text()).skip_while(|word| !word.starts_with("__local_depot"));
+        let bytes: u32 = depot.nth(1).map_or(0, |bytes| bytes.parse().unwrap());
+        assert!(bytes <= MOST_STACK_BYTES, "{} has {bytes} bytes", entry.name());
+    });
+}
+
+/// Only traversal votes. Without a limit, the driver gives it so many registers that occupancy falls.
+#[test]
+fn shipped_kernels_that_traverse_limit_their_registers_and_load_whole_vectors() {
+    for_each_shipped(|entry, text| {
+        if count(text, "vote.") > 0 {
+            let limit = entry.registers().unwrap_or(0);
+            assert!(text.contains(&format!(".maxnreg {limit}\n")), "{}", entry.name());
+            let wide = |word: &str| word.starts_with("ld.") && word.contains(".v4.");
+            assert!(words(text).any(wide), "{}", entry.name());
+        }
+    });
+}
+
+/// Gathering appends by block takes three barriers. More would be copies, at which a warp could part.
+#[test]
+fn shipped_kernels_have_shared_memory_only_to_gather_and_one_copy_of_its_barriers() {
+    for_each_shipped(|entry, text| {
+        let barriers = count(text, "barrier.sync");
+        assert_eq!(barriers, if text.contains(".shared") { 3 } else { 0 }, "{}", entry.name());
+    });
+}
+
+#[test]
+fn no_access_is_generic_and_no_panic_calls_anything() {
+    for entry in module().entries() {
+        assert_eq!(generic_accesses(entry.text()).next(), None, "{}", entry.name());
+        assert_eq!(count(entry.text(), "call"), 0, "{}", entry.name());
     }
 }
 
