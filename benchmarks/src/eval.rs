@@ -7,7 +7,8 @@ use kiln::{BakePass, BakeSettings, EvalSettings, Stats};
 use crate::hall::Hall;
 use crate::{Bench, median, table};
 
-const MARBLE: &str = include_str!("../../examples/graphs/marble.json");
+/// A copy of the example, so that the figures stay comparable if that changes.
+const MARBLE: &str = include_str!("marble.json");
 
 pub fn run(bench: &Bench) -> Result<()> {
     table::start("Shader evaluation", &["Type", "Million samples a second", "Whole job, ms"]);
@@ -17,15 +18,19 @@ pub fn run(bench: &Bench) -> Result<()> {
         Ok::<_, anyhow::Error>(())
     };
 
-    let (marble, mut settings) = (Shader::new(Graph::from_json(MARBLE)?)?, EvalSettings::default());
-    (settings.size, settings.samples) = ([bench.side; 2], bench.samples);
+    let marble = Shader::new(Graph::from_json(MARBLE)?)?;
+    let mut settings = EvalSettings::default();
+    settings.size = [bench.side; 2];
+    settings.samples = bench.samples;
     report("A graph with seven octaves of noise", &|| {
         Ok(kiln::evaluate(bench.device, &marble, &settings, &mut ())?.stats)
     })?;
 
-    let (scene, mut settings) = (bench.hall.scene(), BakeSettings::default());
+    let scene = bench.hall.scene();
+    let mut settings = BakeSettings::default();
     settings.objects = vec![Hall::GROUND.into()];
-    (settings.size, settings.samples) = ([bench.side; 2], Some(bench.samples));
+    settings.size = [bench.side; 2];
+    settings.samples = Some(bench.samples);
     for (name, pass) in [
         ("Bake of normals", BakePass::Normal),
         ("Bake of ambient occlusion", BakePass::AmbientOcclusion),

@@ -55,8 +55,8 @@ impl Project {
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kernel-builder"));
-        // One folder for all projects, so that `core` is compiled once.
-        command.env("CARGO_TARGET_DIR", env!("CARGO_TARGET_TMPDIR"));
+        // The workspace's own folder, so that `core` is compiled once.
+        command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap());
         command.args(arguments).current_dir(self.0.path());
         command
     }
@@ -131,7 +131,8 @@ fn a_wide_record_is_neither_copied_by_bytes_nor_kept_on_the_stack() {
             };
             pub static LOOP = |grid, from: Input<[Vec4; 5]>, to: Output<Vec4>| {
                 grid.for_each(|i| {
-                    let (record, mut sum) = (from[i as usize], Vec4::ONE);
+                    let record = from[i as usize];
+                    let mut sum = Vec4::ONE;
                     for k in 0..3 {
                         let Vec4 { x, y, z, w } = record[k] + sum;
                         sum = vec4(pow(x, y), pow(y, z), pow(z, w), pow(w, x));
