@@ -5,11 +5,13 @@ use std::ops::ControlFlow;
 use kiln::{BakePass, BakeSettings, Error, ImageFile, Progress, Runner};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (device, scene) = (kiln::DeviceSpec::Auto.open(None)?, kiln::example_scene());
+    let device = kiln::DeviceSpec::Auto.open(None)?;
+    let scene = kiln::example_scene();
     let mut settings = BakeSettings::default();
     settings.objects = vec!["Vase".into()];
     settings.passes = vec![BakePass::AmbientOcclusion];
-    (settings.size, settings.samples) = ([128, 128], Some(64));
+    settings.size = [128, 128];
+    settings.samples = Some(64);
     let mut runner = Runner::new([&*device]);
     runner.checkpoint = Some("vase-ao.checkpoint".into());
 

@@ -5,10 +5,12 @@ use kiln::scene::glam::dvec3;
 use kiln::{ImageFile, RenderPass, RenderSettings, Renderer};
 
 fn main() -> kiln::Result<()> {
-    let (device, mut scene) = (kiln::DeviceSpec::Auto.open(None)?, kiln::example_scene());
+    let device = kiln::DeviceSpec::Auto.open(None)?;
+    let mut scene = kiln::example_scene();
     scene.dynamic = true;
     let mut settings = RenderSettings::default();
-    (settings.size, settings.tracing.samples) = ([192, 108], 1);
+    settings.size = [192, 108];
+    settings.tracing.samples = 1;
     let mut renderer = Renderer::new(&*device, &scene, &settings)?;
 
     for more in [1, 2, 4] {

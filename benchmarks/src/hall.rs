@@ -17,11 +17,11 @@ const BOULDER_TRIANGLES: u32 = 2048;
 
 #[derive(Clone, Copy)]
 pub struct Hall {
-    /// Of the ground, roughly.
+    /// Roughly how many triangles the ground has.
     pub triangles: u32,
-    /// The boulders, which share one mesh.
+    /// The number of boulders, which share one mesh.
     pub instances: u32,
-    /// Emissive squares.
+    /// The number of emissive squares.
     pub lights: u32,
 }
 
@@ -49,7 +49,8 @@ impl Hall {
     }
 
     pub fn scene(self) -> Scene {
-        let (mut scene, rng) = (Scene::default(), &mut Rng::with_seed(1));
+        let mut scene = Scene::default();
+        let rng = &mut Rng::with_seed(1);
         let ground = sheet(self.triangles, |u, v| {
             let height = 0.15 * (17.0 * u).sin() * (13.0 * v).cos() + 0.02 * (140.0 * u * v).sin();
             vec3((2.0 * u - 1.0) * REACH, height, (2.0 * v - 1.0) * REACH)
@@ -66,11 +67,13 @@ impl Hall {
         add(&mut scene, "Walls", walls, Material::diffuse([0.7; 3]), [HERE]);
 
         let boulder = sheet(BOULDER_TRIANGLES, |u, v| {
-            let ((sin, cos), (ring, y)) = ((TAU * u).sin_cos(), (PI * v).sin_cos());
+            let (sin, cos) = (TAU * u).sin_cos();
+            let (ring, y) = (PI * v).sin_cos();
             vec3(ring * sin, y, ring * cos) * (1.0 + 0.15 * ring * (3.0 * TAU * u + 9.0 * v).sin())
         });
         let mut glossy = Material::diffuse([0.3, 0.4, 0.6]);
-        (glossy.specular, glossy.roughness) = (1.0, 0.3);
+        glossy.specular = 1.0;
+        glossy.roughness = 0.3;
         let scale = DVec3::splat(2.5 / f64::from(self.instances).sqrt());
         let places = (0..self.instances).map(|_| {
             let turn = DQuat::from_rotation_z(6.0 * rng.f64()) * DQuat::from_rotation_y(rng.f64());
@@ -98,7 +101,8 @@ const HERE: DAffine3 = DAffine3::IDENTITY;
 
 /// About this many triangles over the UV square, at the points that `place` gives.
 fn sheet(triangles: u32, place: impl Fn(f32, f32) -> Vec3) -> Primitive {
-    let (cells, mut sheet) = ((triangles / 2).isqrt(), Primitive::default());
+    let cells = (triangles / 2).isqrt();
+    let mut sheet = Primitive::default();
     for row in 0..=cells {
         for column in 0..=cells {
             let [u, v] = [column, row].map(|step| step as f32 / cells as f32);

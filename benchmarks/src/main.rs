@@ -45,7 +45,7 @@ enum Name {
 /// A device, and the size of job that keeps it busy for a fraction of a second.
 struct Bench<'a> {
     device: &'a dyn Device,
-    /// Of a square picture.
+    /// The width and height of the picture.
     side: u32,
     samples: u32,
     hall: hall::Hall,

@@ -6,7 +6,8 @@ use kiln::{Mode, RenderSettings, Scene, Stats};
 use crate::{Bench, launches, median, table};
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let (hall, mut settings) = (bench.hall.scene(), settings(bench));
+    let hall = bench.hall.scene();
+    let mut settings = settings(bench);
     table::start("Million paths a second", &["Scene", "Split", "Mega", "Auto"]);
     for (name, scene) in [("Hall", &hall), ("Example", &kiln::example_scene())] {
         let mut rates = Vec::new();
@@ -29,7 +30,8 @@ pub fn run(bench: &Bench) -> Result<()> {
 
 pub fn settings(bench: &Bench) -> RenderSettings {
     let mut settings = RenderSettings::default();
-    (settings.size, settings.tracing.samples) = ([bench.side; 2], bench.samples);
+    settings.size = [bench.side; 2];
+    settings.tracing.samples = bench.samples;
     settings
 }
 

@@ -13,7 +13,8 @@ use crate::{Bench, median, table};
 type Append<'a> = &'a dyn Fn(&mut dyn Queue, &RayQueues, &Buffer<u32>) -> device_api::Result<()>;
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let (device, items) = (bench.device, 16 * bench.side * bench.side);
+    let device = bench.device;
+    let items = 16 * bench.side * bench.side;
     let module = device.load(&KernelSet::new(PTX).with(&PUSH).with(&GATHER).with(&ROUTE))?;
     let ways: [(&str, Append); 3] = [
         ("An atomic for each thread", &|queue, queues, targets| {
@@ -30,7 +31,8 @@ pub fn run(bench: &Bench) -> Result<()> {
     ];
 
     table::start("Million appends a second", &["Way", "To one queue", "To four at random"]);
-    let (queue, mut rng) = (&mut *device.queue()?, Rng::with_seed(1));
+    let queue = &mut *device.queue()?;
+    let mut rng = Rng::with_seed(1);
     for (name, append) in ways {
         let mut rates = Vec::new();
         for count in [1, 4] {

@@ -11,7 +11,9 @@ use crate::launches::{self, Times};
 use crate::{Bench, median, table};
 
 pub fn run(bench: &Bench) -> Result<()> {
-    let (device, side, rng) = (bench.device, 4 * bench.side, &mut Rng::with_seed(1));
+    let device = bench.device;
+    let side = 4 * bench.side;
+    let rng = &mut Rng::with_seed(1);
     let queries = RayQueries::new(device, &bench.hall.scene())?;
     let across = |step: u32| step as f32 / side as f32 - 0.5;
     let from_eye = |i| (Hall::EYE, vec3(across(i % side), across(i / side), -1.0).normalize());
@@ -22,7 +24,8 @@ pub fn run(bench: &Bench) -> Result<()> {
     for (name, lines) in [("From the camera", coherent), ("Scattered", scattered)] {
         let rays: Vec<_> =
             lines.iter().map(|&(from, to)| Ray::new(from.into(), to.into())).collect();
-        let (count, rays) = (rays.len(), Buffer::upload(device, "rays", &rays)?);
+        let count = rays.len();
+        let rays = Buffer::upload(device, "rays", &rays)?;
         let hits = Buffer::zeroed(device, "hits", count)?;
         let blocked = Buffer::zeroed(device, "blocked", count)?;
         let rate = |query: &dyn Fn() -> kiln::Result<_>| -> Result<f64> {
@@ -36,7 +39,8 @@ pub fn run(bench: &Bench) -> Result<()> {
 }
 
 fn direction(rng: &mut Rng) -> Vec3 {
-    let (y, (sin, cos)) = (2.0 * rng.f32() - 1.0, (std::f32::consts::TAU * rng.f32()).sin_cos());
+    let y = 2.0 * rng.f32() - 1.0;
+    let (sin, cos) = (std::f32::consts::TAU * rng.f32()).sin_cos();
     let ring = (1.0 - y * y).sqrt();
     vec3(ring * cos, y, ring * sin)
 }

@@ -16,9 +16,9 @@ use crate::{Device, Error, Queue, Result};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemDesc {
-    /// What it is for, as statistics and errors will say.
+    /// The name under which statistics and errors list the buffer.
     pub name: String,
-    /// Its size, which may be 0.
+    /// The size, which may be 0.
     pub bytes: u64,
 }
 
@@ -37,12 +37,12 @@ impl MemDesc {
     }
 }
 
-/// Bytes on a device. Clones share them, and the last to go frees them.
+/// Untyped memory on a device. Clones share it, and the last one dropped frees it.
 #[derive(Clone)]
 pub struct RawBuffer(pub(crate) Arc<Allocation>);
 
 impl RawBuffer {
-    /// Its name and size.
+    /// The request that it was allocated for.
     pub fn desc(&self) -> &MemDesc {
         &self.0.desc
     }
@@ -80,7 +80,7 @@ pub struct Region<'a> {
 }
 
 impl<'a> Region<'a> {
-    /// The buffer that they lie in.
+    /// The buffer that the region lies in.
     pub fn buffer(&self) -> &'a RawBuffer {
         self.buffer
     }
@@ -91,7 +91,7 @@ impl<'a> Region<'a> {
     }
 }
 
-/// Fewer than 2³² elements on a device. Clones share them, and the last to go frees them.
+/// An array of fewer than 2³² elements on a device. Clones share it, and the last one dropped frees it.
 #[derive(Clone, Debug)]
 pub struct Buffer<T> {
     raw: RawBuffer,

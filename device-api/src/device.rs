@@ -9,7 +9,7 @@ pub trait Device: Send + Sync {
     /// Its id, name and capacities, which never change.
     fn info(&self) -> &DeviceInfo;
 
-    /// What has been allocated through [`mem_alloc`](Device::mem_alloc).
+    /// Statistics of the memory allocated through [`mem_alloc`](Device::mem_alloc).
     fn mem_stats(&self) -> MemStats;
 
     /// Allocates zeroed memory, aligned to [`MemDesc::ALIGNMENT`] and freed on drop.
@@ -28,19 +28,20 @@ pub trait Device: Send + Sync {
         task.run(self.info(), &mut *self.queue()?, watch)
     }
 
-    /// Evaluates a shader on a range of records, in chunks, on the terms of [`task`](Device::task).
+    /// Evaluates a shader on a range of records, in chunks, and waits for it. As for a
+    /// [`task`](Device::task), work on other queues that it depends on must have been fenced.
     fn shader_eval(&self, job: ShaderEval<'_>, watch: &mut dyn Watch) -> Result<Outcome> {
         job.run(self.info(), &mut *self.queue()?, watch)
     }
 }
 
-/// Work that a device does in the order given. Different queues are not ordered, but they take turns
-/// on a buffer that one of them writes.
+/// Work that a device does in the order given. Different queues are not ordered, but two never use
+/// a buffer at the same time if one of them writes it.
 ///
 /// A call may return before its work is done, so it may report the failure of an earlier one. A
 /// queue keeps what it works on alive, and dropping it waits for the work.
 pub trait Queue: Send {
-    /// Copies bytes to a region of the same size. They are free again when this returns.
+    /// Copies bytes to a region of the same size. The caller may reuse them once this returns.
     fn write(&mut self, to: Region<'_>, bytes: &[u8]) -> Result<()>;
 
     /// Waits for the queue, and copies a region to bytes of the same size.
@@ -70,24 +71,24 @@ pub enum DeviceKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct DeviceInfo {
-    /// What selects it, such as `cpu` or `cuda:0`.
+    /// The word by which a user selects the device, such as `cpu` or `cuda:0`.
     pub id: String,
     /// The product's name, such as `NVIDIA H100`.
     pub name: String,
     /// Whether it is a CPU or a GPU, which decides the size of pools and the default mode.
     pub kind: DeviceKind,
-    /// The threads that it holds at once.
+    /// The number of threads that can be resident at once.
     pub threads: u32,
-    /// All of its memory, if that is known.
+    /// Its total memory, used or not, if that is known.
     pub memory_bytes: Option<u64>,
-    /// Its last-level cache, if that is known.
+    /// The size of its last-level cache, if that is known.
     pub cache_bytes: Option<u64>,
     /// Whether the system ends launches that run too long, as it does on a GPU with a display.
     pub has_watchdog: bool,
 }
 
 impl DeviceInfo {
-    /// A device of which nothing more is known.
+    /// Properties with no watchdog, and with the sizes of memory and cache unknown.
     pub fn new(
         id: impl Into<String>,
         name: impl Into<String>,
@@ -108,7 +109,7 @@ pub struct MemStats {
     pub bytes: u64,
     /// The most that `bytes` has been.
     pub peak_bytes: u64,
-    /// What is left for anyone to take, if that is known.
+    /// The device's free memory, which other processes may also take, if that is known.
     pub free_bytes: Option<u64>,
     /// The live buffers, the largest first.
     pub buffers: Vec<MemDesc>,

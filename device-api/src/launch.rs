@@ -40,7 +40,7 @@ use sealed::{Pack, Packed, Same};
 /// The arguments of a kernel: a tuple of up to eight [`Arg`] values.
 pub trait Args: Pack {}
 
-/// The tuple `A` itself. It is a trait so that the compiler can say how to mend any other.
+/// Implemented only by the tuple `A`. As a bound, it gives a wrong argument a helpful compile error.
 #[diagnostic::on_unimplemented(
     message = "the kernel takes `{A}`, and was given `{Self}`",
     label = "these are not the kernel's arguments",

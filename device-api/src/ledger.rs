@@ -28,14 +28,14 @@ pub(crate) struct Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        let mut books = self.ledger.books();
-        books.live.remove(&self.number);
-        books.bytes -= self.desc.bytes;
+        let mut accounts = self.ledger.lock();
+        accounts.live.remove(&self.number);
+        accounts.bytes -= self.desc.bytes;
     }
 }
 
 #[derive(Debug, Default)]
-struct Books {
+struct Accounts {
     live: BTreeMap<u32, Weak<Allocation>>,
     bytes: u64,
     peak_bytes: u64,
@@ -45,7 +45,7 @@ struct Books {
 ///
 /// A backend that keeps its ledger to itself may trust whatever passes these checks.
 #[derive(Clone, Debug, Default)]
-pub struct Ledger(Arc<Mutex<Books>>);
+pub struct Ledger(Arc<Mutex<Accounts>>);
 
 /// A launch that has passed a ledger's checks. While it lives, so do its buffers and its code.
 #[derive(Debug)]
@@ -88,9 +88,9 @@ impl Ledger {
     pub fn register(&self, desc: &MemDesc, memory: impl Memory + 'static) -> RawBuffer {
         // Shared by all devices, so that one's argument never names another's buffer.
         static NEXT_NUMBER: AtomicU32 = AtomicU32::new(1);
-        let mut books = self.books();
+        let mut accounts = self.lock();
         let number = std::iter::repeat_with(|| NEXT_NUMBER.fetch_add(1, Ordering::Relaxed))
-            .find(|number| *number != 0 && !books.live.contains_key(number))
+            .find(|number| *number != 0 && !accounts.live.contains_key(number))
             .expect("the search has no end");
         let allocation = Arc::new(Allocation {
             desc: desc.clone(),
@@ -99,9 +99,9 @@ impl Ledger {
             ledger: self.clone(),
             _memory: Box::new(memory),
         });
-        books.live.insert(number, Arc::downgrade(&allocation));
-        books.bytes += desc.bytes;
-        books.peak_bytes = books.peak_bytes.max(books.bytes);
+        accounts.live.insert(number, Arc::downgrade(&allocation));
+        accounts.bytes += desc.bytes;
+        accounts.peak_bytes = accounts.peak_bytes.max(accounts.bytes);
         RawBuffer(allocation)
     }
 
@@ -116,14 +116,14 @@ impl Ledger {
         Module(kernels.into_iter().map(code).collect())
     }
 
-    /// The statistics, given what only the backend knows.
+    /// The memory statistics. Only the backend knows `free_bytes`, so it passes that in.
     pub fn stats(&self, free_bytes: Option<u64>) -> MemStats {
-        let books = self.books();
-        let bytes = books.bytes;
-        let peak_bytes = books.peak_bytes;
-        let live: Vec<_> = books.live.values().cloned().collect();
+        let accounts = self.lock();
+        let bytes = accounts.bytes;
+        let peak_bytes = accounts.peak_bytes;
+        let live: Vec<_> = accounts.live.values().cloned().collect();
         // Dropping the last owner of an allocation takes this lock.
-        drop(books);
+        drop(accounts);
         let mut buffers: Vec<_> =
             live.iter().filter_map(|a| Some(a.upgrade()?.desc.clone())).collect();
         buffers.sort_by_key(|desc| std::cmp::Reverse(desc.bytes));
@@ -144,9 +144,9 @@ impl Ledger {
         Ok(region.buffer.address() + region.start)
     }
 
-    /// Checks that the launch's code is this device's, and that its spans meet the terms of
-    /// [`Arg::view`](kernel_std::Arg::view) as long as no work beside it writes one of its
-    /// [buffers](Checked::buffers), or touches one that it writes.
+    /// Checks that the launch's code and buffers are this device's, and that each span is in range,
+    /// aligned, and not both read and written. To meet the terms of [`Arg::view`](kernel_std::Arg::view),
+    /// the backend must also keep other work from racing with it on its [buffers](Checked::buffers).
     pub fn check(&self, launch: &Launch<'_>) -> Result<Checked> {
         let kernel = launch.kernel().name();
         if !Arc::ptr_eq(&launch.code.ledger.0, &self.0) {
@@ -184,7 +184,7 @@ impl Ledger {
         if span.len == 0 && aligned {
             return Ok(None);
         }
-        let allocation = self.books().live.get(&span.allocation).and_then(Weak::upgrade);
+        let allocation = self.lock().live.get(&span.allocation).and_then(Weak::upgrade);
         let buffer = RawBuffer(allocation.ok_or_else(|| Error::Foreign {
             what: format!("a buffer given to kernel {kernel}"),
         })?);
@@ -198,7 +198,7 @@ impl Ledger {
         Ok(Some(buffer))
     }
 
-    fn books(&self) -> MutexGuard<'_, Books> {
+    fn lock(&self) -> MutexGuard<'_, Accounts> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -4,7 +4,7 @@ use kernel_std::{QueueId, Queues, QueuesArg};
 
 use crate::{Buffer, Device, Error, Queue, Result, Size};
 
-/// The memory of some [`Queues`].
+/// The device memory behind a kernel's [`Queues`], which join the stages of a wavefront path tracer.
 #[derive(Debug)]
 pub struct RayQueues {
     slots: Buffer<u32>,
@@ -38,7 +38,8 @@ impl RayQueues {
         QueuesArg { slots: self.slots.output(), counters: self.counters.output(), count, capacity }
     }
 
-    /// The size of a launch with an index for each item of a queue, of which there are `at_most`.
+    /// A launch size with an index for each item in a queue, capped at `at_most`. The device reads the
+    /// queue's length, so the host does not wait for it.
     pub fn size(&self, id: QueueId, at_most: u32) -> Result<Size<'_>> {
         Ok(Size::counter(&self.counters, self.checked(id)?, at_most.min(self.capacity)))
     }

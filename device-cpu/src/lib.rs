@@ -41,8 +41,8 @@ impl CpuDevice {
         Self::open(threads, false)
     }
 
-    /// Like [`new`](CpuDevice::new), and keeps to the instructions that every processor of this
-    /// architecture has. It is slower and gives the same bits, which is what it is there to show.
+    /// Like [`new`](CpuDevice::new), but uses only the instructions that every processor of this
+    /// architecture has. It is slower, and serves to test that the bits do not depend on those.
     pub fn baseline(threads: Option<usize>) -> Result<Self> {
         Self::open(threads, true)
     }

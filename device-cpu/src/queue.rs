@@ -68,7 +68,8 @@ impl Queue for CpuQueue {
         });
 
         let block = (count / (8 * pool.current_num_threads() as u32)).clamp(1, BLOCK);
-        let (cursor, baseline) = (AtomicU32::new(0), self.0.baseline);
+        let cursor = AtomicU32::new(0);
+        let baseline = self.0.baseline;
         let work = || {
             loop {
                 let first = cursor.fetch_add(block, Ordering::Relaxed);
@@ -100,8 +101,8 @@ impl Queue for CpuQueue {
     }
 }
 
-/// Waits on a thread that is not one of rayon's, since such a thread runs its own pool's other jobs
-/// while it waits, and one of those could ask for the lock that the caller holds.
+/// Runs `work` on each thread of the pool. The thread that waits must not be one of rayon's: those
+/// steal other jobs while they wait, and such a job could ask for the lock that the caller holds.
 fn on_every_thread(pool: &ThreadPool, work: &(dyn Fn() + Sync)) {
     let broadcast = || drop(pool.broadcast(|_| work()));
     if rayon::current_thread_index().is_none() {

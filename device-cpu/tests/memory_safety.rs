@@ -1,5 +1,5 @@
 //! Reaches every `unsafe` block of this device and of the host's side of `kernel-std`, with launches
-//! small enough for Miri. `.ci/miri` runs it there.
+//! small enough for Miri. `.ci/memory-safety` runs it there, or else under Valgrind.
 
 use device_api::{Args, Buffer, Device, Error, Function, KernelSet, RayQueues, Size};
 use device_cpu::CpuDevice;
@@ -47,8 +47,10 @@ fn load<A: Args>(device: &CpuDevice, kernel: &'static Kernel<A>) -> Function<A> 
 
 #[test]
 fn views_cover_their_buffers_and_no_more() {
-    let (device, by) = (device(), Plain(vec4(1.0, 2.0, 3.0, 4.0)));
-    let (shift, mut queue) = (load(&device, &SHIFT), device.queue().unwrap());
+    let device = device();
+    let by = Plain(vec4(1.0, 2.0, 3.0, 4.0));
+    let shift = load(&device, &SHIFT);
+    let mut queue = device.queue().unwrap();
     let from = Buffer::upload(&device, "from", &[Vec4::ONE; 5]).unwrap();
     let [to, short] = [5, 4].map(|len| Buffer::zeroed(&device, "to", len).unwrap());
     let mut launch = |size, from, to| shift.launch(&mut *queue, size, (by, PairArg { from, to }));
@@ -67,7 +69,8 @@ fn views_cover_their_buffers_and_no_more() {
 #[test]
 fn kernels_and_copies_may_race_on_one_buffer() {
     let device = device();
-    let (race, shared) = (load(&device, &RACE), Buffer::zeroed(&device, "shared", 1).unwrap());
+    let race = load(&device, &RACE);
+    let shared = Buffer::zeroed(&device, "shared", 1).unwrap();
     let count = Buffer::zeroed(&device, "count", 1).unwrap();
     let work = || {
         let mut queue = device.queue().unwrap();
@@ -83,8 +86,10 @@ fn kernels_and_copies_may_race_on_one_buffer() {
 #[test]
 fn a_counter_sizes_a_launch_and_a_queue_outlives_its_device() {
     let device = device();
-    let (keep_odd, mark) = (load(&device, &KEEP_ODD), load(&device, &MARK));
-    let (queues, mut queue) = (RayQueues::new(&device, 1, 8).unwrap(), device.queue().unwrap());
+    let keep_odd = load(&device, &KEEP_ODD);
+    let mark = load(&device, &MARK);
+    let queues = RayQueues::new(&device, 1, 8).unwrap();
+    let mut queue = device.queue().unwrap();
     let marks = Buffer::zeroed(&device, "marks", 4).unwrap();
     let empty = Buffer::<u32>::zeroed(&device, "empty", 0).unwrap();
     drop(device);
@@ -101,7 +106,8 @@ fn a_counter_sizes_a_launch_and_a_queue_outlives_its_device() {
 fn columns_of_other_types_share_one_buffer() {
     let mut state = [Vec4::ZERO; 5];
     let mut columns = Columns::from_mut(&mut state, 4);
-    let (wide, narrow): (Cells<Vec4>, Cells<f32>) = (columns.column(), columns.column());
+    let wide: Cells<Vec4> = columns.column();
+    let narrow: Cells<f32> = columns.column();
     narrow.set(3, 2.0);
     wide.set(3, Vec4::ONE);
     assert_eq!(state[3..], [Vec4::ONE, vec4(0.0, 0.0, 0.0, 2.0)]);

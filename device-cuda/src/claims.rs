@@ -23,12 +23,13 @@ struct Claim {
 #[derive(Debug, Default)]
 pub(crate) struct Claims {
     claims: Mutex<Vec<Claim>>,
-    /// Shared from a claim until its work is on the stream, where a wait can see it.
+    /// Held for reading from a claim until its work is enqueued, and for writing while waiting for
+    /// another stream. So a wait never releases a claim whose work it has not seen.
     gate: RwLock<()>,
 }
 
 impl Claims {
-    /// Calls `enqueue`, which puts work on the stream, once no other stream's is in its way.
+    /// Waits for any other stream whose work conflicts with `uses`, then calls `enqueue`.
     pub(crate) fn order(
         &self,
         stream: &Arc<Stream>,
@@ -50,9 +51,10 @@ impl Claims {
         self.claims().retain(|claim| !Arc::ptr_eq(&claim.stream, stream));
     }
 
-    /// Notes the uses, or returns a stream that is in their way.
+    /// Records the uses, or returns a stream whose work conflicts with them.
     fn claim(&self, stream: &Arc<Stream>, uses: &[Use]) -> Result<(), Arc<Stream>> {
-        let (mut claims, mut own) = (self.claims(), None);
+        let mut claims = self.claims();
+        let mut own = None;
         for (index, claim) in claims.iter().enumerate() {
             let clashes = |&(address, writes): &Use| {
                 claim.written.get(&address).is_some_and(|&written| written || writes)

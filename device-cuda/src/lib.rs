@@ -6,7 +6,7 @@
 //! ```
 //! match device_cuda::list() {
 //!     Ok(devices) => devices.iter().flatten().for_each(|gpu| println!("{}: {}", gpu.id, gpu.name)),
-//!     Err(error) => println!("{error}"),
+//!     Err(error) => println!("{}", device_cuda::explain(&error)),
 //! }
 //! ```
 //!
@@ -34,9 +34,10 @@
 
 mod claims;
 mod driver;
-mod lane;
+mod explain;
 mod load;
 mod queue;
+mod tracked;
 
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -46,6 +47,7 @@ use device_api::{
 };
 
 use driver::{Context, DeviceMemory, Gpu};
+pub use explain::explain;
 pub use queue::CudaQueue;
 use queue::Shared;
 

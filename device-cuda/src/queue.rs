@@ -1,4 +1,4 @@
-//! A queue: checked work on a borrowed lane.
+//! A queue: checked work on a stream from the device's pool.
 
 use std::ffi::c_void;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,7 +8,7 @@ use device_api::{Launch, Queue, RawBuffer, Region, Result};
 
 use crate::claims::{Claims, Use};
 use crate::driver::Context;
-use crate::lane::Lane;
+use crate::tracked::TrackedStream;
 
 /// What a device and its queues share.
 #[derive(Debug)]
@@ -16,7 +16,7 @@ pub(crate) struct Shared {
     pub(crate) context: Arc<Context>,
     pub(crate) ledger: Ledger,
     claims: Claims,
-    idle: Mutex<Vec<Lane>>,
+    idle: Mutex<Vec<TrackedStream>>,
 }
 
 impl Shared {
@@ -29,7 +29,7 @@ impl Shared {
         }
     }
 
-    fn idle(&self) -> MutexGuard<'_, Vec<Lane>> {
+    fn idle(&self) -> MutexGuard<'_, Vec<TrackedStream>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -38,16 +38,16 @@ impl Shared {
 #[derive(Debug)]
 pub struct CudaQueue {
     shared: Arc<Shared>,
-    /// It is there until the queue is dropped.
-    lane: Option<Lane>,
+    /// `None` only while the queue is being dropped.
+    stream: Option<TrackedStream>,
 }
 
 impl CudaQueue {
     pub(crate) fn new(shared: &Arc<Shared>) -> Result<Self> {
         crate::driver::check_no_fault()?;
         let idle = shared.idle().pop();
-        let lane = idle.map_or_else(|| Lane::new(&shared.context), Ok)?;
-        Ok(Self { shared: shared.clone(), lane: Some(lane) })
+        let stream = idle.map_or_else(|| TrackedStream::new(&shared.context), Ok)?;
+        Ok(Self { shared: shared.clone(), stream: Some(stream) })
     }
 
     /// Calls `enqueue` with the queue's `CUstream`, and with its context bound to this thread.
@@ -60,7 +60,8 @@ impl CudaQueue {
     /// use device_api::Buffer;
     ///
     /// let device = device_cuda::CudaDevice::new(0)?;
-    /// let (mut queue, bytes) = (device.cuda_queue()?, Buffer::<u8>::zeroed(&device, "bytes", 4)?);
+    /// let mut queue = device.cuda_queue()?;
+    /// let bytes = Buffer::<u8>::zeroed(&device, "bytes", 4)?;
     /// // SAFETY: the buffer has four bytes, and the queue keeps it alive.
     /// let status = queue.with_stream(&[bytes.raw()], |stream| unsafe {
     ///     cust::sys::cuMemsetD8Async(bytes.raw().address(), 7, 4, stream.cast())
@@ -80,17 +81,17 @@ impl CudaQueue {
         for buffer in buffers {
             self.hold(buffer.region(0..0)?, 0)?;
         }
-        self.lane().lend().map(enqueue)
+        self.stream().lend().map(enqueue)
     }
 
-    fn lane(&mut self) -> &mut Lane {
-        self.lane.as_mut().expect("a queue has its lane until it is dropped")
+    fn stream(&mut self) -> &mut TrackedStream {
+        self.stream.as_mut().expect("a queue has its stream until it is dropped")
     }
 
     /// The address of a region of `bytes` bytes, which stays alive until the queue has waited.
     fn hold(&mut self, region: Region<'_>, bytes: u64) -> Result<u64> {
         let address = self.shared.ledger.address(region, bytes)?;
-        self.lane().hold(region.buffer());
+        self.stream().hold(region.buffer());
         Ok(address)
     }
 
@@ -98,10 +99,11 @@ impl CudaQueue {
     fn in_turn(
         &mut self,
         uses: &[Use],
-        enqueue: impl FnOnce(&mut Lane) -> Result<()>,
+        enqueue: impl FnOnce(&mut TrackedStream) -> Result<()>,
     ) -> Result<()> {
-        let (shared, stream) = (self.shared.clone(), self.lane().stream().clone());
-        shared.claims.order(&stream, uses, || enqueue(self.lane()))
+        let shared = self.shared.clone();
+        let stream = self.stream().raw().clone();
+        shared.claims.order(&stream, uses, || enqueue(self.stream()))
     }
 }
 
@@ -110,7 +112,7 @@ impl Queue for CudaQueue {
         let address = self.hold(to, bytes.len() as u64)?;
         // SAFETY: the region is as long as the bytes, and is held. The wait ends the driver's use of
         // the bytes, which it may read late if they are pinned or the GPU shares the host's pages.
-        let copy = |lane: &mut Lane| unsafe { lane.stream().write(address, bytes) };
+        let copy = |stream: &mut TrackedStream| unsafe { stream.raw().write(address, bytes) };
         self.in_turn(&[(to.buffer().address(), true)], copy)?;
         self.fence()
     }
@@ -118,7 +120,7 @@ impl Queue for CudaQueue {
     fn read(&mut self, from: Region<'_>, bytes: &mut [u8]) -> Result<()> {
         let address = self.hold(from, bytes.len() as u64)?;
         // SAFETY: the region is as long as the bytes, and is held. The wait ends the copy.
-        let copy = |lane: &mut Lane| unsafe { lane.stream().read(address, bytes) };
+        let copy = |stream: &mut TrackedStream| unsafe { stream.raw().read(address, bytes) };
         self.in_turn(&[(from.buffer().address(), false)], copy)?;
         self.fence()
     }
@@ -126,8 +128,9 @@ impl Queue for CudaQueue {
     fn zero(&mut self, region: Region<'_>) -> Result<()> {
         let address = self.hold(region, region.bytes())?;
         // SAFETY: the region is held.
-        let zero =
-            |lane: &mut Lane| unsafe { lane.stream().zero(address, region.bytes() as usize) };
+        let zero = |stream: &mut TrackedStream| unsafe {
+            stream.raw().zero(address, region.bytes() as usize)
+        };
         self.in_turn(&[(region.buffer().address(), true)], zero)
     }
 
@@ -135,13 +138,13 @@ impl Queue for CudaQueue {
         let checked = self.shared.ledger.check(launch)?;
         let uses: Vec<Use> =
             checked.buffers().map(|(buffer, written)| (buffer.address(), written)).collect();
-        // SAFETY: the ledger is that of the lane's device, and the launch has its turn.
-        self.in_turn(&uses, |lane| unsafe { lane.launch(launch, checked) })
+        // SAFETY: the ledger is that of the stream's device, and the launch has its turn.
+        self.in_turn(&uses, |stream| unsafe { stream.launch(launch, checked) })
     }
 
     fn fence(&mut self) -> Result<()> {
-        self.lane().wait()?;
-        let stream = self.lane().stream().clone();
+        self.stream().wait()?;
+        let stream = self.stream().raw().clone();
         self.shared.claims.release(&stream);
         Ok(())
     }
@@ -150,7 +153,7 @@ impl Queue for CudaQueue {
 impl Drop for CudaQueue {
     fn drop(&mut self) {
         match self.fence() {
-            Ok(()) => self.shared.idle().extend(self.lane.take()),
+            Ok(()) => self.shared.idle().extend(self.stream.take()),
             Err(error) => tracing::debug!(%error, "a dropped queue had failed"),
         }
     }

@@ -13,17 +13,17 @@ pub enum Error {
     /// A program could not be started.
     #[error("cannot run {program}: {cause}; {remedy}")]
     NoTool {
-        /// Its name.
+        /// The name or path that was tried.
         program: String,
         /// What the system said.
         cause: io::Error,
-        /// How to get it.
+        /// How to install the program.
         remedy: &'static str,
     },
     /// A program failed.
     #[error("{what} failed:\n{output}")]
     Tool {
-        /// What it was doing.
+        /// The step of the build that ran the program.
         what: String,
         /// What it printed.
         output: String,
@@ -61,7 +61,7 @@ pub enum Error {
     /// A file could not be read or written.
     #[error("{}: {cause}", path.display())]
     File {
-        /// Which.
+        /// The path of the file.
         path: PathBuf,
         /// What the system said.
         cause: io::Error,

@@ -13,7 +13,7 @@ const LOCAL_NAMES: [&str; 3] = ["$L", "__local_depot", "prototype_"];
 /// What stands between the head of a function and its body.
 const BODY: &str = "\n{\n";
 
-/// Also leaves out what no kernel uses, and tunes the entries.
+/// The module's text with its symbols and labels renumbered, unused items dropped and entries tuned.
 pub(crate) fn normalise(module: &Module) -> String {
     let mut entries: Vec<_> = module.entries().collect();
     entries.sort_by_key(|entry| entry.name());
@@ -59,7 +59,7 @@ fn rename(item: &Item, names: &HashMap<&str, String>) -> String {
     text
 }
 
-/// Gives an entry its global accesses and its limit on registers.
+/// Marks an entry's accesses to global memory as such, and adds its `.maxnreg` directive.
 fn tune(item: &Item, text: String) -> String {
     if !item.is(".entry") {
         return text;

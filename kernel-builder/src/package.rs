@@ -67,7 +67,7 @@ pub struct Package {
     pub(crate) library: String,
     pub(crate) manifest: PathBuf,
     ptx: PathBuf,
-    /// Apart from the host's, so that the two builds neither lock nor invalidate each other.
+    /// Where the PTX is built: apart from the host's build, so that neither locks or invalidates the other.
     pub(crate) target_dir: PathBuf,
 }
 
@@ -98,7 +98,7 @@ impl Package {
         Ok((member.package(ptx, target), workspace_root))
     }
 
-    /// Its name.
+    /// The package's name in its `Cargo.toml`.
     pub fn name(&self) -> &str {
         &self.name
     }

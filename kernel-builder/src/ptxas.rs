@@ -6,19 +6,19 @@ use crate::{Error, Result, tool};
 
 const INSTALL: &str = "`pip install nvidia-cuda-nvcc` has it; put it on the PATH, or set PTXAS";
 
-/// What a thread of a kernel takes on sm_90.
+/// The registers and local memory that each thread of a kernel uses on sm_90.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Usage {
     /// The kernel's name.
     pub kernel: String,
-    /// Registers of 32 bits.
+    /// The number of 32-bit registers, which limits the occupancy.
     pub registers: u32,
     /// Bytes of local memory, spills included.
     pub stack_bytes: u32,
-    /// Bytes that its instructions store for want of registers.
+    /// Bytes that its instructions spill from registers to local memory.
     pub spill_store_bytes: u32,
-    /// Bytes that its instructions load back.
+    /// Bytes that its instructions load back from spills.
     pub spill_load_bytes: u32,
 }
 

@@ -17,7 +17,7 @@ const ORDERINGS: [&str; 8] =
 struct Instruction<'a> {
     opcode: &'a str,
     results: Vec<&'a str>,
-    /// What is between square brackets.
+    /// The words of its address operand, which is in square brackets.
     address: Vec<&'a str>,
     sources: Vec<&'a str>,
 }

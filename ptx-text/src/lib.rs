@@ -37,7 +37,7 @@ impl Item {
         Self { name: name.unwrap_or_default().into(), text }
     }
 
-    /// Its lines, each with its end.
+    /// The item's source, with a newline after each line.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -78,7 +78,9 @@ pub struct Module {
 impl Module {
     /// Cuts text into items. Whether they are valid PTX is for an assembler to say.
     pub fn parse(text: &str) -> Self {
-        let (mut module, mut item, mut depth) = (Self::default(), String::new(), 0);
+        let mut module = Self::default();
+        let mut item = String::new();
+        let mut depth = 0;
         for line in text.lines().map(str::trim) {
             let is_mark = line.starts_with(LAYOUT_MARK) || line.starts_with(REGISTERS_MARK);
             let line = match line.split_once("//") {
@@ -103,12 +105,12 @@ impl Module {
         &self.preamble
     }
 
-    /// Everything else, in order.
+    /// The declarations and definitions after the preamble, in order.
     pub fn items(&self) -> &[Item] {
         &self.items
     }
 
-    /// The kernels.
+    /// The items that are kernels: those with `.entry`.
     pub fn entries(&self) -> impl Iterator<Item = &Item> {
         self.items.iter().filter(|item| item.is(".entry"))
     }

@@ -21,7 +21,7 @@ use device_cpu::CpuDevice;
 use device_cuda::CudaDevice;
 use libtest_mimic::{Failed, Trial};
 
-/// Set in a process that runs one test for its parent.
+/// The variable that is set in a child process, which runs one test for its parent.
 const IN_CHILD: &str = "KILN_TEST_CHILD";
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-/// The steps from one `f32` to another, with one between the two zeros; `None` if only one is NaN.
+/// The distance between two floats in units in the last place (ULPs), or `None` if only one is NaN.
+/// The two zeros are one apart.
 ///
 /// All NaNs count as the same, since devices are free to choose their bits.
 pub fn ulps(a: f32, b: f32) -> Option<u32> {
@@ -22,15 +23,15 @@ pub struct Tolerance {
 }
 
 impl Tolerance {
-    /// The same bits.
+    /// Allows no difference in any bit.
     pub const EXACT: Self = Self::ulps(0);
 
-    /// Up to this many [`ulps`].
+    /// Allows a difference of up to this many [`ulps`].
     pub const fn ulps(ulps: u32) -> Self {
         Self { ulps, absolute: 0.0 }
     }
 
-    /// Also any difference below this, for results near zero, where steps are tiny.
+    /// Also allows any absolute difference below this, for results near zero, where an ULP is tiny.
     #[must_use]
     pub const fn or_absolute(self, absolute: f32) -> Self {
         Self { absolute, ..self }
@@ -52,9 +53,9 @@ impl Tolerance {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Values {
-    /// Of a buffer of floats.
+    /// Two floats, from a buffer that is compared within the tolerance.
     Floats([f32; 2]),
-    /// Of any other buffer.
+    /// Two words, from a buffer that is compared exactly.
     Words([u32; 2]),
 }
 
@@ -116,7 +117,7 @@ pub struct Report {
     pub differing: u64,
     /// The most [`ulps`] between two floats, within the tolerance or not.
     pub largest_ulps: u32,
-    /// The first that is not within the tolerance, in the order in which the buffers were added.
+    /// The first value outside the tolerance, with the buffers in the order in which they were added.
     pub first: Option<Difference>,
 }
 

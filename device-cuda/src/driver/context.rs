@@ -25,7 +25,8 @@ unsafe impl Sync for Context {}
 impl Context {
     pub(crate) fn retain(gpu: &Gpu) -> Result<Arc<Self>> {
         check_no_fault()?;
-        let (mut handle, device) = (ptr::null_mut(), gpu.device.as_raw());
+        let mut handle = ptr::null_mut();
+        let device = gpu.device.as_raw();
         // SAFETY: the driver writes one handle.
         unsafe { sys::cuDevicePrimaryCtxRetain(&mut handle, device) }
             .check("cuDevicePrimaryCtxRetain")?;
@@ -38,7 +39,8 @@ impl Context {
 
     /// What is left for any process to allocate.
     pub(crate) fn free_bytes(&self) -> Result<u64> {
-        let (mut free, mut total) = (0, 0);
+        let mut free = 0;
+        let mut total = 0;
         // SAFETY: the driver writes two sizes.
         self.call("cuMemGetInfo", || unsafe { sys::cuMemGetInfo_v2(&mut free, &mut total) })?;
         Ok(free as u64)

@@ -37,8 +37,8 @@ pub(super) fn tag(kernel: &'static str) -> u32 {
     place as u32 + 1
 }
 
-/// Keeps a fault if it is the first, and returns the first. With no kernel in flight, it is
-/// `otherwise`.
+/// Records a fault unless there was an earlier one, and returns the first. It blames the kernels in
+/// flight; if there are none, `otherwise` makes the error.
 pub(super) fn record(cause: &str, otherwise: impl FnOnce() -> Error) -> Error {
     let first = FIRST_FAULT.get_or_init(|| match kernels_in_flight()[..] {
         [] => otherwise(),
@@ -82,7 +82,8 @@ pub(crate) struct Breadcrumb {
 
 impl Breadcrumb {
     pub(crate) fn new(context: &Arc<Context>) -> Result<Arc<Self>> {
-        let (mut host, mut address) = (ptr::null_mut(), 0);
+        let mut host = ptr::null_mut();
+        let mut address = 0;
         // SAFETY: the driver writes one pointer.
         context.call("cuMemHostAlloc", || unsafe {
             sys::cuMemHostAlloc(&mut host, size_of::<u32>(), sys::CU_MEMHOSTALLOC_DEVICEMAP)

@@ -11,7 +11,7 @@ use super::context::{Context, Owned};
 use super::status::has_code;
 use super::{Gpu, fault, gpu};
 
-/// Larger blocks spare few more atomics, and wait longer at their barriers.
+/// The most threads in a block. Larger blocks save few more atomics, and wait longer at barriers.
 const MAX_BLOCK: i32 = 256;
 /// The shared memory that the system takes for each block, at most.
 const RESERVED_SHARED_BYTES: u32 = 1024;
@@ -52,7 +52,10 @@ impl Function {
     ) -> Result<Self> {
         let module = load_module(context, kernel, &c_string(kernel, source)?)?;
         let name = c_string(kernel, kernel.into())?;
-        let (mut handle, mut blocks, mut block, mut shared) = (ptr::null_mut(), 0, 0, 0);
+        let mut handle = ptr::null_mut();
+        let mut blocks = 0;
+        let mut block = 0;
+        let mut shared = 0;
         // SAFETY: the module is live, and the driver writes one handle.
         context.call("cuModuleGetFunction", || unsafe {
             sys::cuModuleGetFunction(&mut handle, module.0, name.as_ptr())
@@ -68,7 +71,8 @@ impl Function {
                 MAX_BLOCK,
             )
         })?;
-        let (block, resident_blocks) = (block.unsigned_abs(), blocks.unsigned_abs());
+        let block = block.unsigned_abs();
+        let resident_blocks = blocks.unsigned_abs();
         if block == 0 || resident_blocks == 0 {
             let cause = format!("{} has no room for one warp of it", gpu.info.name);
             return Err(Error::BadKernel { kernel, cause });
@@ -94,14 +98,14 @@ impl Function {
         Ok(Self { handle, block, resident_blocks, tag: fault::tag(kernel), _module: module })
     }
 
-    /// What it writes to a breadcrumb.
+    /// The number that the kernel writes to its stream's breadcrumb, so that a fault can name it.
     pub(crate) fn tag(&self) -> u32 {
         self.tag
     }
 }
 
-/// The least share of shared memory, in percent, that holds a multiprocessor's blocks. The rest is
-/// L1 cache. A share of 0 would leave room for fewer blocks than the registers do.
+/// The smallest shared-memory carveout, in percent, that fits a multiprocessor's blocks. The rest is
+/// L1 cache. A carveout of 0 would lower the occupancy below what the registers allow.
 fn carveout(blocks: u32, bytes_per_block: u32, most_bytes: u32) -> i32 {
     let needed = blocks * (bytes_per_block.next_multiple_of(256) + RESERVED_SHARED_BYTES);
     (100 * needed).div_ceil(most_bytes).min(100) as i32
@@ -119,7 +123,8 @@ fn load_module(context: &Arc<Context>, kernel: &'static str, ptx: &CStr) -> Resu
     let mut handle = ptr::null_mut();
     // SAFETY: the text ends in a zero, each option has its value, and the log is as long as is said.
     let loaded = context.call("cuModuleLoadDataEx", || unsafe {
-        let (count, values) = (options.len() as u32, values.as_mut_ptr());
+        let count = options.len() as u32;
+        let values = values.as_mut_ptr();
         sys::cuModuleLoadDataEx(
             &mut handle,
             ptx.as_ptr().cast(),

@@ -19,7 +19,7 @@ impl Drop for Address {
     }
 }
 
-/// Bytes of any value. The driver aligns them to 256.
+/// Uninitialised device memory, which the driver aligns to 256 bytes.
 #[derive(Debug)]
 pub(crate) struct DeviceMemory(Owned<Address>);
 

@@ -13,7 +13,7 @@ use kernel_std::abi::LaunchHeader;
 use super::Function;
 use super::context::{Context, Owned};
 
-/// The header, and the longest tuple that is [`Args`](device_api::Args).
+/// A kernel takes the launch header, and then up to eight [`Args`](device_api::Args).
 const MAX_PARAMETERS: usize = 1 + 8;
 
 /// Copies and launches, done in the order given.
@@ -86,7 +86,8 @@ impl Stream {
         }
         let Function { handle, block, resident_blocks, .. } = *function;
         let grid = header.count.div_ceil(block).min(resident_blocks);
-        let (stream, parameters) = (self.0.as_inner(), parameters.as_mut_ptr());
+        let stream = self.0.as_inner();
+        let parameters = parameters.as_mut_ptr();
         // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
         self.0.context().call("cuLaunchKernel", || unsafe {
             sys::cuLaunchKernel(

@@ -13,7 +13,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
     let path = arguments.next().ok_or("usage: sdf OUT.png [WIDTH [SAMPLES]]")?;
     let mut number = |default: u16| arguments.next().map_or(Ok(default), |text| text.parse());
-    let (width, samples) = (u32::from(number(640)?), u32::from(number(64)?));
+    let width = u32::from(number(640)?);
+    let samples = u32::from(number(64)?);
     let size = [width, width * 9 / 16];
 
     let device: Box<dyn Device> = match device_cuda::CudaDevice::new(0) {
@@ -25,7 +26,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     };
     let settings = Settings { size, samples, mode: None, memory_limit: None };
     let mut renderer = Renderer::new(&*device, &Scene::still_life(), settings)?;
-    let (mode, bytes) = (renderer.pipeline().mode(), renderer.plan().bytes());
+    let mode = renderer.pipeline().mode();
+    let bytes = renderer.plan().bytes();
     eprintln!("{}, {mode} mode, {bytes} bytes", device.info().name);
 
     loop {
@@ -43,6 +45,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn write_png(path: &str, size: [u32; 2], radiance: &[[f32; 3]]) -> Result<(), Box<dyn Error>> {
+    #[allow(clippy::disallowed_methods, reason = "only the file depends on it, not the film")]
     let byte = |linear: &f32| (linear.powf(1.0 / 2.2) * 255.0).round() as u8;
     let mut encoder = png::Encoder::new(File::create(path)?, size[0], size[1]);
     encoder.set_color(png::ColorType::Rgb);

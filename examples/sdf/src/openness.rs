@@ -45,7 +45,8 @@ impl<'a> Openness<'a> {
                 (Buffer::zeroed(device, "points", len)?, Buffer::zeroed(device, "counts", len)?);
             Ok((Buffer::upload(device, "shapes", &scene.shapes)?, tile))
         })?;
-        let (field, counts) = (scene.field(&shapes), vec![0; points.len()]);
+        let field = scene.field(&shapes);
+        let counts = vec![0; points.len()];
         Ok(Self {
             device,
             plan,
@@ -64,8 +65,8 @@ impl<'a> Openness<'a> {
     pub fn run(&mut self, watch: &mut dyn Watch) -> Result<Outcome> {
         let (input, output) = &self.tile;
         let outcome = self.plan.run(0..self.rays, self.done, watch, |items, samples, watch| {
-            let (items, mut queue) =
-                (items.start as usize..items.end as usize, self.device.queue()?);
+            let items = items.start as usize..items.end as usize;
+            let mut queue = self.device.queue()?;
             input.write(&mut *queue, 0, &self.points[items.clone()])?;
             queue.fence()?;
             let records = 0..items.len() as u32;

@@ -55,7 +55,8 @@ impl<'d> Renderer<'d> {
         let pool = (mode == Mode::Split).then_some(pool);
         let mut needs = Needs::default();
         needs.scene.push(MemDesc::new("shapes", size_of_val(&scene.shapes[..]) as u64));
-        (needs.items, needs.bytes_per_item) = (picture.pixels(), 4 * u64::from(PIXEL_FLOATS));
+        needs.items = picture.pixels();
+        needs.bytes_per_item = 4 * u64::from(PIXEL_FLOATS);
         needs.workspace = Some(WorkspaceDesc::for_device(device.info(), None, 1, pool));
         let (plan, (shapes, workspace, film)) =
             Plan::allocate(device, &needs, memory_limit, |plan| {
@@ -68,7 +69,8 @@ impl<'d> Renderer<'d> {
 
         let job =
             JobArg { field: scene.field(&shapes), camera: Plain(scene.camera(size)), surfaces: 6 };
-        let (pipeline, sums) = (pipeline(device, mode, job)?, vec![0.0; floats(picture.pixels())]);
+        let pipeline = pipeline(device, mode, job)?;
+        let sums = vec![0.0; floats(picture.pixels())];
         Ok(Self {
             device,
             plan,

@@ -19,7 +19,8 @@ pub struct Scene {
 impl Scene {
     /// A ring, a block and some drops on a floor, which is the first shape.
     pub fn still_life() -> Self {
-        let (half_size, ring) = (Vec3::ZERO, 0.0);
+        let half_size = Vec3::ZERO;
+        let ring = 0.0;
         let ball = |centre, radius, albedo, gloss| Shape {
             centre,
             radius,
@@ -28,8 +29,10 @@ impl Scene {
             albedo,
             gloss,
         };
-        let (grey, red) = (Vec3::splat(0.6), vec3(0.8, 0.15, 0.1));
-        let (gold, blue) = (vec3(0.9, 0.6, 0.15), vec3(0.1, 0.3, 0.7));
+        let grey = Vec3::splat(0.6);
+        let red = vec3(0.8, 0.15, 0.1);
+        let gold = vec3(0.9, 0.6, 0.15);
+        let blue = vec3(0.1, 0.3, 0.7);
         Self {
             shapes: vec![
                 Shape {

@@ -135,7 +135,8 @@ fn any_way_gives_the_plain_picture(cpu: &dyn Device, other: &dyn Device) -> Resu
 fn floor_radiance(_: &dyn Device, device: &dyn Device) -> Result<()> {
     let mut scene = Scene::still_life();
     scene.shapes.truncate(1);
-    let (albedo, light) = (scene.shapes[0].albedo, scene.daylight);
+    let albedo = scene.shapes[0].albedo;
+    let light = scene.daylight;
     let sun = light.sun_irradiance * (light.to_sun.y / std::f32::consts::PI);
     let found = Vec3::from(*render(device, &scene, Mode::Split)?.radiance().last().unwrap());
     let wanted = albedo * (light.sky_radiance + sun);

@@ -13,11 +13,13 @@ use crate::support::{assert_same, download, load, upload, zeroed};
 pub fn of_every_alignment_arrive_intact(device: &dyn Device) {
     let word = f32::from_bits;
     let vector = |first: u32| Plain(Vec4::from([0, 1, 2, 3].map(|i| word(first + i))));
-    let (table, words) = (upload(device, &[0, 0, 17]), zeroed(device, 20));
+    let table = upload(device, &[0, 0, 17]);
+    let words = zeroed(device, 20);
     let wide = 19 << 32 | 18;
     let mixed =
         MixedArg { vector: vector(13), words: table.input(), wide, index: 2, float: word(20) };
-    let (odd, short) = (Plain([6, 7, 8]), Plain([11, 12]));
+    let odd = Plain([6, 7, 8]);
+    let short = Plain([11, 12]);
     let arguments = (1, vector(2), odd, 10 << 32 | 9, short, mixed, words.output());
     let queue = &mut *device.queue().unwrap();
     load(device, &ECHO).launch(queue, 1, arguments).unwrap();
@@ -26,7 +28,8 @@ pub fn of_every_alignment_arrive_intact(device: &dyn Device) {
 
 pub fn wide_records_arrive_intact(device: &dyn Device) {
     let values: Vec<_> = (0..1000).map(|i| vec4(i as f32, 0.5, -3.0, 1e-40)).collect();
-    let (input, scaled) = (upload(device, &values), zeroed(device, 1000));
+    let input = upload(device, &values);
+    let scaled = zeroed(device, 1000);
     let queue = &mut *device.queue().unwrap();
     load(device, &SCALE).launch(queue, 1000, (1.5, input.input(), scaled.output())).unwrap();
     let wanted: Vec<_> = values.iter().map(|&value| value * 1.5).collect();
@@ -35,8 +38,10 @@ pub fn wide_records_arrive_intact(device: &dyn Device) {
 
 pub fn of_another_device_are_refused(device: &dyn Device) {
     let other = CpuDevice::new(Some(1)).unwrap();
-    let (ours, theirs) = (upload(device, &[1u32]), upload(&other, &[1u32]));
-    let (visit, queue) = (load(device, &VISIT), &mut *device.queue().unwrap());
+    let ours = upload(device, &[1u32]);
+    let theirs = upload(&other, &[1u32]);
+    let visit = load(device, &VISIT);
+    let queue = &mut *device.queue().unwrap();
     for result in [
         visit.launch(queue, 1, (theirs.output(),)),
         visit.launch(queue, Size::counter(&theirs, 0, 1), (ours.output(),)),
@@ -51,7 +56,8 @@ pub fn of_another_device_are_refused(device: &dyn Device) {
 }
 
 pub fn that_were_freed_are_refused(device: &dyn Device) {
-    let (visit, queue) = (load(device, &VISIT), &mut *device.queue().unwrap());
+    let visit = load(device, &VISIT);
+    let queue = &mut *device.queue().unwrap();
     let stale = zeroed::<u32>(device, 64).output();
     // It may well have the same address.
     let successor = zeroed::<u32>(device, 64);
@@ -67,8 +73,10 @@ pub fn that_alias_are_refused(device: &dyn Device) {
 }
 
 pub fn that_were_forged_are_checked(device: &dyn Device) {
-    let (from, to) = (upload(device, &[1u32, 2, 3, 4]), zeroed(device, 4));
-    let (copy, queue) = (load(device, &COPY), &mut *device.queue().unwrap());
+    let from = upload(device, &[1u32, 2, 3, 4]);
+    let to = zeroed(device, 4);
+    let copy = load(device, &COPY);
+    let queue = &mut *device.queue().unwrap();
     let mut launch = |span: Span| copy.launch(queue, span.len.min(4), (span.into(), to.output()));
     let real: Span = bytemuck::cast(from.input());
     let moved = |bytes, len| Span { address: real.address.wrapping_add_signed(bytes), len, ..real };
@@ -84,8 +92,10 @@ pub fn that_were_forged_are_checked(device: &dyn Device) {
 }
 
 pub fn sizes_out_of_range_are_refused(device: &dyn Device) {
-    let (counters, visits) = (upload(device, &[1u32]), zeroed(device, 1));
-    let (visit, queue) = (load(device, &VISIT), &mut *device.queue().unwrap());
+    let counters = upload(device, &[1u32]);
+    let visits = zeroed(device, 1);
+    let visit = load(device, &VISIT);
+    let queue = &mut *device.queue().unwrap();
     let result = visit.launch(queue, Launch::MAX_INDICES + 1, (visits.output(),));
     assert!(matches!(result, Err(Error::Invalid(_))));
     let result = visit.launch(queue, Size::counter(&counters, 1, 1), (visits.output(),));

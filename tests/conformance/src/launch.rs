@@ -12,7 +12,8 @@ fn visited(size: u32, len: u32) -> Vec<u32> {
 }
 
 pub fn each_index_runs_once(device: &dyn Device) {
-    let (visit, queue) = (load(device, &VISIT), &mut *device.queue().unwrap());
+    let visit = load(device, &VISIT);
+    let queue = &mut *device.queue().unwrap();
     for size in SIZES.into_iter().chain([large_size(device)]) {
         let visits = zeroed(device, size + 300);
         visit.launch(queue, size, (visits.output(),)).unwrap();
@@ -21,13 +22,16 @@ pub fn each_index_runs_once(device: &dyn Device) {
 }
 
 pub fn a_counter_gives_the_size(device: &dyn Device) {
-    let (visit, copy) = (load(device, &VISIT), load(device, &COPY));
-    let (counters, queue) = (zeroed(device, 2), &mut *device.queue().unwrap());
+    let visit = load(device, &VISIT);
+    let copy = load(device, &COPY);
+    let counters = zeroed(device, 2);
+    let queue = &mut *device.queue().unwrap();
     let large = large_size(device);
     for (counted, at_most) in [(0, 900), (1, 900), (257, large), (900, 900), (u32::MAX, 33), (5, 0)]
     {
         // A kernel sets the counter, and the host does not wait for it.
-        let (source, visits) = (upload(device, &[7, counted]), zeroed(device, 1000));
+        let source = upload(device, &[7, counted]);
+        let visits = zeroed(device, 1000);
         copy.launch(queue, 2, (source.input(), counters.output())).unwrap();
         visit.launch(queue, Size::counter(&counters, 1, at_most), (visits.output(),)).unwrap();
         let wanted = visited(counted.min(at_most), 1000);
@@ -37,8 +41,10 @@ pub fn a_counter_gives_the_size(device: &dyn Device) {
 
 pub fn a_queue_works_in_order(device: &dyn Device) {
     let len = large_size(device);
-    let (kernel, values) = (load(device, &FOLD), zeroed(device, len));
-    let (mut wanted, queue) = (vec![0; len as usize], &mut *device.queue().unwrap());
+    let kernel = load(device, &FOLD);
+    let values = zeroed(device, len);
+    let mut wanted = vec![0; len as usize];
+    let queue = &mut *device.queue().unwrap();
     for step in 0..30 {
         kernel.launch(queue, len, (values.output(), step)).unwrap();
         wanted.iter_mut().for_each(|value| *value = fold(*value, step));
@@ -56,8 +62,10 @@ pub fn a_queue_works_in_order(device: &dyn Device) {
 }
 
 pub fn queues_take_turns_on_a_buffer(device: &dyn Device) {
-    let (len, kernel) = (large_size(device), load(device, &FOLD));
-    let (values, mut queues) = (zeroed(device, len), [(); 2].map(|()| device.queue().unwrap()));
+    let len = large_size(device);
+    let kernel = load(device, &FOLD);
+    let values = zeroed(device, len);
+    let mut queues = [(); 2].map(|()| device.queue().unwrap());
     for launch in 0..40 {
         kernel.launch(&mut *queues[launch % 2], len, (values.output(), 1)).unwrap();
     }
@@ -71,7 +79,8 @@ pub fn threads_share_a_device(device: &dyn Device) {
     std::thread::scope(|scope| {
         for term in 0..4 {
             scope.spawn(move || {
-                let (values, mut wanted) = (zeroed(device, 5000), 0);
+                let values = zeroed(device, 5000);
+                let mut wanted = 0;
                 for _ in 0..20 {
                     let queue = &mut *device.queue().unwrap();
                     kernel.launch(queue, 5000, (values.output(), term)).unwrap();
@@ -84,10 +93,12 @@ pub fn threads_share_a_device(device: &dyn Device) {
 }
 
 pub fn a_warp_votes_with_idle_lanes(device: &dyn Device) {
-    let (vote, queue) = (load(device, &VOTE), &mut *device.queue().unwrap());
+    let vote = load(device, &VOTE);
+    let queue = &mut *device.queue().unwrap();
     for size in SIZES {
         let turns: Vec<_> = (0..size).map(|i| noise(i) % 9).collect();
-        let (input, visits) = (upload(device, &turns), zeroed(device, size));
+        let input = upload(device, &turns);
+        let visits = zeroed(device, size);
         vote.launch(queue, size, (input.input(), visits.output())).unwrap();
         assert_same(&visits.to_vec(queue).unwrap(), &turns, size);
     }
@@ -103,12 +114,14 @@ fn driven(steps: &[u32]) -> impl Iterator<Item = u32> {
 }
 
 pub fn drive_finishes_uneven_work_once(device: &dyn Device) {
-    let (drive, queue) = (load(device, &DRIVE), &mut *device.queue().unwrap());
+    let drive = load(device, &DRIVE);
+    let queue = &mut *device.queue().unwrap();
     let large = large_size(device);
     // The last is large enough for a warp to draw several indices a lane at once.
     for size in SIZES.into_iter().chain([large, 12 * large]) {
         let steps = uneven_steps(size);
-        let (input, results) = (upload(device, &steps), zeroed(device, size));
+        let input = upload(device, &steps);
+        let results = zeroed(device, size);
         let wanted: Vec<_> = driven(&steps).collect();
         for refill_below in [0, 20, 32] {
             results.zero(queue).unwrap();
@@ -121,8 +134,10 @@ pub fn drive_finishes_uneven_work_once(device: &dyn Device) {
 pub fn drive_starts_afresh_at_each_of_many_launches(device: &dyn Device) {
     const LAUNCHES: u32 = 2500;
     let steps = uneven_steps(40);
-    let (input, results) = (upload(device, &steps), zeroed(device, 40));
-    let (drive, queue) = (load(device, &DRIVE), &mut *device.queue().unwrap());
+    let input = upload(device, &steps);
+    let results = zeroed(device, 40);
+    let drive = load(device, &DRIVE);
+    let queue = &mut *device.queue().unwrap();
     for _ in 0..LAUNCHES {
         drive.launch(queue, 40, (20, input.input(), results.output())).unwrap();
     }
@@ -131,7 +146,8 @@ pub fn drive_starts_afresh_at_each_of_many_launches(device: &dyn Device) {
 }
 
 pub fn each_span_gets_a_time(device: &dyn Device) {
-    let (visit, visits) = (load(device, &VISIT), zeroed(device, 10_000));
+    let visit = load(device, &VISIT);
+    let visits = zeroed(device, 10_000);
     let ((), seconds) = launch_seconds(|| {
         let queue = &mut *device.queue().unwrap();
         for _ in 0..2 {
@@ -145,8 +161,10 @@ pub fn each_span_gets_a_time(device: &dyn Device) {
 }
 
 pub fn a_panic_names_its_kernel(device: &dyn Device) {
-    let (visit, copy) = (load(device, &VISIT), load(device, &COPY));
-    let (short, long) = (zeroed(device, 999), zeroed(device, 1000));
+    let visit = load(device, &VISIT);
+    let copy = load(device, &COPY);
+    let short = zeroed(device, 999);
+    let long = zeroed(device, 1000);
     let queue = &mut *device.queue().unwrap();
     let result = visit
         .launch(queue, 1000, (long.output(),))

@@ -39,7 +39,7 @@ pub struct Case {
     pub name: &'static str,
     /// Panics if a device breaks the rule. Nothing else may use the device meanwhile.
     pub run: fn(&dyn Device),
-    /// Whether it makes a kernel fault, after which a GPU is of no use to the process.
+    /// Whether it makes a kernel fault, after which the process cannot use a GPU again.
     pub faults: bool,
 }
 

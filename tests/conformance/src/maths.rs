@@ -25,7 +25,8 @@ const EDGES: [f32; 14] = [
 
 fn check(device: &dyn Device, operands: &[Vec4]) {
     let input = upload(device, operands);
-    let (results, queue) = (zeroed(device, input.len()), &mut *device.queue().unwrap());
+    let results = zeroed(device, input.len());
+    let queue = &mut *device.queue().unwrap();
     load(device, &MATHS).launch(queue, input.len(), (input.input(), results.output())).unwrap();
     // The first difference of each function, so that one run shows them all.
     let mut differences = [const { None }; NAMES.len()];

@@ -86,7 +86,8 @@ pub fn a_queue_keeps_its_work_alive(device: &dyn Device) {
     let kept = zeroed::<u32>(device, 1000);
     let mut queue = device.queue().unwrap();
     {
-        let (visit, dropped) = (load(device, &VISIT), zeroed::<u32>(device, 1 << 20));
+        let visit = load(device, &VISIT);
+        let dropped = zeroed::<u32>(device, 1 << 20);
         visit.launch(&mut *queue, dropped.len(), (dropped.output(),)).unwrap();
         dropped.zero(&mut *queue).unwrap();
         visit.launch(&mut *queue, kept.len(), (kept.output(),)).unwrap();

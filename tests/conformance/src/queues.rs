@@ -32,8 +32,11 @@ impl<'a> Bench<'a> {
 
     /// Appends each index to the queue that `targets` gives it.
     fn append(&self, queue: &mut dyn Queue, way: Way, queues: &RayQueues, targets: &[u32]) {
-        let (module, buffer) = (&self.module, upload(self.device, targets));
-        let (size, queues, targets) = (buffer.len(), queues.arg(), buffer.input());
+        let module = &self.module;
+        let buffer = upload(self.device, targets);
+        let size = buffer.len();
+        let queues = queues.arg();
+        let targets = buffer.input();
         let result = match way {
             Way::Push => module.function(&PUSH).unwrap().launch(queue, size, (queues, targets)),
             Way::Gather => (0..queues.count).try_for_each(|id| {
@@ -50,7 +53,8 @@ impl<'a> Bench<'a> {
 
     /// What is at the first positions of a queue.
     fn items(&self, queue: &mut dyn Queue, queues: &RayQueues, id: u32, len: u32) -> Vec<u32> {
-        let (read, items) = (self.module.function(&READ).unwrap(), zeroed(self.device, len));
+        let read = self.module.function(&READ).unwrap();
+        let items = zeroed(self.device, len);
         read.launch(queue, len, (queues.arg(), id, items.output())).unwrap();
         items.to_vec(queue).unwrap()
     }
@@ -116,7 +120,8 @@ pub fn a_full_queue_is_no_error(device: &dyn Device) {
 }
 
 pub fn one_more_than_full_is_an_error_and_spares_the_next_queue(device: &dyn Device) {
-    let (bench, queue) = (Bench::new(device), &mut *device.queue().unwrap());
+    let bench = Bench::new(device);
+    let queue = &mut *device.queue().unwrap();
     for (way, capacity) in WAYS.into_iter().flat_map(|way| [1, 256, 300].map(|c| (way, c))) {
         let queues = RayQueues::new(device, 2, capacity).unwrap();
         bench.append(queue, way, &queues, &vec![1; capacity as usize]);
@@ -136,13 +141,14 @@ pub fn one_more_than_full_is_an_error_and_spares_the_next_queue(device: &dyn Dev
 }
 
 pub fn a_thread_learns_the_position_of_its_item(device: &dyn Device) {
-    let (bench, queue) = (Bench::new(device), &mut *device.queue().unwrap());
+    let bench = Bench::new(device);
+    let queue = &mut *device.queue().unwrap();
     for size in SIZES.into_iter().chain([large_size(device)]) {
         // Queue 0 overflows, and the items that are lost must have no position.
         let capacity = size / 3 + 1;
         let targets = Vec::from_iter((0..size).map(|i| [0, 0, 0, 1, NONE][noise(i) as usize % 5]));
-        let (queues, targets) =
-            (RayQueues::new(device, 2, capacity).unwrap(), upload(device, &targets));
+        let queues = RayQueues::new(device, 2, capacity).unwrap();
+        let targets = upload(device, &targets);
         let copies = upload(device, &vec![NONE; 2 * capacity as usize]);
         let place = bench.module.function(&PLACE).unwrap();
         place.launch(queue, size, (queues.arg(), targets.input(), copies.output())).unwrap();
@@ -152,13 +158,15 @@ pub fn a_thread_learns_the_position_of_its_item(device: &dyn Device) {
 }
 
 pub fn reading_keeps_an_item_and_taking_clears_it(device: &dyn Device) {
-    let (bench, queue) = (Bench::new(device), &mut *device.queue().unwrap());
+    let bench = Bench::new(device);
+    let queue = &mut *device.queue().unwrap();
     let queues = RayQueues::new(device, 2, 400).unwrap();
     bench.append(queue, Way::Route, &queues, &Vec::from_iter((0..600).map(|i| i % 2)));
     let before = [0, 1].map(|id| bench.items(queue, &queues, id, 300));
     assert!(!before.concat().contains(&NONE));
 
-    let (take, taken) = (bench.module.function(&TAKE).unwrap(), zeroed(device, 400));
+    let take = bench.module.function(&TAKE).unwrap();
+    let taken = zeroed(device, 400);
     let size = queues.size(QueueId(1), 400).unwrap();
     take.launch(queue, size, (queues.arg(), 1, taken.output())).unwrap();
     assert_same(&taken.to_vec(queue).unwrap(), &[&before[1][..], &[0; 100]].concat(), "taken");

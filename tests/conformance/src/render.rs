@@ -94,7 +94,8 @@ pub fn an_empty_tile_touches_nothing(device: &dyn Device) {
 
 pub fn any_tile_gets_its_own_pixels_alone(device: &dyn Device) {
     let pipelines = pipelines(device);
-    let (place, size) = ((0..500u32, 0..500u32), (1..24u32, 1..12u32));
+    let place = (0..500u32, 0..500u32);
+    let size = (1..24u32, 1..12u32);
     let cases = (place, size, (0..9u32, 0..40u32, 4..8u32), (0..20u32, 1..5u32));
     for_all(cases, |((x, y), (width, height), (gap, lead, pass_stride), (first, samples))| {
         let stride = width + gap;
@@ -109,7 +110,8 @@ pub fn any_tile_gets_its_own_pixels_alone(device: &dyn Device) {
 }
 
 pub fn a_tile_outside_its_film_is_refused(device: &dyn Device) {
-    let ([pipeline, _], mut workspace) = (pipelines(device), workspace(device, 1, 100));
+    let [pipeline, _] = pipelines(device);
+    let mut workspace = workspace(device, 1, 100);
     let Film { sums, tile, .. } = Film::packed(device, 4, 4);
     for tile in [
         Tile { offset: -1, ..tile },
@@ -151,7 +153,8 @@ pub fn a_large_job_allocates_nothing_and_counts_dropped_samples(device: &dyn Dev
 }
 
 pub fn later_samples_add_to_the_film(device: &dyn Device) {
-    let ([split, mega], mut workspace) = (pipelines(device), workspace(device, 1, 500));
+    let [split, mega] = pipelines(device);
+    let mut workspace = workspace(device, 1, 500);
     let film = Film::packed(device, 17, 9);
     for (pipeline, samples) in [
         (&split, Samples::fresh(1..4)),
@@ -166,8 +169,10 @@ pub fn later_samples_add_to_the_film(device: &dyn Device) {
 pub fn a_cancelled_render_resumes_in_either_mode(device: &dyn Device) {
     let pipelines = pipelines(device);
     for_all((0..2usize, 0..2usize, 0..60u32, 30..900u32), |(first, second, polls, chunk)| {
-        let (film, mut workspace) = (Film::packed(device, 20, 10), workspace(device, 1, 900));
-        let (samples, mut watch) = (Samples::fresh(0..12), Recorder::cancelling_after(polls));
+        let film = Film::packed(device, 20, 10);
+        let mut workspace = workspace(device, 1, 900);
+        let samples = Samples::fresh(0..12);
+        let mut watch = Recorder::cancelling_after(polls);
         let job = samples.clone().chunk_size(chunk);
         let stopped = film.render(&mut workspace, &pipelines[first], job, &mut watch);
         let rest = samples.resume(stopped.progress.done);
@@ -207,7 +212,8 @@ pub fn shader_eval_traces_paths_for_a_range(device: &dyn Device) {
     let mut workspace = workspace(device, 1, 400);
     for pipeline in &pipelines(device) {
         let tile = Tile { offset: 0, ..Tile::packed(40, 0, 301, 1, 6) };
-        let (film, samples) = (Film::new(device, 350 * 6, tile), Samples::fresh(2..6));
+        let film = Film::new(device, 350 * 6, tile);
+        let samples = Samples::fresh(2..6);
         let job = ShaderEval::paths(&mut workspace, pipeline, &film.sums, 6, 40..341, samples);
         assert!(device.shader_eval(job, &mut ()).unwrap().is_complete());
         film.expect(pipeline, 2..6);
@@ -219,7 +225,8 @@ pub fn a_workspace_takes_the_bytes_that_it_planned(device: &dyn Device) {
     for_all((1..5u32, 1..5000u32, pools, 1..9u32), |(planes, slots, pool, path_blocks)| {
         let pool = pool.map(|(bytes_per_path, queues)| PoolShape::new(bytes_per_path, queues));
         let mut desc = WorkspaceDesc::for_device(device.info(), None, planes, pool);
-        (desc.slots, desc.paths) = (slots, path_blocks * WorkspaceDesc::PATH_BLOCK);
+        desc.slots = slots;
+        desc.paths = path_blocks * WorkspaceDesc::PATH_BLOCK;
         let before = device.mem_stats();
         let _workspace = Workspace::new(device, desc).unwrap();
         let after = device.mem_stats();
@@ -235,7 +242,8 @@ pub fn a_pass_converts_to_bytes_halves_and_floats(device: &dyn Device) {
     sums[6..10].copy_from_slice(&values[0]);
     sums[16..20].copy_from_slice(&values[1]);
     let tile = Tile { x: 1, y: 0, width: 1, height: 2, offset: 0, stride: 2, pass_stride: 5 };
-    let (sums, kernel) = (upload(device, &sums), load(device, &CONVERT).bind(()));
+    let sums = upload(device, &sums);
+    let kernel = load(device, &CONVERT).bind(());
     let convert = |format, words| {
         let pixels = upload(device, &vec![7; words]);
         let outcome = device.task(Task::convert(&kernel, &sums, tile, 1, format, &pixels), &mut ());

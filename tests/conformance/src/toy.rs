@@ -36,13 +36,15 @@ pub fn workspace_desc(device: &dyn Device) -> WorkspaceDesc {
 
 pub fn workspace(device: &dyn Device, path_blocks: u32, slots: u32) -> Workspace {
     let mut desc = workspace_desc(device);
-    (desc.paths, desc.slots) = (path_blocks * WorkspaceDesc::PATH_BLOCK, slots);
+    desc.paths = path_blocks * WorkspaceDesc::PATH_BLOCK;
+    desc.slots = slots;
     Workspace::new(device, desc).unwrap()
 }
 
 /// A dirty film of `len` floats after a render, and the number of samples that were not finite.
 pub fn reference(len: u32, tile: Tile, samples: Range<u32>) -> (Vec<f32>, u64) {
-    let (mut film, mut dropped) = (vec![DIRTY; len as usize], 0);
+    let mut film = vec![DIRTY; len as usize];
+    let mut dropped = 0;
     for y in tile.y..tile.y + tile.height {
         for x in tile.x..tile.x + tile.width {
             let values = samples.clone().map(|sample| Walk::trace([x, y], sample));

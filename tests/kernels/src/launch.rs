@@ -6,15 +6,15 @@ use kernel_std::{Cells, Input, Output, Plain, Warp, Worker, arguments, kernel};
 arguments! {
     /// A struct of arguments that is aligned to 16 bytes.
     pub struct MixedArg => Mixed {
-        /// By value.
+        /// An argument that is passed by value, and gives the struct its alignment.
         pub vector: Plain<Vec4>,
-        /// By address.
+        /// A buffer inside a struct.
         pub words: Input<u32>,
-        /// Two words.
+        /// A scalar that is aligned to 8 bytes.
         pub wide: i64,
         /// Which of `words` to report.
         pub index: u32,
-        /// One word.
+        /// A scalar that is aligned to 4 bytes.
         pub float: f32,
     }
 }
@@ -111,7 +111,9 @@ struct Countdown<'a> {
 impl Worker for Countdown<'_> {
     #[inline(always)]
     fn begin(&mut self, index: u32) {
-        (self.index, self.left, self.value) = (index, self.steps[index as usize], index + 1);
+        self.index = index;
+        self.left = self.steps[index as usize];
+        self.value = index + 1;
     }
 
     #[inline(always)]

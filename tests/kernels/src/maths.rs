@@ -3,7 +3,7 @@
 use kernel_std::math::{self, Vec4, vec3};
 use kernel_std::{Input, Output, kernel};
 
-/// What each word of [`evaluate`] is.
+/// The name of the function behind each word that [`evaluate`] returns.
 pub const NAMES: [&str; 32] = [
     "a + b",
     "a - b",

@@ -17,7 +17,7 @@ pub const QUEUES: u32 = 3;
 /// The floats of a pixel that the sum writes.
 pub const CHANNELS: u32 = 4;
 
-/// A path.
+/// The state of one toy path.
 #[derive(Clone, Copy, Debug)]
 pub struct Walk {
     hash: u32,
@@ -64,7 +64,7 @@ pub struct State<'a> {
 }
 
 impl<'a> State<'a> {
-    /// Takes its columns.
+    /// Lays the state out in the pool, as a structure of arrays.
     #[inline(always)]
     pub fn new(columns: &mut Columns<'a>) -> Self {
         Self { slot: columns.column(), value: columns.column(), hash: columns.column() }
@@ -131,7 +131,8 @@ kernel! {
 
     /// Adds the finite samples of each pixel to its sums, in order.
     pub static SUM = |grid, film: FilmArg| {
-        let (tile, chunk) = (film.slots.batch.tile, film.slots.batch.chunk);
+        let tile = film.slots.batch.tile;
+        let chunk = film.slots.batch.chunk;
         grid.for_each(|i| {
             let first = tile.film_index(tile.pixel(chunk.first_item + i));
             let old = |channel| if chunk.continues == 1 { film.sums.get(first + channel) } else { 0.0 };

@@ -7,7 +7,7 @@ mod state;
 use std::ffi::{CStr, c_char};
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 
-use state::{BOUND, Driver, Failure, Outcome, Scope, Thing, require};
+use state::{BOUND, Driver, Failure, Outcome, Resource, Scope, require};
 
 const MULTIPROCESSORS: i32 = 4;
 const BLOCK: u32 = 128;
@@ -57,7 +57,8 @@ exports! {
     Process fn cuCtxSetCurrent(_, context: usize) { BOUND.set(context.checked_sub(1)) }
 
     Context fn cuMemGetInfo_v2(_, free: &mut usize, total: &mut usize) {
-        (*free, *total) = (MEMORY_BYTES / 2, MEMORY_BYTES);
+        *free = MEMORY_BYTES / 2;
+        *total = MEMORY_BYTES;
     }
     Context fn cuMemAlloc_v2(d, out: &mut usize, len: usize) { *out = d.allocate(len)? }
     Release fn cuMemFree_v2(d, address: usize) { d.release(address)? }
@@ -86,23 +87,23 @@ exports! {
     }
 
     Context fn cuStreamCreateWithPriority(d, out: &mut usize, _flags: u32, _priority: i32) {
-        *out = d.make(Thing::Stream(Vec::new()))?;
+        *out = d.make(Resource::Stream(Vec::new()))?;
     }
     Context fn cuStreamSynchronize(d, stream: usize) { d.drain(stream)? }
     Release fn cuStreamDestroy_v2(d, stream: usize) { d.release(stream)? }
 
     Context fn cuEventCreate(d, out: &mut usize, _flags: u32) {
-        *out = d.make(Thing::Event { is_reached: false })?;
+        *out = d.make(Resource::Event { is_reached: false })?;
     }
     Context fn cuEventRecord(d, event: usize, stream: usize) {
-        *d.get(event)? = Thing::Event { is_reached: false };
+        *d.get(event)? = Resource::Event { is_reached: false };
         d.enqueue(stream, vec![event], move |d| {
-            d.get(event).map(|event| *event = Thing::Event { is_reached: true })
+            d.get(event).map(|event| *event = Resource::Event { is_reached: true })
         })?;
     }
     Context fn cuEventElapsedTime(d, millis: &mut f32, start: usize, stop: usize) {
         for event in [start, stop] {
-            require(matches!(d.get(event)?, Thing::Event { is_reached: true }), "it is too early")?;
+            require(matches!(d.get(event)?, Resource::Event { is_reached: true }), "it is too early")?;
         }
         *millis = 250.0;
     }
@@ -113,7 +114,7 @@ exports! {
         let ptx = unsafe { CStr::from_ptr(ptx) }.to_string_lossy();
         let entries: Vec<_> = ptx.split(".entry ").skip(1).flat_map(|s| s.split('(').next()).collect();
         require(ptx.starts_with(".version") && entries.len() == 1, "it is not one kernel's PTX")?;
-        *out = d.make(Thing::Module(entries[0].into()))?;
+        *out = d.make(Resource::Module(entries[0].into()))?;
     }
     Context fn cuModuleGetFunction(d, out: &mut usize, module: usize, name: *const c_char) {
         // SAFETY: the caller vouches for the name.
@@ -124,7 +125,8 @@ exports! {
     Release fn cuModuleUnload(d, module: usize) { d.release(module)? }
     Context fn cuOccupancyMaxPotentialBlockSize(d, grid: &mut u32, block: &mut u32, function: usize) {
         kernel_name(d, function)?;
-        (*grid, *block) = (RESIDENT_BLOCKS, BLOCK);
+        *grid = RESIDENT_BLOCKS;
+        *block = BLOCK;
     }
     Context fn cuFuncGetAttribute(d, out: &mut i32, _attribute: u32, function: usize) {
         kernel_name(d, function)?;
@@ -172,7 +174,7 @@ fn device_attribute(driver: &Driver, attribute: u32, device: i32) -> Outcome<i32
 
 fn kernel_name(driver: &mut Driver, module: usize) -> Outcome<String> {
     match driver.get(module)? {
-        Thing::Module(name) => Ok(name.clone()),
+        Resource::Module(name) => Ok(name.clone()),
         _ => Err(Failure::Complaint("it is not a module")),
     }
 }

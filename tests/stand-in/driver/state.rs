@@ -8,7 +8,7 @@ use std::sync::{LazyLock, Mutex};
 
 /// Why a call fails.
 pub enum Failure {
-    /// As a driver would, with this code.
+    /// A real driver would refuse the call with this code.
     Code(u32),
     /// The caller broke a rule.
     Complaint(&'static str),
@@ -20,7 +20,7 @@ pub fn require(condition: bool, complaint: &'static str) -> Outcome {
     if condition { Ok(()) } else { Err(Failure::Complaint(complaint)) }
 }
 
-pub enum Thing {
+pub enum Resource {
     /// Its handle is the address of its first byte, for the device and the host alike.
     Memory {
         _storage: Vec<u8>,
@@ -34,7 +34,7 @@ pub enum Thing {
     },
 }
 
-/// Something in a stream. It is done as late as a driver may do it.
+/// A copy or a launch in a stream. It is done as late as a real driver may do it.
 pub struct Work {
     /// The handles of what must live until then.
     pub uses: Vec<usize>,
@@ -44,11 +44,11 @@ pub struct Work {
 /// What a call needs, and so how it can fail.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
-    /// No context.
+    /// The call needs no context.
     Process,
-    /// A bound context that has had no fault.
+    /// The call needs a bound context that has had no fault.
     Context,
-    /// It gives something back, and does so even if it reports a failure.
+    /// The call releases a resource, and does so even if it reports a failure.
     Release,
 }
 
@@ -65,8 +65,8 @@ pub struct Driver {
     pub has_faulted: bool,
     /// For each device, how often its context has been retained.
     pub retains: HashMap<usize, usize>,
-    /// By handle, each with its device.
-    things: BTreeMap<usize, (usize, Thing)>,
+    /// The live resources by handle, each with its device.
+    resources: BTreeMap<usize, (usize, Resource)>,
 }
 
 static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| {
@@ -80,7 +80,7 @@ static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(|| {
         has_failed: false,
         has_faulted: false,
         retains: HashMap::new(),
-        things: BTreeMap::new(),
+        resources: BTreeMap::new(),
     })
 });
 
@@ -101,7 +101,7 @@ pub fn call(function: &str, scope: Scope, body: impl FnOnce(&mut Driver) -> Outc
         Scope::Context => driver.device().and_then(|_| body(driver)),
         Scope::Process | Scope::Release => body(driver),
     };
-    let live = driver.things.len() + driver.retains.values().sum::<usize>();
+    let live = driver.resources.len() + driver.retains.values().sum::<usize>();
     let mut lines = format!("{function} {live}\n");
     let code = match outcome {
         Ok(()) => 0,
@@ -129,10 +129,10 @@ impl Driver {
         BOUND.get().filter(retained).ok_or(Failure::Complaint("no live context is bound"))
     }
 
-    /// Makes something in the bound context, and returns its handle.
-    pub fn make(&mut self, thing: Thing) -> Outcome<usize> {
+    /// Makes a resource in the bound context, and returns its handle.
+    pub fn make(&mut self, resource: Resource) -> Outcome<usize> {
         let handle = self.calls;
-        self.things.insert(handle, (self.device()?, thing));
+        self.resources.insert(handle, (self.device()?, resource));
         Ok(handle)
     }
 
@@ -141,30 +141,31 @@ impl Driver {
         require(len > 0, "the size is 0")?;
         let mut storage = vec![0xa5; len + 256];
         let address = storage.as_mut_ptr().expose_provenance().next_multiple_of(256);
-        self.things.insert(address, (self.device()?, Thing::Memory { _storage: storage, len }));
+        self.resources
+            .insert(address, (self.device()?, Resource::Memory { _storage: storage, len }));
         Ok(address)
     }
 
-    pub fn get(&mut self, handle: usize) -> Outcome<&mut Thing> {
+    pub fn get(&mut self, handle: usize) -> Outcome<&mut Resource> {
         let bound = self.device()?;
-        let (device, thing) =
-            self.things.get_mut(&handle).ok_or(Failure::Complaint("bad handle"))?;
+        let (device, resource) =
+            self.resources.get_mut(&handle).ok_or(Failure::Complaint("bad handle"))?;
         require(*device == bound, "the wrong context is bound")?;
-        Ok(thing)
+        Ok(resource)
     }
 
     /// The handle of the memory that holds some bytes.
     pub fn memory(&mut self, address: usize, bytes: usize) -> Outcome<usize> {
-        let start = self.things.range(..=address).next_back().map_or(0, |(&start, _)| start);
+        let start = self.resources.range(..=address).next_back().map_or(0, |(&start, _)| start);
         match self.get(start)? {
-            Thing::Memory { len, .. } if address + bytes <= start + *len => Ok(start),
+            Resource::Memory { len, .. } if address + bytes <= start + *len => Ok(start),
             _ => Err(Failure::Complaint("the bytes are not allocated")),
         }
     }
 
     pub fn stream(&mut self, handle: usize) -> Outcome<&mut Vec<Work>> {
         match self.get(handle)? {
-            Thing::Stream(work) => Ok(work),
+            Resource::Stream(work) => Ok(work),
             _ => Err(Failure::Complaint("it is not a stream")),
         }
     }
@@ -184,10 +185,10 @@ impl Driver {
     }
 
     pub fn release(&mut self, handle: usize) -> Outcome {
-        let mut in_use = matches!(self.get(handle)?, Thing::Stream(work) if !work.is_empty());
-        self.things.remove(&handle);
-        for (_, thing) in self.things.values_mut() {
-            if let Thing::Stream(work) = thing {
+        let mut in_use = matches!(self.get(handle)?, Resource::Stream(work) if !work.is_empty());
+        self.resources.remove(&handle);
+        for (_, resource) in self.resources.values_mut() {
+            if let Resource::Stream(work) = resource {
                 in_use |= work.extract_if(.., |work| work.uses.contains(&handle)).count() > 0;
             }
         }

@@ -44,7 +44,7 @@ pub struct Log {
     pub calls: Vec<String>,
     /// The calls that broke a rule, and how.
     pub complaints: Vec<String>,
-    /// The number of things that it made and did not release.
+    /// The number of driver resources that the process made and did not release.
     pub leaks: usize,
 }
 
@@ -56,12 +56,12 @@ impl Log {
 }
 
 impl StandIn {
-    /// One that works.
+    /// A stand-in that a child process can load as its driver.
     pub fn new() -> io::Result<Self> {
         Self::with_library(LIBRARY)
     }
 
-    /// One that cannot be loaded, which hides any real driver too.
+    /// A library that cannot be loaded, so that a child finds no driver even where a real one exists.
     pub fn absent() -> io::Result<Self> {
         Self::with_library(&[])
     }

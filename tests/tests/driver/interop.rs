@@ -20,8 +20,8 @@ fn set_second_word(queue: &mut CudaQueue, words: &Buffer<u32>) {
 }
 
 pub fn foreign_work_is_ordered_and_its_buffers_are_kept(device: &CudaDevice) {
-    let (mut queue, words) =
-        (device.cuda_queue().unwrap(), Buffer::upload(device, "w", &[7; 3]).unwrap());
+    let mut queue = device.cuda_queue().unwrap();
+    let words = Buffer::upload(device, "w", &[7; 3]).unwrap();
     words.zero(&mut queue).unwrap();
     // A new thread has no context bound.
     thread::scope(|scope| scope.spawn(|| set_second_word(&mut queue, &words)).join().unwrap());
@@ -50,7 +50,8 @@ pub fn foreign_work_is_ordered_and_its_buffers_are_kept(device: &CudaDevice) {
 }
 
 pub fn the_context_is_the_primary_one(device: &CudaDevice, index: u32) {
-    let (mut gpu, mut primary) = (0, ptr::null_mut());
+    let mut gpu = 0;
+    let mut primary = ptr::null_mut();
     // SAFETY: the driver writes a device and a context, and the release matches the retain.
     let results = unsafe {
         [
@@ -68,8 +69,8 @@ pub fn on_gpu(index: u32) {
     the_context_is_the_primary_one(&device, index);
 
     let visit = device.load(&KernelSet::new(PTX).with(&VISIT)).unwrap().function(&VISIT).unwrap();
-    let (mut queue, visits) =
-        (device.cuda_queue().unwrap(), Buffer::zeroed(&device, "v", 3).unwrap());
+    let mut queue = device.cuda_queue().unwrap();
+    let visits = Buffer::zeroed(&device, "v", 3).unwrap();
     visit.launch(&mut queue, 3, (visits.output(),)).unwrap();
     set_second_word(&mut queue, &visits);
     visit.launch(&mut queue, 3, (visits.output(),)).unwrap();

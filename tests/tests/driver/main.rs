@@ -42,7 +42,8 @@ fn main() -> ExitCode {
 fn play_on(stand_in: &StandIn, scenario: &str, settings: &str) -> (String, Log) {
     let mut child = Command::new(env::current_exe().unwrap());
     stand_in.prepare(child.env(SCENARIO, scenario), settings).unwrap();
-    let (output, log) = (child.output().unwrap(), stand_in.log().unwrap());
+    let output = child.output().unwrap();
+    let log = stand_in.log().unwrap();
     let stderr = String::from_utf8_lossy(&output.stderr);
     assert_eq!(log.complaints, [""; 0], "{scenario} with `{settings}`");
     assert!(output.status.success(), "{scenario} with `{settings}`: {}\n{stderr}", output.status);

@@ -40,12 +40,14 @@ pub fn play(scenario: &str) -> String {
 /// Makes every kind of call, and checks what the stand-in can get right.
 fn work(device: &dyn Device) -> Result<()> {
     let module = device.load(&KernelSet::new(PTX).with(&VISIT).with(&COPY))?;
-    let (visit, copy) = (module.function(&VISIT)?, module.function(&COPY)?);
+    let visit = module.function(&VISIT)?;
+    let copy = module.function(&COPY)?;
     let from = Buffer::upload(device, "from", &[1, 2, 3, 4])?;
     let to = Buffer::zeroed(device, "to", 4)?;
     assert!(device.mem_stats().bytes >= 32);
 
-    let (mut queue, mut other) = (device.queue()?, device.queue()?);
+    let mut queue = device.queue()?;
+    let mut other = device.queue()?;
     visit.launch(&mut *other, 1 << 20, (to.output(),))?;
     other.fence()?;
     let (result, seconds) = launch_seconds(|| {
@@ -78,7 +80,8 @@ fn two_queues(how: &str) -> Result<()> {
     let device = CudaDevice::new(0)?;
     let copy = device.load(&KernelSet::new(PTX).with(&COPY))?.function(&COPY)?;
     let [a, b, c] = ["a", "b", "c"].map(|name| Buffer::zeroed(&device, name, 1).unwrap());
-    let (mut first, mut second) = (device.queue()?, device.queue()?);
+    let mut first = device.queue()?;
+    let mut second = device.queue()?;
     copy.launch(&mut *first, 1, (a.input(), b.output()))?;
     match how {
         "both_read" => copy.launch(&mut *second, 1, (a.input(), c.output())),
@@ -95,7 +98,8 @@ fn two_devices() -> Result<()> {
         work(device)?;
         let set = KernelSet::new(PTX).with(&VISIT);
         let visit = device.load(&set)?.function(&VISIT)?;
-        let (mut queue, visits) = (device.queue()?, Buffer::zeroed(device, "visits", 1)?);
+        let mut queue = device.queue()?;
+        let visits = Buffer::zeroed(device, "visits", 1)?;
         visit.launch(&mut *queue, Size::counter(&visits, 0, 1), (visits.output(),))?;
         // With no queue to bind the context for them, the last two must do it themselves.
         Ok((queue, Buffer::<u32>::zeroed(device, "idle", 1)?, device.load(&set)?))
@@ -119,9 +123,12 @@ fn fault() -> Result<[Result<()>; 7]> {
     let device = CudaDevice::new(0)?;
     let set = KernelSet::new(PTX).with(&VISIT).with(&COPY).with(&FOLD);
     let module = device.load(&set)?;
-    let (from, to) = (Buffer::zeroed(&device, "from", 1)?, Buffer::zeroed(&device, "to", 1)?);
-    let (mut queue, mut other) = (device.queue()?, device.queue()?);
-    let (visit, fold) = (module.function(&VISIT)?, module.function(&FOLD)?);
+    let from = Buffer::zeroed(&device, "from", 1)?;
+    let to = Buffer::zeroed(&device, "to", 1)?;
+    let mut queue = device.queue()?;
+    let mut other = device.queue()?;
+    let visit = module.function(&VISIT)?;
+    let fold = module.function(&FOLD)?;
     fold.launch(&mut *other, 1, (to.output(), 0))?;
     other.fence()?;
     visit.launch(&mut *queue, 1, (to.output(),))?;

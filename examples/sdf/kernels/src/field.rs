@@ -38,26 +38,26 @@ impl Shape {
     }
 }
 
-/// What shines.
+/// The sun and the sky.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Daylight {
     pub sky_radiance: Vec3,
-    /// Of unit length.
+    /// The direction towards the sun, of unit length.
     pub to_sun: Vec3,
     pub sun_irradiance: Vec3,
 }
 
-/// A pinhole.
+/// A pinhole camera.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Camera {
     pub position: Vec3,
     /// The direction through the picture's first corner.
     pub corner: Vec3,
-    /// What a column adds to that.
+    /// The step in direction from one column of pixels to the next.
     pub right: Vec3,
-    /// What a row adds to it.
+    /// The step in direction from one row of pixels to the next.
     pub down: Vec3,
 }
 

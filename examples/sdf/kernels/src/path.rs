@@ -10,7 +10,7 @@ use crate::field::{Camera, FieldArg, March};
 use crate::random;
 
 arguments! {
-    /// What to trace.
+    /// The scene and the settings of a render.
     pub struct JobArg => Job {
         pub field: FieldArg,
         pub camera: Plain<Camera>,
@@ -29,7 +29,7 @@ pub struct Path {
     /// Keys its random numbers.
     pub key: u32,
     pub throughput: Vec3,
-    /// The surfaces that it has left.
+    /// The number of bounces so far.
     pub surfaces: u32,
     pub radiance: Vec3,
     /// How far its ray goes, once that has been marched.
@@ -41,8 +41,8 @@ impl Path {
     #[inline(always)]
     pub fn start(job: &Job, slots: Slots, slot: u32) -> Self {
         let ([x, y], sample) = slots.batch.work(slot);
-        let (key, Camera { position, corner, right, down }) =
-            (random::key([x, y], sample), job.camera);
+        let key = random::key([x, y], sample);
+        let Camera { position, corner, right, down } = job.camera;
         let (u, v) = random::pair(key, 0);
         let direction = down.mul_add(y as f32 + v, right.mul_add(x as f32 + u, corner)).normalize();
         Self { origin: position, slot, direction, key, throughput: Vec3::ONE, ..Self::zeroed() }
@@ -66,10 +66,13 @@ impl Path {
     /// Adds the sun at the hit, picks the next ray, and says whether the path goes on.
     #[inline(always)]
     pub fn scatter(&mut self, job: &Job) -> bool {
-        let (field, daylight) = (&job.field, job.field.daylight);
+        let field = &job.field;
+        let daylight = job.field.daylight;
         let hit = self.direction.mul_add(self.distance, self.origin);
-        let (shape, (normal, origin)) = (field.nearest_shape(hit), field.surface(hit));
-        (self.origin, self.surfaces) = (origin, self.surfaces + 1);
+        let shape = field.nearest_shape(hit);
+        let (normal, origin) = field.surface(hit);
+        self.origin = origin;
+        self.surfaces = self.surfaces + 1;
         if random::pair(self.key, 2 * self.surfaces).0 < shape.gloss {
             self.direction = normal.mul_add(-2.0 * normal.dot(self.direction), self.direction);
         } else {
@@ -83,7 +86,7 @@ impl Path {
         u64::from(self.surfaces) < job.surfaces
     }
 
-    /// Gives its sample: the radiance, and 1 to count it.
+    /// Ends the path, and stores its sample: the radiance, and 1 to count it.
     #[inline(always)]
     pub fn end(&self, slots: Slots) {
         slots.set(0, self.slot, self.radiance.extend(1.0));

@@ -22,11 +22,12 @@ pub fn pair(key: u32, dimension: u32) -> (f32, f32) {
     (unit(mix(key, 2 * dimension)), unit(mix(key, 2 * dimension + 1)))
 }
 
-/// A direction whose density is its cosine with a normal: towards a point of the sphere on its tip.
+/// A cosine-weighted direction about a normal: the normal plus a point on the unit sphere.
 #[inline(always)]
 pub fn cosine_direction(normal: Vec3, key: u32, dimension: u32) -> Vec3 {
     let (u, v) = pair(key, dimension);
-    let (z, (sin, cos)) = (1.0 - 2.0 * u, sin_cos_turns(v));
+    let z = 1.0 - 2.0 * u;
+    let (sin, cos) = sin_cos_turns(v);
     let radius = sqrt_or_zero(1.0 - z * z);
     (normal + vec3(radius * cos, radius * sin, z)).normalize_or(normal)
 }

@@ -1,4 +1,4 @@
-//! The kernels of a render.
+//! The kernels of a render: the stages of a wavefront path tracer, and a megakernel.
 //!
 //! ```text
 //! START ─► MARCH ─► ESCAPE ─► SCATTER ─► free        then SUM
@@ -43,7 +43,8 @@ kernel! {
     /// Marches the rays in [`RAYS`], and leaves them there. Rays take very different numbers of
     /// steps, so a lane that is done draws another.
     pub static MARCH = |grid, wave: WaveArg, job: JobArg| {
-        let (paths, march) = (paths(&mut wave.columns()), March::default());
+        let paths = paths(&mut wave.columns());
+        let march = March::default();
         grid.drive(24, &mut Marcher { wave, paths, field: job.field, index: 0, march });
     };
 
@@ -91,7 +92,8 @@ kernel! {
 
     /// Adds each pixel's samples to the film. Their order is fixed, and so are the bits of the sum.
     pub static SUM = |grid, film: FilmArg| {
-        let (tile, chunk) = (film.slots.batch.tile, film.slots.batch.chunk);
+        let tile = film.slots.batch.tile;
+        let chunk = film.slots.batch.chunk;
         grid.for_each(#[inline(always)] |i| {
             let first = tile.film_index(tile.pixel(chunk.first_item + i));
             let old = |channel| film.sums.get(first + channel);

@@ -1,4 +1,5 @@
-//! A stream with what its launches need. Lanes are pooled, so a new queue costs no driver call.
+//! A stream that tracks its work in flight, and keeps alive what that uses. A device pools these, so a
+//! new queue costs no driver call.
 
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -15,7 +16,7 @@ const CURSORS: usize = 1024;
 const CURSOR_BYTES: usize = size_of::<u32>();
 
 #[derive(Debug)]
-pub(crate) struct Lane {
+pub(crate) struct TrackedStream {
     context: Arc<Context>,
     stream: Arc<Stream>,
     cursors: DeviceMemory,
@@ -29,7 +30,7 @@ pub(crate) struct Lane {
     was_lent: bool,
 }
 
-impl Lane {
+impl TrackedStream {
     pub(crate) fn new(context: &Arc<Context>) -> Result<Self> {
         let cursors = MemDesc::new("launch cursors", (CURSORS * CURSOR_BYTES) as u64);
         Ok(Self {
@@ -46,11 +47,11 @@ impl Lane {
         })
     }
 
-    pub(crate) fn stream(&self) -> &Arc<Stream> {
+    pub(crate) fn raw(&self) -> &Arc<Stream> {
         &self.stream
     }
 
-    /// The stream's handle, for work that the lane does not see.
+    /// The raw handle, for work that is not tracked here.
     pub(crate) fn lend(&mut self) -> Result<*mut c_void> {
         self.was_lent = true;
         Ok(self.stream.bound_handle()?.cast())
@@ -63,7 +64,7 @@ impl Lane {
 
     /// # Safety
     ///
-    /// `checked` must be what the ledger of this lane's device made of `launch`, and no other
+    /// `checked` must be what the ledger of this stream's device made of `launch`, and no other
     /// stream's work may race with it.
     pub(crate) unsafe fn launch(&mut self, launch: &Launch<'_>, checked: Checked) -> Result<()> {
         let span = launch.trace_span();
@@ -86,7 +87,7 @@ impl Lane {
         };
         self.breadcrumb.expect(header.tag);
         // SAFETY: `load` has compared the layout of the arguments, and the ledger has checked their
-        // spans. The lane owns the cursor and the breadcrumb, and holds the rest until it has waited.
+        // spans. `self` owns the cursor and the breadcrumb, and holds the rest until it has waited.
         unsafe { self.stream.launch(function, &header, launch.arguments()) }?;
 
         if let Some(stopwatch) = stopwatch {
@@ -116,7 +117,7 @@ impl Lane {
     /// The address of a word that is zero when the stream's next launch starts.
     fn take_cursor(&mut self) -> Result<u64> {
         if self.next_cursor == CURSORS {
-            // SAFETY: these are the lane's own bytes, and the stream has done with them by then.
+            // SAFETY: these are its own bytes, and the stream has done with them by then.
             unsafe { self.stream.zero(self.cursors.address(), CURSORS * CURSOR_BYTES) }?;
             self.next_cursor = 0;
         }
