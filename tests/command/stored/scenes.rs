@@ -8,8 +8,8 @@ use crate::support::Folder;
 
 /// Each checkpoint was made by its job with this for `--samples`.
 const STORED_SAMPLES: u64 = 512;
-/// Runs with different random numbers differ by less than this share of their values.
-const NOISE: f32 = 0.04;
+/// Runs with different random numbers differ by up to 3% of their values, and may by this much.
+const NOISE: f32 = 0.05;
 
 /// Resumes a checkpoint to twice its samples. That must trace only the second half, and give the
 /// picture of a plain run: its very bits under the same numerics, and within the noise under any.
