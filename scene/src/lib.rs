@@ -14,24 +14,11 @@
 //! # Ok::<(), scene::Error>(())
 //! ```
 //!
+//! This crate is `scene-core` with every codec turned on.
+//!
 //! # Errors
 //!
-//! Whatever can fail here fails on its input, with an [`Error`] that names the element and the cause.
-//! No input causes a panic.
+//! Bad input gives an [`Error`] that names the element and the cause. No input causes a panic.
 #![forbid(unsafe_code)]
 
-mod bvh;
-mod error;
-pub mod graph;
-mod import;
-pub mod limits;
-mod model;
-mod pack;
-
-pub use error::{Error, Place, printable};
-pub use glam;
-pub use import::{GlbEdits, ImportOptions};
-pub use model::*;
-// What `kiln` needs to bring a scene to its kernels. It follows them, and is not stable.
-#[doc(hidden)]
-pub use pack::{DeviceScene, LiveScene, PackOptions, Packed, PackedShader};
+pub use scene_core::*;

@@ -98,11 +98,13 @@ fn a_graph_gives_what_its_nodes_give_one_by_one() {
 
 #[test]
 fn folding_and_saving_change_no_bit() {
-    let (mut random, recipes) = (Random(10), [TAME, WILD].concat());
+    let mut random = Random(10);
+    let recipes = [TAME, WILD].concat();
     let mut shortened = 0;
     for _ in 0..1000 {
         let (graph, _) = random_graph(&mut random, &recipes, &Inputs::default());
-        let (folded, unfolded) = (graph.compile().unwrap(), graph.compile_unfolded().unwrap());
+        let folded = graph.compile().unwrap();
+        let unfolded = graph.compile_unfolded().unwrap();
         shortened += usize::from(folded.instructions.len() < unfolded.instructions.len());
         for _ in 0..4 {
             let inputs = random.inputs();

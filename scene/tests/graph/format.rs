@@ -83,7 +83,8 @@ fn mutated_json_runs_or_is_refused_in_one_line() {
     let tokens: Vec<_> = VERSION_1.split_inclusive(['"', ':', ',', '{', '}', '[', ']']).collect();
     let odd = ["1e38,", "-1,", "0,", "4294967296,", "null,", "\u{feff}", "é.\"", "\\n\"", ""];
     let picture = scene::Image::new(1, 1, scene::Pixels::Rgba8(vec![[9; 4]]));
-    let (mut random, mut ran) = (Random(12), 0);
+    let mut random = Random(12);
+    let mut ran = 0;
     let mutants = std::env::var("KILN_MUTANTS").map_or(10_000, |count| count.parse().unwrap());
     for _ in 0..mutants {
         let mut mutant = tokens.clone();

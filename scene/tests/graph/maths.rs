@@ -12,7 +12,8 @@ const B: Link = Link::OBJECT_POSITION;
 #[track_caller]
 fn compare(node: impl Into<Node>, ty: Type, exact: impl Fn(DVec3, DVec3, DVec4) -> DVec4) {
     let node = node.into();
-    let (program, what) = (compiled(node.clone()), format!("{node:?}"));
+    let program = compiled(node.clone());
+    let what = format!("{node:?}");
     assert_eq!(program.output, ty, "{what}");
     let mut random = Random(2);
     for _ in 0..500 {

@@ -13,7 +13,8 @@ fn normal_maps_match_f64() {
         let program = compiled(NormalMap::new(Link::COLOR).strength(1.5).green(green));
         for _ in 0..300 {
             let inputs = random.inputs();
-            let (normal, local) = (wide(inputs.normal), wide(inputs.at.color.xyz()) * 2.0 - 1.0);
+            let normal = wide(inputs.normal);
+            let local = wide(inputs.at.color.xyz()) * 2.0 - 1.0;
             let side = normal.cross(wide(inputs.tangent)).normalize();
             let tilt = side.cross(normal) * local.x
                 + side * local.y * up * f64::from(inputs.bitangent_sign);
@@ -61,7 +62,8 @@ fn bump_gives_the_normal_of_the_displaced_triangle() {
 #[test]
 fn bump_does_not_show_the_size_or_shape_of_a_triangle() {
     for link in ["@uv.x", "@position.x"] {
-        let (program, square) = (ripples(link), Inputs::on_square(vec2(0.3, 0.6)));
+        let program = ripples(link);
+        let square = Inputs::on_square(vec2(0.3, 0.6));
         let expected = run(&program, &square).map(f64::from);
         assert!(DVec3::from_slice(&expected).x < -0.4);
         for size in [1e-6, 1.0, 1e6] {

@@ -29,7 +29,8 @@ fn block(side: i32) -> impl Iterator<Item = IVec3> {
 
 fn perlin(point: DVec3, seed: u32) -> f64 {
     let term = |cell: IVec3| {
-        let (bits, offset) = (cell_hash(seed, cell), point - cell.as_dvec3());
+        let bits = cell_hash(seed, cell);
+        let offset = point - cell.as_dvec3();
         let mut gradient = [1, 2].map(|bit| if bits & bit == 0 { 1.0 } else { -1.0 }).to_vec();
         gradient.insert((f64::from(bits & !3) / 2_f64.powi(32) * 3.0) as usize, 0.0);
         let weight =
@@ -90,7 +91,8 @@ fn voronoi_matches_a_search_of_every_cell_in_reach() {
                 })
                 .collect();
             sites.select_nth_unstable_by(1, |a, b| a.0.total_cmp(&b.0));
-            let ((first, site, bits), second) = (sites[0], sites[1].0);
+            let (first, site, bits) = sites[0];
+            let second = sites[1].0;
             let expected = [
                 DVec4::splat(first),
                 DVec4::splat(second),
@@ -123,7 +125,8 @@ fn patterns_end_and_stay_in_range_at_any_coordinate() {
 
 #[test]
 fn checker_matches_f64_and_is_steady_on_whole_coordinates() {
-    let (program, mut random) = (compiled(Checker::new(Link::POSITION).scale(2.0)), Random(5));
+    let program = compiled(Checker::new(Link::POSITION).scale(2.0));
+    let mut random = Random(5);
     for _ in 0..500 {
         let inputs = random.inputs();
         let cell = (wide(inputs.at.position) * 2.0 + 1.0 / 8192.0).floor();
@@ -158,7 +161,8 @@ fn images_match_f64() {
             for _ in 0..200 {
                 let inputs = random.inputs();
                 let uv = inputs.at.uvs[1];
-                let (x, y) = (5.0 * f64::from(uv.x), 3.0 * f64::from(uv.y));
+                let x = 5.0 * f64::from(uv.x);
+                let y = 3.0 * f64::from(uv.y);
                 let row = |y| texel(x - 0.5, y).lerp(texel(x + 0.5, y), (x + 0.5).rem_euclid(1.0));
                 let expected = match filter {
                     Sampling::Nearest => texel(x, y),

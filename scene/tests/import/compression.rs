@@ -90,7 +90,8 @@ pub fn draco() -> Gltf {
         "COLOR_0": add(GeometryAttributeType::Color, DataType::Uint8, &colors),
     });
     mesh.add_face([0, 1, 2].map(PointIndex));
-    let (mut encoder, mut stream) = (MeshEncoder::new(), EncoderBuffer::new());
+    let mut encoder = MeshEncoder::new();
+    let mut stream = EncoderBuffer::new();
     encoder.set_mesh(mesh);
     encoder.encode(&EncoderOptions::new(), &mut stream).unwrap();
 

@@ -50,7 +50,8 @@ fn names_of_buffers() {
 fn outside_files_need_the_option() {
     let file = Gltf::triangle();
     let folder = tempfile::tempdir().unwrap();
-    let (outside, path) = (folder.path().join("a.bin"), folder.path().join("scene/a.gltf"));
+    let outside = folder.path().join("a.bin");
+    let path = folder.path().join("scene/a.gltf");
     fs::create_dir(path.parent().unwrap()).unwrap();
     fs::write(&outside, &file.binary).unwrap();
     let mut options = ImportOptions::default();
@@ -97,8 +98,10 @@ fn what_the_scene_does_not_use_is_not_read() {
 #[test]
 fn only_the_views_of_a_large_buffer_are_read() {
     let mut file = Gltf::triangle();
-    let (size, folder) = (scene::limits::FILE_BYTES, tempfile::tempdir().unwrap());
-    let (binary, path) = (folder.path().join("a.bin"), folder.path().join("a.gltf"));
+    let size = scene::limits::FILE_BYTES;
+    let folder = tempfile::tempdir().unwrap();
+    let binary = folder.path().join("a.bin");
+    let path = folder.path().join("a.gltf");
     fs::write(&binary, &file.binary).unwrap();
     fs::File::options().write(true).open(binary).unwrap().set_len(size).unwrap();
     file.json["buffers"] = vec![json!({"uri": "a.bin", "byteLength": size}); 5].into();

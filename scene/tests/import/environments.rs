@@ -73,7 +73,8 @@ fn a_lone_channel_of_any_name_gives_heights() {
     let heights = |name| {
         let file = exr(&[(name, [1.0, 2.0, 4.0, 8.0])], false, TILED);
         let load = |path: &std::path::Path| Shader::load_heights(path, Link::UV, Extension::Clamp);
-        format!("{:?}", crate::fixture::with_file("heights.exr", &file, load).unwrap())
+        let program = with_file("heights.exr", &file, load).unwrap().graph().compile().unwrap();
+        format!("{program:?}")
     };
     assert_eq!([heights("R"), heights("Z")], [heights("Y"), heights("Y")]);
 }

@@ -70,7 +70,8 @@ impl Gltf {
     }
 
     pub fn view<T: Pod>(&mut self, data: &[T]) -> usize {
-        let (offset, length) = (self.binary.len(), size_of_val(data));
+        let offset = self.binary.len();
+        let length = size_of_val(data);
         self.binary.extend(bytemuck::cast_slice::<T, u8>(data));
         self.binary.resize(self.binary.len().next_multiple_of(4), 0);
         self.json["buffers"] = json!([{"byteLength": self.binary.len()}]);
@@ -121,7 +122,8 @@ impl Gltf {
         text.resize(text.len().next_multiple_of(4), b' ');
         let word = |n: usize| (n as u32).to_le_bytes();
         let header = [*b"glTF", word(2), word(28 + text.len() + self.binary.len())];
-        let (json, binary) = ([word(text.len()), *b"JSON"], [word(self.binary.len()), *b"BIN\0"]);
+        let json = [word(text.len()), *b"JSON"];
+        let binary = [word(self.binary.len()), *b"BIN\0"];
         [header.as_flattened(), json.as_flattened(), &text, binary.as_flattened(), &self.binary]
             .concat()
     }

@@ -67,7 +67,8 @@ fn colours_without_alpha_are_opaque() {
 
 pub fn sparse() -> Gltf {
     let mut file = Gltf::triangle();
-    let (indices, values) = (file.view(&[0u8, 2]), file.view(&[[7f32; 3], [9.0; 3]]));
+    let indices = file.view(&[0u8, 2]);
+    let values = file.view(&[[7f32; 3], [9.0; 3]]);
     file.json["accessors"][0]["sparse"] = json!({
         "count": 2,
         "indices": {"bufferView": indices, "componentType": U8},
@@ -107,7 +108,8 @@ fn broken_shading_attributes_are_repaired_aloud() {
 
 pub fn morphed() -> Gltf {
     let mut file = Gltf::triangle();
-    let (up, out) = (file.floats(&[[0.0, 2.0, 0.0]; 3]), file.floats(&[[0.0, 0.0, 4.0]; 3]));
+    let up = file.floats(&[[0.0, 2.0, 0.0]; 3]);
+    let out = file.floats(&[[0.0, 0.0, 4.0]; 3]);
     file.primitive()["targets"] = json!([{"POSITION": up}, {"POSITION": out}]);
     file.json["meshes"][0]["weights"] = json!([0.5, 0.25]);
     file.json["nodes"] = json!([{"mesh": 0}, {"mesh": 0, "weights": [-1, 0]}, {"mesh": 0}]);

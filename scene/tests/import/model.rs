@@ -97,7 +97,8 @@ proptest! {
         let points = scene.instances.iter().flat_map(|instance| {
             positions[..6].iter().map(|&p| instance.transform.transform_point3(Vec3::from(p).into()))
         });
-        let (min, max) = (points.clone().reduce(DVec3::min), points.reduce(DVec3::max));
+        let min = points.clone().reduce(DVec3::min);
+        let max = points.reduce(DVec3::max);
         prop_assert_eq!(scene.bounds(), min.zip(max).map(|(min, max)| Bounds { min, max }));
         prop_assert_eq!(scene.triangle_count(), 2 * transforms.len() as u64);
     }
@@ -106,8 +107,10 @@ proptest! {
 #[test]
 fn added_objects_keep_their_own_meshes_materials_and_images() {
     let scene = |name: &str, shade: u8| {
-        let (mut scene, mut material) = (Scene::default(), Material::default());
-        (material.name, material.normal_texture) = (name.into(), Some(Texture::new(0)));
+        let mut scene = Scene::default();
+        let mut material = Material::default();
+        material.name = name.into();
+        material.normal_texture = Some(Texture::new(0));
         scene.materials.push(material);
         scene.images.push(Image::new(1, 1, Pixels::Rgba8(vec![[shade; 4]])));
         scene.meshes.push(Mesh::new(name, [Primitive::default()]));

@@ -157,19 +157,22 @@ fn node_depth_up_to_the_limit() {
 
 #[test]
 fn image_sizes_are_refused_from_their_headers() {
-    let claiming = |width: u16, height: u16| {
+    let jpeg_claiming = |width: u16, height: u16| {
         let mut bytes = jpeg();
         let frame = bytes.windows(2).position(|marker| marker == [0xff, 0xc0]).unwrap();
         bytes[frame + 5..][..4]
             .copy_from_slice([height, width].map(u16::to_be_bytes).as_flattened());
-        Gltf::textured(&bytes)
+        bytes
     };
+    let claiming = |width, height| Gltf::textured(&jpeg_claiming(width, height));
     assert_past(&claiming(32769, 1), limits::IMAGE_SIDE);
     assert_past(&claiming(16384, 16385), limits::TEXTURE_TEXELS);
 
     let mut file = claiming(16384, 16384);
     for i in 1..17 {
-        file.push("images", json!({"bufferView": 2}));
+        // Equal images would count once.
+        let view = file.view(&[jpeg_claiming(16384, 16384), vec![i]].concat());
+        file.push("images", json!({"bufferView": view}));
         file.push("textures", json!({"source": i}));
         file.push("materials", json!({"emissiveTexture": {"index": i}}));
         file.push(

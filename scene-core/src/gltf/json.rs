@@ -1,0 +1,64 @@
+//! glTF's JSON text into a [`Document`].
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::schema::{Asset, Document};
+use super::warnings::Warnings;
+use super::{list_lengths, slips};
+use crate::error::{Error, Result, Within, printable, quoted};
+
+/// The document, and the warnings of what had to be mended to read it.
+pub(crate) fn parse(text: &str) -> Result<(Document, Warnings)> {
+    list_lengths::check(text)?;
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(text).map_err(Error::json)?;
+    let asset = members.get("asset").and_then(|asset| serde_json::from_str(asset.get()).ok());
+    check_version(&asset.ok_or_else(|| Error::invalid("it is JSON, but has no glTF version"))?)?;
+
+    let warnings = Warnings::default();
+    let fault = match serde_json::from_str(text) {
+        Ok(document) => return Ok((document, warnings)),
+        Err(fault) => fault.to_string(),
+    };
+    // Only a faulty file pays for a tree of values, and for the path to its fault.
+    let has_repeats = fault.starts_with("duplicate field");
+    let document = match serde_json::from_str::<Value>(text) {
+        Ok(mut tree) => {
+            if has_repeats {
+                warnings.add("of members with one name, the last is read", printable(&fault));
+            }
+            match slips::mend(&mut tree, &warnings) || has_repeats {
+                true => deserialize(tree),
+                false => deserialize(&mut serde_json::Deserializer::from_str(text)),
+            }
+        }
+        Err(_) => deserialize(&mut serde_json::Deserializer::from_str(text)),
+    };
+    Ok((document?, warnings))
+}
+
+/// The text as a tree of values that agrees with what [`parse`] returns.
+pub(crate) fn parse_tree(text: &str) -> Result<Value> {
+    let mut tree = serde_json::from_str(text).map_err(Error::invalid)?;
+    if serde_json::from_str::<Document>(text).is_err() {
+        slips::mend(&mut tree, &Warnings::default());
+    }
+    Ok(tree)
+}
+
+/// An error names the element at fault.
+fn deserialize<'de>(json: impl serde::Deserializer<'de>) -> Result<Document> {
+    serde_path_to_error::deserialize(json)
+        .or_else(|error| Err(Error::invalid(error.inner())).within(|| error.path()))
+}
+
+fn check_version(asset: &Asset) -> Result<()> {
+    let needed = match &asset.min_version {
+        Some(minimum) if minimum != "2.0" => minimum,
+        _ if asset.version.split('.').next() != Some("2") => &asset.version,
+        _ => return Ok(()),
+    };
+    Err(Error::unsupported(format_args!("glTF version {}", quoted(needed)), "export glTF 2.0"))
+}

@@ -1,0 +1,61 @@
+//! Perspective and orthographic cameras.
+
+use glam::{DAffine3, DVec3};
+
+use super::Bounds;
+
+/// A camera that looks along its own −Z with +Y up.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Camera {
+    /// The name of the glTF node.
+    pub name: String,
+    /// From camera space to world space. Its scale is ignored.
+    pub transform: DAffine3,
+    /// Perspective or orthographic, with the height of the view.
+    pub projection: Projection,
+}
+
+impl Camera {
+    /// A camera placed by a transform from camera space to world space.
+    pub fn new(name: impl Into<String>, transform: DAffine3, projection: Projection) -> Self {
+        Self { name: name.into(), transform, projection }
+    }
+
+    /// A perspective camera at `eye` that looks at `target`, with its up axis as near +Y as possible.
+    pub fn looking_at(eye: DVec3, target: DVec3, yfov_radians: f64) -> Self {
+        let back = (eye - target).normalize_or(DVec3::Z);
+        let right = DVec3::Y.cross(back).normalize_or(DVec3::X);
+        let transform = DAffine3::from_cols(right, back.cross(right), back, eye);
+        Self::new("", transform, Projection::Perspective { yfov_radians })
+    }
+
+    /// A view of all of `bounds` from glTF's front, +Z. `aspect` is width over height.
+    pub fn framing(bounds: Bounds, aspect: f64) -> Self {
+        const TAN_HALF_YFOV: f64 = 0.36;
+        const MARGIN: f64 = 1.1;
+        let half = (bounds.max - bounds.min) / 2.0;
+        let half_height = MARGIN * half.y.max(half.x / aspect);
+        // A point, or a line along the view, has no extent to fit.
+        let clearance = if half_height > 0.0 { half_height / TAN_HALF_YFOV } else { 1.0 };
+        let eye = bounds.min + half + DVec3::Z * (half.z + clearance);
+        let projection = Projection::Perspective { yfov_radians: 2.0 * libm::atan(TAN_HALF_YFOV) };
+        Self::new("framing", DAffine3::from_translation(eye), projection)
+    }
+}
+
+/// The vertical extent of a view. The picture's aspect gives the horizontal one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Projection {
+    /// A pinhole at the camera's origin.
+    Perspective {
+        /// The field of view from the top of the picture to its bottom, between 0 and π.
+        yfov_radians: f64,
+    },
+    /// Parallel rays along the view direction.
+    Orthographic {
+        /// Half the height of the view, in world units.
+        half_height: f64,
+    },
+}

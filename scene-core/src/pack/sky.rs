@@ -1,0 +1,114 @@
+//! Packs the environment, and the tables that sample it.
+
+use std::f64::consts::PI;
+
+use kernel_std::math::{Vec3, Vec4};
+use kernels_ptx::light::Bin;
+use kernels_ptx::sampling::brightness;
+use rayon::prelude::*;
+
+use super::arrays::{Arrays, Constants};
+use crate::error::Result;
+use crate::{Environment, EnvironmentMap, memory};
+
+/// The BSDF's samples find an evenly lit sky as well as the sky's own would, so the sky's go to
+/// what is brighter than its mean (Karlík et al., "MIS Compensation", 2019). Darker parts keep this
+/// share, for rooms that see nothing else through their windows.
+const LEAST_SHARE: f64 = 0.125;
+
+#[derive(Default)]
+pub(super) struct PackedSky {
+    texels: Vec<Vec4>,
+    bins: Vec<Bin>,
+    constants: Constants,
+}
+
+impl PackedSky {
+    /// Moves the arrays in, and returns the constants of a scene that has no other distant light.
+    pub(super) fn store(self, arrays: &mut Arrays) -> Constants {
+        arrays.sky_texels = self.texels;
+        arrays.sky_bins = self.bins;
+        self.constants
+    }
+}
+
+pub(super) fn pack(environment: &Environment) -> Result<PackedSky> {
+    match environment {
+        Environment::Color(color) => Ok(PackedSky {
+            constants: Constants { sky_color: (*color).into(), ..Default::default() },
+            ..Default::default()
+        }),
+        Environment::Map(map) => pack_map(map),
+    }
+}
+
+fn pack_map(map: &EnvironmentMap) -> Result<PackedSky> {
+    let width = map.width as usize;
+    let height = map.height as usize;
+    let rows = || map.radiance.par_chunks(width).enumerate();
+    let cos_polar = |edge: usize| libm::cos(PI * edge as f64 / height as f64);
+    let solid_angle = |row: usize| (cos_polar(row) - cos_polar(row + 1)) * 2.0 * PI / width as f64;
+    let level = |texel: &[f32; 3]| f64::from(brightness(Vec3::from(*texel)));
+    let row_power: Vec<f64> = rows()
+        .map(|(row, texels)| texels.iter().map(level).sum::<f64>() * solid_angle(row))
+        .collect();
+    let mean = row_power.iter().sum::<f64>() / (4.0 * PI);
+
+    // The table that picks a row comes first, and then each row's table of columns.
+    let mut bins = memory::filled(Bin { below: 0.0, guide: 0 }, height + 1 + height * (width + 1))?;
+    let (row_table, column_tables) = bins.split_at_mut(height + 1);
+    let row_weights: Vec<f64> = rows()
+        .zip(column_tables.par_chunks_mut(width + 1))
+        .map(|((row, texels), table)| {
+            let weights =
+                texels.iter().map(level).map(|level| (level - mean).max(level * LEAST_SHARE));
+            fill_table(table, weights) * solid_angle(row)
+        })
+        .collect();
+    fill_table(row_table, row_weights.iter().copied());
+
+    // From the rounded tables, so that the density is that of what the kernel really picks.
+    let density =
+        |table: &[Bin], i: usize| (table[i + 1].below - table[i].below) * (table.len() - 1) as f32;
+    let texel = |(i, &radiance): (usize, &[f32; 3])| {
+        Vec3::from(radiance.map(|channel| (channel * map.strength).min(f32::MAX))).extend(
+            density(row_table, i / width)
+                * density(&column_tables[i / width * (width + 1)..][..=width], i % width),
+        )
+    };
+    let texels = memory::par_collect(map.radiance.par_iter().enumerate().map(texel))?;
+    // Averaged over all orientations, a surface takes in a quarter of what crosses a point.
+    let irradiance = row_weights.iter().sum::<f64>() * f64::from(map.strength) / 4.0;
+    let distant_irradiance = irradiance.min(f32::MAX.into()) as f32;
+    let constants = Constants {
+        sky_size: [map.width, map.height],
+        sky_strength: map.strength,
+        sky_u_of_x: (0.5 + map.rotation_radians / (2.0 * PI)).rem_euclid(1.0) as f32,
+        distant_irradiance,
+        // A graph may shine between the texels of a black map, where no light sample goes.
+        sky_probability: if distant_irradiance > 0.0 { 1.0 } else { 0.0 },
+        ..Default::default()
+    };
+    Ok(PackedSky { texels, bins, constants })
+}
+
+/// Fills in the CDF and the guide table that pick among bins in proportion to their weights, or
+/// evenly if all are zero. There is one more entry than there are weights. Returns their sum.
+fn fill_table(bins: &mut [Bin], weights: impl Iterator<Item = f64> + Clone) -> f64 {
+    let count = bins.len() - 1;
+    let total: f64 = weights.clone().sum();
+    let mut sum = 0.0;
+    for (i, weight) in weights.enumerate() {
+        sum += weight;
+        bins[i + 1].below =
+            (if total > 0.0 { sum / total } else { (i + 1) as f64 / count as f64 }) as f32;
+    }
+    let mut guide = 0;
+    for cell in 0..=count {
+        while guide + 1 < count && f64::from(bins[guide + 1].below) <= cell as f64 / count as f64 {
+            guide += 1;
+        }
+        bins[cell].guide = guide as u32;
+    }
+    total
+}

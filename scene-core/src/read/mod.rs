@@ -1,0 +1,23 @@
+//! Files into the model: glTF scenes, skies and shader graphs.
+
+mod environment;
+mod gltf;
+mod graph;
+
+use std::path::Path;
+
+use crate::error::{Result, Within};
+use crate::{ImportOptions, Scene};
+
+impl Scene {
+    /// Reads a glTF or GLB file. What is ignored or repaired is listed in [`Scene::warnings`].
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        Self::load_with(path, &ImportOptions::default())
+    }
+
+    /// [`Scene::load`] with options.
+    pub fn load_with(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Self> {
+        let path = path.as_ref();
+        gltf::load(path, options).within(|| path.display())
+    }
+}

@@ -1,0 +1,95 @@
+//! The changes that a caller asks for.
+
+use std::collections::BTreeMap;
+
+use crate::{Primitive, Scene};
+
+/// Changes to the file that a [`Scene`] was loaded from, which [`GlbEdits::apply`] writes as a GLB.
+///
+/// Indices are the scene's. An edit reaches only the given instances: a mesh or a material that
+/// others share is copied. The exception is an `EXT_mesh_gpu_instancing` node, whose copies must
+/// share one mesh: an edit of one reaches them all, and edits that differ are refused.
+///
+/// ```no_run
+/// use scene_core::{GlbEdits, ImportOptions, Scene};
+///
+/// let scene = Scene::load("crate.gltf")?;
+/// let mut edits = GlbEdits::new(&scene);
+/// edits.attach_occlusion(&scene.find_instances("Lid")?, std::fs::read("ao.png")?, 0);
+/// std::fs::write("crate.glb", edits.apply("crate.gltf", &ImportOptions::default())?)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct GlbEdits<'a> {
+    pub(super) scene: &'a Scene,
+    pub(super) pngs: Vec<Vec<u8>>,
+    pub(super) by_instance: BTreeMap<usize, Edit>,
+}
+
+/// What is done to one instance. The keys are its primitives.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Edit {
+    pub maps: Maps,
+    pub colors: BTreeMap<usize, Vec<[f32; 4]>>,
+    pub geometry: BTreeMap<usize, Reshaped>,
+}
+
+/// The maps of a surface, each as the index of a PNG and of a UV set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Maps {
+    pub occlusion: Option<(usize, usize)>,
+    pub normal: Option<(usize, usize)>,
+}
+
+/// New geometry, and where each of its vertices lies on the old.
+#[derive(Debug, PartialEq)]
+pub(super) struct Reshaped {
+    pub geometry: Primitive,
+    pub origins: Vec<(u32, [f32; 2])>,
+}
+
+impl<'a> GlbEdits<'a> {
+    /// No changes yet. The scene may have gained tangents since it was loaded.
+    pub fn new(scene: &'a Scene) -> Self {
+        Self { scene, pngs: Vec::new(), by_instance: BTreeMap::new() }
+    }
+
+    /// Makes a PNG the occlusion texture of these instances, on UV set 0 or 1.
+    pub fn attach_occlusion(&mut self, instances: &[usize], png: Vec<u8>, uv_set: usize) {
+        let map = Some((self.pngs.len(), uv_set));
+        self.pngs.push(png);
+        instances.iter().for_each(|&instance| self.edit(instance).maps.occlusion = map);
+    }
+
+    /// Makes a PNG the normal map of these instances, and stores the tangents that they have in the
+    /// scene. The tangents of a skinned or morphed mesh are not stored, since they hold for one pose
+    /// only. It keeps those of the file, unless they were made for the other UV set.
+    pub fn attach_normal_map(&mut self, instances: &[usize], png: Vec<u8>, uv_set: usize) {
+        let map = Some((self.pngs.len(), uv_set));
+        self.pngs.push(png);
+        instances.iter().for_each(|&instance| self.edit(instance).maps.normal = map);
+    }
+
+    /// Sets `COLOR_0`: linear RGBA for each of the primitive's vertices, clamped to glTF's 0 to 1.
+    pub fn set_colors(&mut self, instance: usize, primitive: usize, colors: Vec<[f32; 4]>) {
+        self.edit(instance).colors.insert(primitive, colors);
+    }
+
+    /// Replaces a primitive's positions, normals, tangents and triangles with those of `geometry`.
+    ///
+    /// `origins` has the place of each new vertex on the old surface: a triangle, and the weights of
+    /// its second and third corner. The file's other attributes are interpolated there.
+    pub fn replace_geometry(
+        &mut self,
+        instance: usize,
+        primitive: usize,
+        geometry: Primitive,
+        origins: Vec<(u32, [f32; 2])>,
+    ) {
+        self.edit(instance).geometry.insert(primitive, Reshaped { geometry, origins });
+    }
+
+    fn edit(&mut self, instance: usize) -> &mut Edit {
+        self.by_instance.entry(instance).or_default()
+    }
+}
