@@ -1,6 +1,6 @@
 //! Writes the model that `docs/baking.md` bakes: a barrel with a bung, as `barrel.glb` with few
 //! triangles and UVs, and as `barrel_high.glb` with all its detail.
-#![allow(clippy::disallowed_methods, reason = "it only makes a model")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "it only makes a model")]
 
 use std::f32::consts::{PI, TAU};
 

@@ -17,63 +17,15 @@
 //! parts. A [`Renderer`] adds samples in steps, shows the picture meanwhile, and follows a scene that
 //! changes. [`RayQueries`] only traces. To build another renderer, start at [`device_api`].
 //!
+//! This crate is `kiln-core` with every codec turned on, and the `kiln` command.
+//!
 //! # Errors
 //!
 //! A job checks its settings and its scene before it uses a device, and no input causes a panic. Any
 //! call that takes a device may also find it full or faulty. [`Error`] tells these apart.
 #![forbid(unsafe_code)]
 
-// The modules in the order of the data. Each uses only those before it, and `error` and `limits`:
-// devices, finish, write, trace, job; render, bake and eval; dispatch and parity.
-
-mod bake;
-mod devices;
-mod dispatch;
-mod error;
-mod eval;
-mod example;
-mod finish;
-mod job;
-pub mod limits;
-mod parity;
-mod render;
-mod trace;
-mod write;
-
-pub use bake::{
-    BakePass, BakeReport, BakeSettings, BakeTarget, Baked, Green, HighToLow, IdSource, LightPaths,
-    NormalSpace, TexelPlace, Texels, TrianglePlace, bake,
-};
-pub use device_api::{self, Device, Mode, Outcome, Progress, Watch};
-pub use devices::{DeviceList, DeviceSpec, list_devices};
-pub use dispatch::Job;
-pub use dispatch::merge::{MergeSettings, Merged, merge};
-pub use error::{Error, Result};
-pub use eval::displace::{DisplaceSettings, Displaced, displace};
-pub use eval::graph::{EvalSettings, evaluate, evaluate_sky};
-pub use eval::rays::RayQueries;
-pub use example::example_scene;
-pub use finish::display::{Display, ToneMap};
-pub use finish::picture::{Content, Picture};
-pub use job::NUMERICS_VERSION;
-pub use job::part::Part;
-pub use job::runner::Runner;
-pub use job::stats::{DevicePlan, DeviceStats, Stats};
-pub use kernel_std::PixelFormat;
-#[doc(inline)]
-pub use kernels_ptx::query::{Hit, Ray};
-pub use parity::{
-    Cause, Difference, ParityRun, PathStep, PinnedRun, parity, pinned_parity, replay, shader_parity,
-};
-pub use render::film::Film;
-pub use render::pass::RenderPass;
-pub use render::renderer::Renderer;
-pub use render::settings::RenderSettings;
-pub use render::{Rendered, render};
-pub use scene::{self, Environment, Scene};
-pub use trace::settings::Tracing;
-pub use write::file::OutputFile;
-pub use write::image_file::ImageFile;
+pub use kiln_core::*;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]

@@ -32,7 +32,7 @@ const JOBS: &[(&str, &str)] = &[
 
 #[test]
 fn the_commands_give_the_pinned_digests() {
-    let folder = Folder::with_copies_of("kiln/src/parity/pinned");
+    let folder = Folder::with_copies_of("kiln-core/src/parity/pinned");
     let pinned = String::from_utf8(folder.read("digests.txt")).unwrap();
     for device in folder.devices() {
         let line = |(name, job): &(&str, &str)| {

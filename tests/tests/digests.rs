@@ -5,7 +5,7 @@
 use device_api::Device;
 use libtest_mimic::Arguments;
 
-const PINNED: &str = include_str!("../../kiln/src/parity/pinned/digests.txt");
+const PINNED: &str = include_str!("../../kiln-core/src/parity/pinned/digests.txt");
 
 fn gives_the_pinned_digests(device: &dyn Device) {
     let runs = kiln::pinned_parity(device).unwrap();
@@ -16,7 +16,7 @@ fn gives_the_pinned_digests(device: &dyn Device) {
     assert!(
         changed.is_empty() && PINNED.lines().eq(&found),
         "the digests of {changed:?} have changed. If that is meant, raise the numerics version, \
-         and put this in kiln/src/parity/pinned/digests.txt:\n{}\n",
+         and put this in kiln-core/src/parity/pinned/digests.txt:\n{}\n",
         found.join("\n")
     );
 }

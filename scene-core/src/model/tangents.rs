@@ -136,7 +136,9 @@ impl Batch<'_> {
     fn face_tangent(&self, face: usize, normal: DVec3) -> Option<[f32; 4]> {
         let [a, b, c] = [0, 1, 2].map(|corner| widen(self.position(face, corner)));
         let [p, q, r] = [0, 1, 2].map(|corner| Vec2::from(self.tex_coord(face, corner)).as_dvec2());
-        let along_u = ((b - a) * (r - p).y - (c - a) * (q - p).y).reject_from_normalized(normal);
+        let along_u = (b - a) * (r - p).y - (c - a) * (q - p).y;
+        // A hand-built normal need not be of unit length, which glam's own projection may assert.
+        let along_u = along_u - normal * along_u.dot(normal);
         let area = (q - p).perp_dot(r - p);
         let direction = (along_u / area).try_normalize()?;
         Some(direction.extend(area.signum()).as_vec4().to_array())

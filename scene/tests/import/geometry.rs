@@ -130,7 +130,9 @@ pub fn skinned() -> Gltf {
     file.primitive()["attributes"]["JOINTS_0"] = json!(file.accessor(U8, &[[0u8, 1, 9, 9]; 3]));
     let weights = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.25, 0.25, 0.0, 0.0]];
     file.attribute("WEIGHTS_0", &weights);
-    let shift = |x| scene::glam::Mat4::from_translation([x, 0.0, 0.0].into()).to_cols_array();
+    let shift = |x| {
+        scene::glam::DMat4::from_translation([x, 0.0, 0.0].into()).to_cols_array().map(|x| x as f32)
+    };
     let inverse_binds = file.floats(&[shift(0.0), shift(-1.0)]);
     file.json["skins"] = json!([{"joints": [1, 2], "inverseBindMatrices": inverse_binds}]);
     file.json["nodes"] = json!([

@@ -29,7 +29,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
         |scene| {
             own_objects = scene.instances.len();
             args.add_high(scene)?;
-            settings.check_scene(scene)
+            settings.check_loaded_scene(scene)
         },
     )?;
     if args.lacks_extrusion(&scene) {

@@ -44,6 +44,12 @@ impl BakeSettings {
     /// Checks that a scene has the objects, UV sets and cages that are asked for. A bake does so too.
     pub fn check_scene(&self, scene: &Scene) -> Result<()> {
         scene.validate()?;
+        self.check_loaded_scene(scene)
+    }
+
+    /// [`check_scene`](Self::check_scene) for a scene that has just been loaded, and so is valid.
+    #[doc(hidden)]
+    pub fn check_loaded_scene(&self, scene: &Scene) -> Result<()> {
         Roles::new(scene, self).map(drop)
     }
 }

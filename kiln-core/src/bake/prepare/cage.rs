@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use kernel_std::math::Vec4;
-use scene::glam::{DVec3, Vec3};
+use scene::glam::{DMat3, DVec3, Vec3};
 use scene::{Primitive, Scene};
 
 use super::roles::primitives;
@@ -19,7 +19,7 @@ pub(crate) fn corners(scene: &Scene, instance: usize, origin: DVec3) -> Vec<[Vec
 pub(crate) fn average_normals(scene: &Scene, instance: usize) -> Vec<[Vec4; 3]> {
     let key = |place: [f32; 3]| place.map(|value| (value + 0.0).to_bits());
     let matrix = scene.instances[instance].transform.matrix3;
-    let normals_to_world = matrix.inverse().transpose();
+    let normals_to_world = matrix.try_inverse().unwrap_or(DMat3::ZERO).transpose();
     let mut sums = HashMap::<_, DVec3>::new();
     for Primitive { positions, normals, triangles, .. } in primitives(scene, instance) {
         for vertices in triangles.iter().flat_map(|&[a, b, c]| [[a, b, c], [b, c, a], [c, a, b]]) {
@@ -27,7 +27,7 @@ pub(crate) fn average_normals(scene: &Scene, instance: usize) -> Vec<[Vec4; 3]> 
             let [a, b, c] = vertices.map(|i| widen(positions[i as usize]));
             let Some(flat) = (b - a).cross(c - a).try_normalize() else { continue };
             let normal = normals_to_world * normals.get(vertex).copied().map_or(flat, widen);
-            let angle = (matrix * (b - a)).angle_between(matrix * (c - a));
+            let angle = angle_between(matrix * (b - a), matrix * (c - a));
             *sums.entry(key(positions[vertex])).or_default() += normal.normalize_or_zero() * angle;
         }
     }
@@ -47,4 +47,9 @@ fn at_corners(scene: &Scene, instance: usize, value: impl Fn([f32; 3]) -> DVec3)
 
 fn widen(vector: [f32; 3]) -> DVec3 {
     Vec3::from(vector).into()
+}
+
+/// glam's own would call the platform's `acos`.
+fn angle_between(a: DVec3, b: DVec3) -> f64 {
+    libm::acos((a.dot(b) / (a.length() * b.length())).clamp(-1.0, 1.0))
 }

@@ -11,6 +11,8 @@ use super::prepare::roles::primitives;
 use super::prepare::tables::has_own_tangents;
 use super::settings::BakeSettings;
 use crate::error::require;
+use crate::write::image_file::require_writer;
+#[cfg(feature = "png")]
 use crate::write::image_file::write_png;
 use crate::{Display, Picture, Result};
 
@@ -24,6 +26,7 @@ impl BakeSettings {
         }
         let maps = BakePass::ALL.iter().filter(|pass| pass.glb_map().is_some());
         let maps = maps.map(|pass| pass.name()).collect::<Vec<_>>().join(" and ");
+        require_writer(true)?;
         for &pass in &self.passes {
             require!(
                 pass.glb_map().is_some(),
@@ -133,6 +136,7 @@ fn png(picture: &Picture, neutral: [f32; 4], display: &Display) -> Vec<u8> {
     let pixels = picture.pixels().par_iter().map(fill).collect();
     let filled = Picture::new(picture.pass(), picture.content(), picture.size(), pixels);
     let mut bytes = Vec::new();
+    #[cfg(feature = "png")]
     write_png(&filled, display, png::Compression::Balanced, &mut bytes)
         .expect("a picture has pixels, and memory takes them");
     bytes

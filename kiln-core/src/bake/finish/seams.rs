@@ -145,7 +145,7 @@ impl Seam {
         Self {
             ends: [a, b],
             outwards: (b - a).perp() * -(b - a).perp_dot(c - a).signum(),
-            across: from_sheet(other, -1.0) * from_sheet(own, 1.0).inverse(),
+            across: from_sheet(other, -1.0) * inverse(from_sheet(own, 1.0)),
             faces: [own.0, other.0],
         }
     }
@@ -165,4 +165,9 @@ impl Seam {
         let along = ((point - a).dot(b - a) / a.distance_squared(b)).clamp(0.0, 1.0);
         point.distance_squared(a.lerp(b, along))
     }
+}
+
+/// NaN for a singular map, where glam's own may be built to panic.
+fn inverse(map: DAffine2) -> DAffine2 {
+    map.matrix2.try_inverse().map_or(DAffine2::NAN, |_| map.inverse())
 }

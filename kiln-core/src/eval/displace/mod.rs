@@ -154,7 +154,7 @@ fn check(
         let Some(instance) = scene.instances.get(index) else {
             return invalid(format!("there is no instance {index}"));
         };
-        if !instance.transform.matrix3.inverse().is_finite() {
+        if instance.transform.matrix3.try_inverse().is_none() {
             let name = printable(&instance.name);
             return invalid(format!(
                 "the object \"{name}\" has a scale of zero, so it cannot be displaced"

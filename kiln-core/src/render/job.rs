@@ -6,7 +6,7 @@ use device_api::{
 };
 use kernel_std::Tile;
 use kernels_ptx::stages::JobArg;
-use scene::{Camera, DeviceScene, Extended, PackOptions, Packed, Scene};
+use scene::{Camera, DeviceScene, Extended, PackOptions, Packed, Scene, ValidScene};
 
 use super::finish::RenderFinishing;
 use super::settings::RenderSettings;
@@ -19,7 +19,7 @@ use crate::{Picture, Result};
 
 /// A render as it was asked for.
 pub(crate) struct RenderSpec<'a> {
-    scene: &'a Scene,
+    scene: ValidScene<'a>,
     settings: &'a RenderSettings,
     camera: Camera,
 }
@@ -27,8 +27,7 @@ pub(crate) struct RenderSpec<'a> {
 impl<'a> RenderSpec<'a> {
     pub(crate) fn new(scene: &'a Scene, settings: &'a RenderSettings) -> Result<Self> {
         settings.check()?;
-        scene.validate()?;
-        Ok(Self { scene, settings, camera: settings.camera(scene)? })
+        Ok(Self { scene: ValidScene::new(scene)?, settings, camera: settings.camera(scene)? })
     }
 }
 
@@ -38,7 +37,7 @@ impl<'a> JobSpec for RenderSpec<'a> {
     const KIND: &'static str = "render";
 
     fn scene(&self) -> &Scene {
-        self.scene
+        &self.scene
     }
 
     fn settings(&self) -> Vec<(&'static str, String)> {
@@ -61,7 +60,7 @@ impl<'a> JobSpec for RenderSpec<'a> {
 
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
         let pixels = self.settings.tile().pixels();
-        tracer::choose(self.settings.tracing.mode, device, budget, self.scene, pixels)
+        tracer::choose(self.settings.tracing.mode, device, budget, &self.scene, pixels)
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {
@@ -69,7 +68,7 @@ impl<'a> JobSpec for RenderSpec<'a> {
     }
 
     fn prepare(&self) -> Result<Self::Prepared> {
-        let packed = Packed::new(self.scene, &PackOptions::default())?;
+        let packed = Packed::from_valid(self.scene, &PackOptions::default())?;
         let camera = self.camera.clone();
         let extended = self.scene.extended();
         Ok(PreparedRender { settings: self.settings, camera, extended, packed })

@@ -1,7 +1,7 @@
 //! A bake as a job for the runner. Its layers are its passes, and their items are its records.
 
 use device_api::{Budget, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Plan};
-use scene::Scene;
+use scene::{Scene, ValidScene};
 
 use super::finish::{BakeFinishing, Baked, stored};
 use super::options::Worded;
@@ -16,13 +16,14 @@ use crate::trace::tracer;
 
 /// A bake as it was asked for.
 pub(crate) struct BakeSpec<'a> {
-    scene: &'a Scene,
+    scene: ValidScene<'a>,
     settings: &'a BakeSettings,
 }
 
 impl<'a> BakeSpec<'a> {
     pub(crate) fn new(scene: &'a Scene, settings: &'a BakeSettings) -> Result<Self> {
-        settings.check().map(|()| Self { scene, settings })
+        settings.check()?;
+        Ok(Self { scene: ValidScene::new(scene)?, settings })
     }
 }
 
@@ -32,7 +33,7 @@ impl<'a> JobSpec for BakeSpec<'a> {
     const KIND: &'static str = "bake";
 
     fn scene(&self) -> &Scene {
-        self.scene
+        &self.scene
     }
 
     fn settings(&self) -> Vec<(&'static str, String)> {
@@ -106,11 +107,11 @@ impl<'a> JobSpec for BakeSpec<'a> {
             return Choice::because(Mode::Mega, device, "each of these passes is one kernel");
         }
         let texels = settings.size.map(u64::from).iter().product();
-        tracer::choose(settings.mode, device, budget, self.scene, texels)
+        tracer::choose(settings.mode, device, budget, &self.scene, texels)
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {
-        BakeSession::kernels(self.scene, self.settings, mode)
+        BakeSession::kernels(&self.scene, self.settings, mode)
     }
 
     fn prepare(&self) -> Result<Self::Prepared> {

@@ -157,7 +157,7 @@ impl<'a> Surface<'a> {
             for (vertex, &[_, fan]) in submesh.point_and_fan.iter().enumerate() {
                 // Turned as the surface has, so that normals which an artist has edited stay so.
                 let turn = match (before[fan as usize], after[fan as usize]) {
-                    (Some(before), Some(after)) => DQuat::from_rotation_arc(before, after),
+                    (Some(before), Some(after)) => rotation_between(before, after),
                     _ => DQuat::IDENTITY,
                 };
                 let Some(normal) = submesh.blend(&submesh.coarse.normals, vertex) else { break };
@@ -250,4 +250,15 @@ fn widen(vector: [f32; 3]) -> DVec3 {
 
 fn narrow(vector: DVec3) -> Vec3 {
     vector.as_vec3().to_array().into()
+}
+
+/// The shortest rotation from one unit vector to another. For half a turn, glam would call the
+/// platform's `sin` and `cos`.
+#[allow(clippy::disallowed_methods, reason = "the case that reaches those is taken first")]
+fn rotation_between(from: DVec3, to: DVec3) -> DQuat {
+    if from.dot(to) >= -(1.0 - 2.0 * f64::EPSILON) {
+        return DQuat::from_rotation_arc(from, to);
+    }
+    let (sin, cos) = libm::sincos(std::f64::consts::FRAC_PI_2);
+    DQuat::from_vec4((from.any_orthonormal_vector() * sin).extend(cos))
 }

@@ -14,7 +14,7 @@ pub(super) mod vertices;
 use kernel_std::math::Vec4;
 use rayon::prelude::*;
 use scene::glam::DVec3;
-use scene::{Packed, Scene};
+use scene::{Packed, Scene, ValidScene};
 
 use self::face::{Face, faces};
 use self::layout::{Canvas, Layout};
@@ -44,9 +44,9 @@ pub(crate) struct PreparedBake<'a> {
 impl<'a> PreparedBake<'a> {
     /// Builds the BVHs, makes the tangents and rasterises, all at once. The settings must have been
     /// checked.
-    pub(crate) fn new(scene: &'a Scene, settings: &'a BakeSettings) -> Result<Self> {
+    pub(crate) fn new(valid: ValidScene<'a>, settings: &'a BakeSettings) -> Result<Self> {
         let _span = tracing::debug_span!("prepare").entered();
-        scene.validate()?;
+        let scene = valid.get();
         let roles = Roles::new(scene, settings)?;
         let faces = faces(scene, &roles.targets, settings)?;
         let lay_out = || match settings.target {
@@ -58,7 +58,7 @@ impl<'a> PreparedBake<'a> {
             }
         };
         let (packed, (tangents, laid_out)) = rayon::join(
-            || Packed::new(scene, &roles.pack_options(scene)),
+            || Packed::from_valid(valid, &roles.pack_options(scene)),
             || rayon::join(|| tangents(scene, &roles.targets, settings), lay_out),
         );
         let packed = packed?;

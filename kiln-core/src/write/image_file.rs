@@ -3,10 +3,12 @@
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
+#[cfg(feature = "exr")]
 use exr::prelude::{AttributeValue, Encoding, Image, SpecificChannels, Text, Vec2, WritableImage};
 use kernel_std::math::{Vec3, saturate};
 use rayon::prelude::*;
 
+use crate::error::require;
 use crate::{Display, Error, OutputFile, Picture, Result};
 
 /// A writable path that ends in `.exr` or `.png`, in any letter case.
@@ -28,6 +30,7 @@ impl ImageFile {
                 return Err(Error::Settings(format!("the output {path} must end in .exr or .png")));
             }
         };
+        require_writer(is_png)?;
         Ok(Self { file: OutputFile::new(path)?, is_png })
     }
 
@@ -46,13 +49,29 @@ impl ImageFile {
         self.file.write(|file| {
             match self.is_png {
                 // Any tighter setting takes one core longer than a GPU takes over the picture.
+                #[cfg(feature = "png")]
                 true => write_png(picture, display, png::Compression::Fast, file),
+                #[cfg(feature = "exr")]
                 false => write_exr(picture, file),
+                #[cfg(not(all(feature = "exr", feature = "png")))]
+                _ => unreachable!("`new` refuses a format that has no writer"),
             }
         })
     }
 }
 
+/// Refuses PNG or EXR if its Cargo feature is off.
+pub(crate) fn require_writer(is_png: bool) -> Result<()> {
+    let (feature, is_on) = match is_png {
+        true => ("png", cfg!(feature = "png")),
+        false => ("exr", cfg!(feature = "exr")),
+    };
+    let format = feature.to_uppercase();
+    require!(is_on, "this build cannot write {format}; turn on the Cargo feature `{feature}`");
+    Ok(())
+}
+
+#[cfg(feature = "exr")]
 fn write_exr(picture: &Picture, file: impl Write + Seek) -> io::Result<()> {
     let [width, height] = picture.size().map(|side| side as usize);
     let pixel =
@@ -70,6 +89,7 @@ fn write_exr(picture: &Picture, file: impl Write + Seek) -> io::Result<()> {
     image.write().to_buffered(file).map_err(io::Error::other)
 }
 
+#[cfg(feature = "png")]
 pub(crate) fn write_png(
     picture: &Picture,
     display: &Display,

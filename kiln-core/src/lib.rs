@@ -1,0 +1,75 @@
+//! Kiln's renderer, baker and ray queries, with each codec as a feature. The `kiln` crate is this one
+//! with all of them on. A program that reads and writes no files can leave them out:
+//!
+//! ```
+//! use kiln_core::{DeviceSpec, RayQueries};
+//!
+//! let device = DeviceSpec::Auto.open(None)?;
+//! let queries = RayQueries::new(&*device, &kiln_core::example_scene())?;
+//! # Ok::<(), kiln_core::Error>(())
+//! ```
+//!
+//! # Errors
+//!
+//! A job checks its settings and its scene before it uses a device, and no input causes a panic. Any
+//! call that takes a device may also find it full or faulty. [`Error`] tells these apart.
+#![forbid(unsafe_code)]
+// What only an image writer uses is left over in a build without that writer.
+#![cfg_attr(
+    not(feature = "codecs"),
+    allow(dead_code, unused_imports, unused_mut, unused_variables)
+)]
+
+pub extern crate scene_core as scene;
+
+// The modules in the order of the data. Each uses only those before it, and `error` and `limits`:
+// devices, finish, write, trace, job; render, bake and eval; dispatch and parity.
+
+mod bake;
+mod devices;
+mod dispatch;
+mod error;
+mod eval;
+mod example;
+mod finish;
+mod job;
+pub mod limits;
+mod parity;
+mod render;
+mod trace;
+mod write;
+
+pub use bake::{
+    BakePass, BakeReport, BakeSettings, BakeTarget, Baked, Green, HighToLow, IdSource, LightPaths,
+    NormalSpace, TexelPlace, Texels, TrianglePlace, bake,
+};
+pub use device_api::{self, Device, Mode, Outcome, Progress, Watch};
+pub use devices::{DeviceList, DeviceSpec, list_devices};
+pub use dispatch::Job;
+pub use dispatch::merge::{MergeSettings, Merged, merge};
+pub use error::{Error, Result};
+pub use eval::displace::{DisplaceSettings, Displaced, displace};
+pub use eval::graph::{EvalSettings, evaluate, evaluate_sky};
+pub use eval::rays::RayQueries;
+pub use example::example_scene;
+pub use finish::display::{Display, ToneMap};
+pub use finish::picture::{Content, Picture};
+pub use job::NUMERICS_VERSION;
+pub use job::part::Part;
+pub use job::runner::Runner;
+pub use job::stats::{DevicePlan, DeviceStats, Stats};
+pub use kernel_std::PixelFormat;
+#[doc(inline)]
+pub use kernels_ptx::query::{Hit, Ray};
+pub use parity::{
+    Cause, Difference, ParityRun, PathStep, PinnedRun, parity, pinned_parity, replay, shader_parity,
+};
+pub use render::film::Film;
+pub use render::pass::RenderPass;
+pub use render::renderer::Renderer;
+pub use render::settings::RenderSettings;
+pub use render::{Rendered, render};
+pub use scene::{Environment, Scene};
+pub use trace::settings::Tracing;
+pub use write::file::OutputFile;
+pub use write::image_file::ImageFile;
