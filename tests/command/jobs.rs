@@ -187,6 +187,28 @@ fn a_merge_writes_every_kind_of_file_that_a_bake_does() {
 }
 
 #[test]
+fn a_checkpoint_serves_whatever_only_finishing_reads() {
+    let bake = "bake builtin:example --object Vase --size 32 --samples 2 --pass bent-normal,id";
+    let render = "render builtin:example --size 8 --samples 2";
+    for (job, first, second, other) in [
+        (bake, "--margin 0", "--margin 3 --green down --id object", ("--seed 1", "seed")),
+        (render, "--pass albedo", "--pass depth,combined", ("--pass combined", "passes albedo")),
+    ] {
+        let folder = Folder::new();
+        let stats = |flags: &str| {
+            folder.run(&format!("{job} {flags} -o {{pass}}.exr --stats stats.json"));
+            folder.json("stats.json")
+        };
+        let before = stats(&format!("{first} --checkpoint saved"));
+        let resumed = stats(&format!("{second} --checkpoint saved"));
+        assert!(resumed["devices"][0]["samples"] == 0 && resumed["digest"] != before["digest"]);
+        assert_eq!(resumed["digest"], stats(second)["digest"]);
+        let refused = format!("{job} {} --checkpoint saved -o {{pass}}.exr", other.0);
+        folder.refuses(3, &refused, &[other.1]);
+    }
+}
+
+#[test]
 fn a_checkpoint_knows_its_graphs_and_its_sky() {
     let folder = Folder::with_card();
     let graph = |level| folder.write("a.json", format!(r#"{{ "version": 1, "output": {level} }}"#));

@@ -3,6 +3,7 @@
 //! `KILN_BINARY` names the command to test, where that is not the one that cargo built.
 #![allow(clippy::disallowed_methods, reason = "the oracles use the platform's maths")]
 
+mod advice;
 mod bake;
 mod describe;
 mod digests;
@@ -10,7 +11,11 @@ mod digests;
 mod driver;
 #[cfg(target_os = "linux")]
 mod host;
+#[cfg(unix)]
+mod interruptions;
 mod jobs;
+mod overwriting;
+mod pictures;
 mod refusals;
 mod render;
 mod shaders;
@@ -18,3 +23,4 @@ mod shaders;
 mod slurm;
 mod stored;
 mod support;
+mod write_back;

@@ -51,6 +51,25 @@ impl Folder {
         folder
     }
 
+    /// Writes [`card`] with a change, under a name.
+    pub fn write_card(&self, name: &str, change: impl FnOnce(&mut Value)) {
+        let mut scene = card();
+        change(&mut scene);
+        self.write(name, scene.to_string());
+    }
+
+    /// Writes a graph of no nodes.
+    pub fn write_graph(&self, name: &str, output: Value) {
+        self.write(name, json!({ "version": 1, "output": output }).to_string());
+    }
+
+    /// Writes a grey PNG.
+    pub fn write_png(&self, name: &str) {
+        let file = fs::File::create(self.path(name)).unwrap();
+        let mut writer = png::Encoder::new(file, 1, 1).write_header().unwrap();
+        writer.write_image_data(&[128]).unwrap();
+    }
+
     /// The command with these arguments, which are split at spaces.
     pub fn command(&self, arguments: &str) -> Command {
         let binary = env::var_os("KILN_BINARY").unwrap_or(env!("CARGO_BIN_EXE_kiln").into());

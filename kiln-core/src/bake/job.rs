@@ -7,6 +7,7 @@ use super::finish::{BakeFinishing, Baked, stored};
 use super::options::Worded;
 use super::prepare::PreparedBake;
 use super::prepare::params::PassParams;
+use super::prepare::roles::added_are_named_high;
 use super::session::{BakeSession, film_layout};
 use super::settings::{BakeSettings, HighToLow};
 use crate::Result;
@@ -55,6 +56,7 @@ impl<'a> JobSpec for BakeSpec<'a> {
             curvature_radius,
             bounces,
             seed,
+            source_fingerprint: _,
             mask: _,
             samples: _,
             mode: _,
@@ -83,6 +85,7 @@ impl<'a> JobSpec for BakeSpec<'a> {
         ];
         if let Some(HighToLow {
             sources,
+            added_objects,
             match_names,
             cages,
             average_normals,
@@ -91,6 +94,12 @@ impl<'a> JobSpec for BakeSpec<'a> {
         }) = high_to_low
         {
             named.extend([("from", names(sources)), ("cage", names(cages))]);
+            // Where names alone give the same roles, the words are those of earlier releases.
+            let is_told_by_names = added_are_named_high(&self.scene, *added_objects);
+            named.extend(
+                (!is_told_by_names && !match_names)
+                    .then(|| ("added-objects", added_objects.to_string())),
+            );
             named.push(("match-names", match_names.to_string()));
             named.extend(average_normals.then(|| ("average-normals", word("true"))));
             distances.push(("cage-extrusion", Some(*extrusion)));
@@ -98,6 +107,10 @@ impl<'a> JobSpec for BakeSpec<'a> {
         }
         named.extend(distances.iter().filter_map(|&(name, it)| Some((name, it?.to_string()))));
         named
+    }
+
+    fn finishing_settings(&self) -> Vec<&'static str> {
+        vec!["margin", "green", "id"]
     }
 
     /// The mode of the passes that trace whole paths.

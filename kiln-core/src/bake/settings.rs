@@ -42,6 +42,10 @@ pub struct BakeSettings {
     pub thickness_distance: Option<f32>,
     /// How far around a point its curvature is measured. Without it, a hundredth of that diagonal.
     pub curvature_radius: Option<f32>,
+    /// The [fingerprint](scene::Scene::fingerprint) that the scene had when it was loaded, before it
+    /// got a sky, graphs or added objects. Parts store it, and [`Baked::edits`](crate::Baked::edits) of
+    /// their merge takes no other scene. Without it, that compares the objects' geometry alone.
+    pub source_fingerprint: Option<u128>,
     /// Whether to draw [`Baked::masks`](crate::Baked::masks).
     pub mask: bool,
     /// The samples of each texel. Without it, each pass takes its [default](BakePass::default_samples).
@@ -73,6 +77,7 @@ impl Default for BakeSettings {
             ao_distance: None,
             thickness_distance: None,
             curvature_radius: None,
+            source_fingerprint: None,
             mask: false,
             samples: None,
             bounces,
@@ -153,8 +158,12 @@ impl BakeSettings {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct HighToLow {
-    /// The names of the objects to shade. With none, all that have `_high` in their name.
+    /// The names of the objects to shade. With none, those are the added objects, or if there are
+    /// none of those either, all that have `_high` in their name.
     pub sources: Vec<String>,
+    /// How many instances at the end of the scene came from a file of high meshes, by
+    /// [`Scene::add_objects`](scene::Scene::add_objects). They are never baked themselves.
+    pub added_objects: usize,
     /// Whether `NAME_low` sees only `NAME_high`, and has `NAME_cage` for its cage if that exists.
     pub match_names: bool,
     /// The names of cages, one for each baked object, in order. A cage is a copy of the object with

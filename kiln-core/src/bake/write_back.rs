@@ -1,13 +1,16 @@
 //! Puts a bake into the file that its scene came from.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
 use rayon::prelude::*;
-use scene::{GlbEdits, Scene};
+use scene::{GlbEdits, ImportOptions, Scene};
 
 use super::finish::Baked;
-use super::finish::stored::shape;
+use super::finish::made_from::shape;
 use super::options::{BakeTarget, Green, NormalSpace};
 use super::pass::{BakePass, GlbMap};
-use super::prepare::roles::primitives;
+use super::prepare::roles::{Roles, primitives};
 use super::prepare::tables::has_own_tangents;
 use super::settings::BakeSettings;
 use crate::error::require;
@@ -41,11 +44,79 @@ impl BakeSettings {
         );
         Ok(())
     }
+
+    /// Finds, before a bake, whatever would keep it from being written back to the file at `path`.
+    /// Returns the files that writing reads. The scene is as it was when this returns.
+    pub fn check_write_back(
+        &self,
+        scene: &mut Scene,
+        path: impl AsRef<Path>,
+        options: &ImportOptions,
+    ) -> Result<Vec<PathBuf>> {
+        self.check_glb()?;
+        scene.validate()?;
+        let roles = Roles::new(scene, self)?;
+        let objects: Vec<usize> = roles.targets.iter().map(|target| target.instance).collect();
+        let added = self.high_to_low.as_ref().map_or(0, |high| high.added_objects);
+        let added = scene.instances.split_off(scene.instances.len() - added);
+        // Tangents may split vertices, and the writer then reads attributes that the load left alone.
+        let gets_tangents = self.needs_tangents() && self.target != BakeTarget::Vertices;
+        let meshes = meshes_of(scene, if gets_tangents { &objects } else { &[] });
+        let originals: Vec<_> = meshes.iter().map(|&mesh| scene.meshes[mesh].clone()).collect();
+        let files = add_tangents(scene, &meshes, self.uv_set)
+            .and_then(|()| Ok(self.placeholder_edits(scene, &objects).check(path, options)?));
+        for (mesh, original) in meshes.into_iter().zip(originals) {
+            scene.meshes[mesh] = original;
+        }
+        scene.instances.extend(added);
+        files
+    }
+
+    /// Edits of the kind that [`Baked::edits`] will give, with no contents.
+    fn placeholder_edits<'a>(&self, scene: &'a Scene, objects: &[usize]) -> GlbEdits<'a> {
+        let mut edits = GlbEdits::new(scene);
+        if self.target == BakeTarget::Vertices {
+            for &object in objects {
+                for (index, primitive) in primitives(scene, object).iter().enumerate() {
+                    edits.set_colors(object, index, vec![[1.0; 4]; primitive.positions.len()]);
+                }
+            }
+            return edits;
+        }
+        for map in self.passes.iter().filter_map(|pass| pass.glb_map()) {
+            attach(&mut edits, map, objects, Vec::new(), self.uv_set);
+        }
+        edits
+    }
+}
+
+/// The meshes of some objects, each once.
+fn meshes_of(scene: &Scene, objects: &[usize]) -> BTreeSet<usize> {
+    objects.iter().map(|&object| scene.instances[object].mesh).collect()
+}
+
+fn add_tangents(scene: &mut Scene, meshes: &BTreeSet<usize>, uv_set: usize) -> Result<()> {
+    for &mesh in meshes {
+        for index in 0..scene.meshes[mesh].primitives.len() {
+            if !has_own_tangents(scene, &scene.meshes[mesh].primitives[index], uv_set) {
+                scene.meshes[mesh].primitives[index].generate_tangents(uv_set)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn attach(edits: &mut GlbEdits, map: GlbMap, objects: &[usize], png: Vec<u8>, uv_set: usize) {
+    match map {
+        GlbMap::Normal => edits.attach_normal_map(objects, png, uv_set),
+        GlbMap::Occlusion => edits.attach_occlusion(objects, png, uv_set),
+    }
 }
 
 impl Baked {
     /// The edits that attach this bake to its objects, as maps or as vertex colours. `scene` and
-    /// `settings` must be those that it was made with. The scene gains the tangents that a normal
+    /// `settings` must be those that it was made with, but without any
+    /// [added objects](crate::HighToLow::added_objects). A merged bake checks that. The scene gains the tangents that a normal
     /// map was baked in, so that the file gets them too.
     ///
     /// ```no_run
@@ -72,40 +143,30 @@ impl Baked {
                 && self.shape.is_none_or(|own| own == shape(scene, &self.objects)),
             "{OTHER_JOB}"
         );
+        match &self.made_from {
+            Some(made_from) => made_from.check(scene)?,
+            None if self.shape.is_some() => tracing::warn!(
+                "these parts are of Kiln 0.1.0, so only the baked triangles are compared with the scene"
+            ),
+            None => {}
+        }
         if settings.target == BakeTarget::Vertices {
             return self.vertex_colors(scene);
         }
         if settings.needs_tangents() {
-            self.add_tangents(scene, settings.uv_set)?;
+            let meshes = meshes_of(scene, &self.objects);
+            add_tangents(scene, &meshes, settings.uv_set)?;
         }
         let mut edits = GlbEdits::new(scene);
         for (&pass, picture) in settings.passes.iter().zip(&self.pictures) {
-            match pass.glb_map().expect("the settings have been checked") {
-                GlbMap::Normal => {
-                    let png = png(picture, [0.5, 0.5, 1.0, 1.0], display);
-                    edits.attach_normal_map(&self.objects, png, settings.uv_set);
-                }
-                GlbMap::Occlusion => {
-                    let png = png(picture, [1.0; 4], display);
-                    edits.attach_occlusion(&self.objects, png, settings.uv_set);
-                }
-            }
+            let map = pass.glb_map().expect("the settings have been checked");
+            let neutral = match map {
+                GlbMap::Normal => [0.5, 0.5, 1.0, 1.0],
+                GlbMap::Occlusion => [1.0; 4],
+            };
+            attach(&mut edits, map, &self.objects, png(picture, neutral, display), settings.uv_set);
         }
         Ok(edits)
-    }
-
-    fn add_tangents(&self, scene: &mut Scene, uv_set: usize) -> Result<()> {
-        let mut meshes: Vec<_> = self.objects.iter().map(|&it| scene.instances[it].mesh).collect();
-        meshes.sort_unstable();
-        meshes.dedup();
-        for mesh in meshes {
-            for index in 0..scene.meshes[mesh].primitives.len() {
-                if !has_own_tangents(scene, &scene.meshes[mesh].primitives[index], uv_set) {
-                    scene.meshes[mesh].primitives[index].generate_tangents(uv_set)?;
-                }
-            }
-        }
-        Ok(())
     }
 
     /// A vertex keeps its alpha, which may cut holes, and one that has no value is white.

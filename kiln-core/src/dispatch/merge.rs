@@ -42,7 +42,8 @@ pub fn merge(parts: &[impl AsRef<Path>], settings: &MergeSettings) -> Result<Mer
     };
     match job.get("kind").map(String::as_str) {
         Some(RenderSpec::KIND) => {
-            let pictures = render::finish::finish_stored(&finishing_data, sums).ok_or(damaged)?;
+            let pictures =
+                render::finish::finish_stored(&job, &finishing_data, sums).ok_or(damaged)?;
             Ok(Merged::Render(Box::new(Rendered { stats: stats(&pictures), pictures })))
         }
         Some(BakeSpec::KIND) => {

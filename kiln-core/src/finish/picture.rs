@@ -16,6 +16,21 @@ pub enum Content {
     SignedData,
 }
 
+/// How a picture's RGB relates to its alpha. Where alpha is only 0 or 1, the two are the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum AlphaMode {
+    Straight,
+    Premultiplied,
+}
+
+/// The place of a region's picture in the whole view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Window {
+    /// The column and row of its top left pixel.
+    pub(crate) origin: [u32; 2],
+    pub(crate) whole_size: [u32; 2],
+}
+
 /// Linear RGBA, top row first.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Picture {
@@ -23,6 +38,8 @@ pub struct Picture {
     content: Content,
     size: [u32; 2],
     pixels: Vec<[f32; 4]>,
+    pub(crate) alpha: AlphaMode,
+    pub(crate) window: Window,
 }
 
 impl Picture {
@@ -33,7 +50,8 @@ impl Picture {
         pixels: Vec<[f32; 4]>,
     ) -> Self {
         assert_eq!(pixels.len(), size[0] as usize * size[1] as usize);
-        Self { pass, content, size, pixels }
+        let window = Window { origin: [0; 2], whole_size: size };
+        Self { pass, content, size, pixels, alpha: AlphaMode::Straight, window }
     }
 
     /// The name of its pass.
@@ -51,9 +69,28 @@ impl Picture {
         self.size
     }
 
-    /// Its pixels, row by row.
+    /// Its pixels, row by row. A render's albedo and normal are premultiplied by alpha, and all else is
+    /// straight. [`ImageFile`](crate::ImageFile) converts them to what each format expects.
     pub fn pixels(&self) -> &[[f32; 4]] {
         &self.pixels
+    }
+
+    /// One of its pixels, with straight alpha.
+    #[cfg(feature = "png")]
+    pub(crate) fn straight(&self, [r, g, b, a]: [f32; 4]) -> [f32; 4] {
+        match self.alpha {
+            AlphaMode::Premultiplied if a > 0.0 => [r / a, g / a, b / a, a],
+            AlphaMode::Premultiplied | AlphaMode::Straight => [r, g, b, a],
+        }
+    }
+
+    /// One of its pixels, with premultiplied alpha.
+    #[cfg(feature = "exr")]
+    pub(crate) fn premultiplied(&self, [r, g, b, a]: [f32; 4]) -> [f32; 4] {
+        match self.alpha {
+            AlphaMode::Straight => [r * a, g * a, b * a, a],
+            AlphaMode::Premultiplied => [r, g, b, a],
+        }
     }
 
     /// A hash of the bits of some pictures' floats, in order: XXH3-128, in hexadecimal.

@@ -1,25 +1,58 @@
 //! A job's state in a file, to go on from.
 
+use std::fs::TryLockError;
+use std::io;
 use std::path::Path;
 
 use super::accumulator::{Accumulator, coalesce};
 use super::format::{self, Reader, Role};
-use super::kind::{Identity, Layer};
+use super::kind::{Identity, JobSpec, Layer};
+use super::lock::Lock;
 use super::part::Part;
 use crate::{OutputFile, Result};
 
 pub(super) struct Checkpoint {
     file: OutputFile,
     job: Identity,
+    /// The names in `job` that decide no sum, and so may differ from those in the file.
+    finishing_settings: Vec<&'static str>,
     part: Part,
+    lock: Option<Lock>,
 }
 
 impl Checkpoint {
-    /// Checks that the file can be written, and that one which is there is of this job.
-    pub(super) fn new(path: &Path, job: Identity, part: Part) -> Result<Self> {
-        let checkpoint = Self { file: OutputFile::new(path)?, job, part };
+    /// Checks that the file can be written, that no other run uses it, and that one which is there is
+    /// of this job.
+    pub(super) fn new(path: &Path, spec: &impl JobSpec, part: Part) -> Result<Self> {
+        let checkpoint = Self {
+            file: OutputFile::new(path)?,
+            job: spec.identity(),
+            finishing_settings: spec.finishing_settings(),
+            part,
+            lock: None,
+        };
+        // The lock is kept only from `load` on. Until then a signal ends the command at once, which
+        // would leave the lock's file behind.
+        drop(checkpoint.take_lock()?);
         checkpoint.open()?;
         Ok(checkpoint)
+    }
+
+    /// The inner error is that of a file system which has no locks.
+    fn take_lock(&self) -> Result<io::Result<Lock>> {
+        match Lock::take(
+            &self
+                .file
+                .target()
+                .ok_or_else(|| Role::Checkpoint.refuse(self.path(), "is not a file"))?,
+        ) {
+            Ok(lock) => Ok(Ok(lock)),
+            Err(TryLockError::Error(cause)) => Ok(Err(cause)),
+            Err(TryLockError::WouldBlock) => Err(self.file.error(io::Error::new(
+                io::ErrorKind::ResourceBusy,
+                "another run is using this checkpoint; wait for it, or name another",
+            ))),
+        }
     }
 
     pub(super) fn path(&self) -> &Path {
@@ -31,7 +64,7 @@ impl Checkpoint {
             return Ok(None);
         }
         let reader = Reader::open(self.path(), Role::Checkpoint)?;
-        if let Some(difference) = reader.header.difference(&self.job) {
+        if let Some(difference) = reader.header.difference(&self.job, &self.finishing_settings) {
             return Err(reader.refuse(difference));
         }
         if reader.part != self.part {
@@ -40,13 +73,20 @@ impl Checkpoint {
         Ok(Some(reader))
     }
 
-    /// The state in the file, or that of a job not yet begun if there is no file.
-    pub(super) fn load(&self, layers: &[Layer]) -> Result<Accumulator> {
+    /// Locks the checkpoint, and gives the state in it, or that of a new job if there is no file.
+    pub(super) fn load(&mut self, layers: &[Layer]) -> Result<Accumulator> {
+        let unlocked = |cause: &io::Error| {
+            tracing::warn!("the checkpoint cannot be locked, so run no other job on it: {cause}");
+        };
+        self.lock = self.take_lock()?.inspect_err(unlocked).ok();
         let mut accumulator = Accumulator::new(layers, self.part)?;
         let Some(reader) = self.open()? else { return Ok(accumulator) };
         let shape = |layer: &Layer| (layer.items, layer.planes);
         if !reader.header.layers().iter().map(shape).eq(layers.iter().map(shape)) {
-            return Err(reader.refuse("has other pixels than this job"));
+            let difference = reader.header.difference(&self.job, &[]);
+            return Err(
+                reader.refuse(difference.as_deref().unwrap_or("has other pixels than this job"))
+            );
         }
         for (index, state) in accumulator.layers.iter_mut().enumerate() {
             state.runs = coalesce(reader.header.runs(index));

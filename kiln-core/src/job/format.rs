@@ -87,11 +87,12 @@ impl Header {
     }
 
     /// The first thing by which another job differs, as the end of a sentence.
-    pub(super) fn difference(&self, job: &Identity) -> Option<String> {
+    pub(super) fn difference(&self, job: &Identity, ignored: &[&str]) -> Option<String> {
         let mut names = ["kind", "scene", "size"]
             .into_iter()
             .chain(self.job.keys().chain(job.keys()).map(|name| &**name));
-        let name = names.find(|name| self.job.get(*name) != job.get(*name))?;
+        let name =
+            names.find(|name| !ignored.contains(name) && self.job.get(*name) != job.get(*name))?;
         let [own, other] = [&self.job, job].map(|job| job.get(name).map_or("none", |value| value));
         Some(match name {
             "kind" => format!("is of a {own}, not a {other}"),

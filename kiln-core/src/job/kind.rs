@@ -48,6 +48,11 @@ pub(crate) trait JobSpec: Sync {
     /// a new setting is named only where it is not at its default.
     fn settings(&self) -> Vec<(&'static str, String)>;
 
+    /// The names among those that only finishing reads. A checkpoint serves whatever their values.
+    fn finishing_settings(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
     /// The kernel mode to run on a device.
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice;
 

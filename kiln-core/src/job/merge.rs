@@ -56,7 +56,7 @@ fn open_like<'a>(first: &Reader, first_path: &Path, path: &'a Path) -> Result<Re
     let count = first.part.count();
     let difference = reader
         .header
-        .difference(&first.header.job)
+        .difference(&first.header.job, &[])
         .or_else(|| samples.map(|(a, b)| format!("has {} samples, not {}", a.samples, b.samples)))
         .or_else(|| (own != other).then(|| "has other pixels".into()))
         .or_else(|| {

@@ -11,6 +11,7 @@ mod checkpoint;
 pub(crate) mod finisher;
 mod format;
 pub(crate) mod kind;
+mod lock;
 pub(crate) mod merge;
 pub(crate) mod part;
 pub(crate) mod range;

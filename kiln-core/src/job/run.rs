@@ -79,14 +79,14 @@ impl Runner<'_> {
         let start = Instant::now();
         let devices: Vec<_> = self.devices.iter().copied().zip(self.choices(spec)?).collect();
         let checkpoint = self.checkpoint.as_ref();
-        let checkpoint = checkpoint.map(|path| Checkpoint::new(path, spec.identity(), part));
-        let checkpoint = checkpoint.transpose()?;
+        let checkpoint = checkpoint.map(|path| Checkpoint::new(path, spec, part));
+        let mut checkpoint = checkpoint.transpose()?;
         let (modules, job) = overlap(
             || at_once(&devices, |(device, choice)| device.load(&spec.kernels(choice.mode))),
             || spec.prepare(),
         );
         let job = job?;
-        let accumulator = match &checkpoint {
+        let accumulator = match &mut checkpoint {
             Some(checkpoint) => checkpoint.load(&job.layers())?,
             None => Accumulator::new(&job.layers(), part)?,
         };
@@ -108,7 +108,7 @@ impl Runner<'_> {
             crate::devices::host::check_room(job.picture_bytes())?;
         }
         let accumulator = Mutex::new(accumulator);
-        let tracing_seconds =
+        let (tracing_seconds, unsaved) =
             self.rounds(&mut workers, &accumulator, checkpoint.as_ref(), watch)?;
         let accumulator = accumulator.into_inner().expect("a thread's panic has been passed on");
         let dropped_samples = accumulator.dropped_samples;
@@ -125,17 +125,27 @@ impl Runner<'_> {
         for (share, device) in shares.iter_mut().zip(&self.devices) {
             share.peak_bytes = device.mem_stats().peak_bytes;
         }
-        Ok((finished?, Stats { seconds, dropped_samples, ..Stats::of(shares, tracing_seconds) }))
+        let checkpoint_error = unsaved.map(|error| error.to_string());
+        Ok((
+            finished?,
+            Stats {
+                seconds,
+                dropped_samples,
+                checkpoint_error,
+                ..Stats::of(shares, tracing_seconds)
+            },
+        ))
     }
 
-    /// Runs rounds until every item has its samples, and returns the seconds of tracing.
+    /// Runs rounds until every item has its samples. Returns the seconds of tracing, and the error of
+    /// the last checkpoint if that was not written: the work is done, so it must not stop the job.
     fn rounds(
         &self,
         workers: &mut [Worker],
         accumulator: &Mutex<Accumulator>,
         checkpoint: Option<&Checkpoint>,
         watch: &mut dyn Watch,
-    ) -> Result<f64> {
+    ) -> Result<(f64, Option<Error>)> {
         let next_due = || checkpoint.and(Instant::now().checked_add(self.checkpoint_interval));
         let mut due = next_due();
         let mut relay = Relay::new(watch, lock(accumulator).progress());
@@ -148,21 +158,30 @@ impl Runner<'_> {
             let is_complete = progress.done == progress.total;
             let ends = is_complete || result.is_err() || relay.is_cancelled();
             let is_due = due.is_some_and(|due| Instant::now() >= due);
+            let mut unsaved = None;
             if let Some(checkpoint) = checkpoint.filter(|_| ends || is_due) {
-                let is_new = progress.done > saved || (ends && !checkpoint.path().exists());
-                if is_new && let Err(unsaved) = checkpoint.save(&lock(accumulator)) {
-                    let Err((device, cause)) = result else { return Err(unsaved) };
+                if progress.done > saved || (ends && !checkpoint.path().exists()) {
+                    match checkpoint.save(&lock(accumulator)) {
+                        Ok(()) => saved = progress.done,
+                        Err(error) => unsaved = Some(error),
+                    }
+                }
+                due = next_due();
+            }
+            match (result, unsaved) {
+                (Err((device, cause)), None) => return Err(self.failed(&device, cause, checkpoint)),
+                (Err((device, cause)), Some(unsaved)) => {
                     tracing::warn!("{unsaved}");
                     return Err(self.failed(&device, cause, None));
                 }
-                saved = progress.done;
-                due = next_due();
-            }
-            match result {
-                Err((device, error)) => return Err(self.failed(&device, error, checkpoint)),
-                Ok(()) if is_complete => return Ok(tracing_seconds),
-                Ok(()) if ends => return Err(Error::Cancelled),
-                Ok(()) => {}
+                (Ok(()), unsaved) if is_complete => return Ok((tracing_seconds, unsaved)),
+                (Ok(()), unsaved) if ends => return Err(unsaved.unwrap_or(Error::Cancelled)),
+                (Ok(()), Some(unsaved)) => {
+                    tracing::warn!(
+                        "{unsaved}; the job goes on, and tries again at the next interval"
+                    );
+                }
+                (Ok(()), None) => {}
             }
 
             let before: Vec<f64> = workers.iter().map(|w| w.stats.tracing_seconds).collect();

@@ -37,7 +37,9 @@ pub struct Runner<'d> {
     /// The most bytes that a job allocates on each device.
     pub memory_limit: Option<u64>,
     /// A job goes on from this file if it is there. It writes the file at intervals, at its end,
-    /// when it is cancelled and when a device fails.
+    /// when it is cancelled and when a device fails. A write that fails does not stop the job: see
+    /// [`Stats::checkpoint_error`](crate::Stats::checkpoint_error). While one run uses the file, any
+    /// other gets [`Error::Output`](crate::Error::Output).
     pub checkpoint: Option<PathBuf>,
     /// The time from one checkpoint to the next. The default is a minute.
     pub checkpoint_interval: Duration,

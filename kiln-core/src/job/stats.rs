@@ -35,6 +35,10 @@ pub struct Stats {
     pub digest: String,
     /// What each device did.
     pub devices: Vec<DeviceStats>,
+    /// Why the checkpoint at the job's end was not written, if it was not. The result is whole all
+    /// the same, and any earlier checkpoint is as it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checkpoint_error: Option<String>,
 }
 
 impl Stats {

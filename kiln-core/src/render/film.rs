@@ -11,6 +11,7 @@ use kernels_ptx::stages::convert_film::Look;
 use super::pass::{RenderPass, RenderPassInfo};
 use super::settings::RenderSettings;
 use crate::error::require;
+use crate::finish::picture::Window;
 use crate::trace::film_layout::FilmLayout;
 use crate::{Display, Picture, Result};
 
@@ -22,6 +23,7 @@ pub struct Film<'d> {
     pub(crate) sums: Buffer<f32>,
     pub(crate) tile: Tile,
     layout: FilmLayout,
+    window: Window,
     convert: Function<(ConversionArg, Plain<Look>)>,
     /// The lock keeps two clones from converting into it at once.
     pixels: Arc<Mutex<Buffer<u32>>>,
@@ -50,6 +52,7 @@ impl<'d> Film<'d> {
             sums,
             tile,
             layout: settings.layout(),
+            window: settings.window(),
             convert: module.function(&CONVERT_FILM)?,
             pixels: Arc::new(pixels.into()),
         })
@@ -58,16 +61,12 @@ impl<'d> Film<'d> {
     /// The mean of each pixel's samples so far. A pixel that has none is all zeros.
     pub fn picture(&self, pass: RenderPass) -> Result<Picture> {
         let pixels = self.convert(pass, PixelFormat::FLOAT, Look::LINEAR)?;
-        Ok(Picture::new(
-            pass.name(),
-            pass.info().content,
-            [self.tile.width, self.tile.height],
-            pixels,
-        ))
+        Ok(pass.picture([self.tile.width, self.tile.height], self.window, pixels))
     }
 
     /// The same, converted on the device for a window or a texture: as a PNG would show it, or linear
-    /// if there is no `display`. Rows follow each other with no gaps.
+    /// if there is no `display`. Rows follow each other with no gaps. Alpha is as in
+    /// [`Picture::pixels`].
     pub fn pixels(
         &self,
         pass: RenderPass,

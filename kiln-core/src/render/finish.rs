@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::pass::RenderPass;
 use super::settings::RenderSettings;
 use crate::Picture;
-use crate::job::kind::Sums;
-use crate::limits::check_size;
+use crate::finish::picture::Window;
+use crate::job::kind::{Identity, Sums};
 
 /// All that it takes to make pictures of a render's sums. Part 0 stores it as JSON.
 #[derive(Serialize, Deserialize)]
@@ -20,8 +20,16 @@ pub(super) struct RenderFinishing {
 }
 
 /// The pictures of a merge, unless the sums and the finishing data do not agree.
-pub(crate) fn finish_stored(data: &[u8], sums: Vec<Sums>) -> Option<Vec<Picture>> {
-    serde_json::from_slice::<RenderFinishing>(data).ok()?.finish(sums)
+pub(crate) fn finish_stored(job: &Identity, data: &[u8], sums: Vec<Sums>) -> Option<Vec<Picture>> {
+    let numbers = |name: &str, separator| -> Option<Vec<u32>> {
+        job.get(name)?.split(separator).map(|number| number.parse().ok()).collect()
+    };
+    let finishing: RenderFinishing = serde_json::from_slice(data).ok()?;
+    let size = numbers("size", 'x')?.try_into().ok()?;
+    let region @ [_, _, width, height] = numbers("region", ',')?.try_into().ok()?;
+    let settings = RenderSettings { size, region: Some(region), ..RenderSettings::default() };
+    (settings.check().is_ok() && finishing.size == [width, height]).then_some(())?;
+    finishing.finish(settings.window(), sums)
 }
 
 impl RenderFinishing {
@@ -31,19 +39,20 @@ impl RenderFinishing {
         Self { size: [width, height], passes }
     }
 
-    pub(super) fn finish(&self, sums: Vec<Sums>) -> Option<Vec<Picture>> {
+    pub(super) fn finish(&self, window: Window, sums: Vec<Sums>) -> Option<Vec<Picture>> {
         let named = |name: &String| RenderPass::ALL.iter().copied().find(|p| p.name() == name);
         let passes: Vec<RenderPass> = self.passes.iter().map(named).collect::<Option<_>>()?;
         let layout = RenderPass::layout(&passes);
         let [sums] = <[Sums; 1]>::try_from(sums).ok()?;
-        check_size(self.size).ok()?;
         if sums.len() != self.size[0] as usize * self.size[1] as usize * layout.planes() as usize {
             return None;
         }
         let (last, others) = passes.split_last()?;
-        let picture = |pass: &RenderPass| pass.picture(self.size, layout, Cow::Borrowed(&sums));
+        let picture = |pass: &RenderPass| {
+            pass.picture(self.size, window, pass.pixels(layout, Cow::Borrowed(&sums)))
+        };
         let mut pictures: Vec<Picture> = others.iter().map(picture).collect();
-        pictures.push(last.picture(self.size, layout, Cow::Owned(sums)));
+        pictures.push(last.picture(self.size, window, last.pixels(layout, Cow::Owned(sums))));
         Some(pictures)
     }
 }

@@ -58,6 +58,11 @@ impl<'a> JobSpec for RenderSpec<'a> {
         ]
     }
 
+    /// The passes decide only the film's layout, which a checkpoint checks by itself.
+    fn finishing_settings(&self) -> Vec<&'static str> {
+        vec!["passes"]
+    }
+
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
         let pixels = self.settings.tile().pixels();
         tracer::choose(self.settings.tracing.mode, device, budget, &self.scene, pixels)
@@ -134,7 +139,7 @@ impl PreparedJob for PreparedRender<'_> {
     }
 
     fn finish(&self, sums: Vec<Sums>, _: &Finisher) -> Result<Vec<Picture>> {
-        let pictures = RenderFinishing::new(self.settings).finish(sums);
+        let pictures = RenderFinishing::new(self.settings).finish(self.settings.window(), sums);
         Ok(pictures.expect("the sums are those of this render"))
     }
 

@@ -6,6 +6,7 @@ use kernel_std::math::Vec3;
 use kernels_ptx::stages::convert_film::{mean, pass};
 use rayon::prelude::*;
 
+use crate::finish::picture::{AlphaMode, Window};
 use crate::trace::film_layout::{FilmLayout, Plane};
 use crate::{Content, Picture};
 
@@ -27,6 +28,7 @@ pub enum RenderPass {
 pub(super) struct RenderPassInfo {
     name: &'static str,
     pub(super) content: Content,
+    alpha: AlphaMode,
     pub(super) plane: Plane,
     /// Its number in the kernel that converts a film.
     pub(super) conversion: u32,
@@ -48,7 +50,11 @@ impl RenderPass {
             Self::Normal => ("normal", Content::SignedData, Plane::NormalAndDepth, pass::NORMAL),
             Self::Depth => ("depth", Content::Data, Plane::NormalAndDepth, pass::DEPTH),
         };
-        RenderPassInfo { name, content, plane, conversion }
+        let alpha = match self {
+            Self::Combined | Self::Albedo | Self::Normal => AlphaMode::Premultiplied,
+            Self::Depth => AlphaMode::Straight,
+        };
+        RenderPassInfo { name, content, alpha, plane, conversion }
     }
 
     /// The layout of a film that gives these passes.
@@ -56,28 +62,31 @@ impl RenderPass {
         FilmLayout::with(passes.iter().map(|pass| pass.info().plane))
     }
 
-    /// Its picture from a film's sums, on the host, with the same bits as a device gives.
-    pub(super) fn picture(
-        self,
-        size: [u32; 2],
-        layout: FilmLayout,
-        sums: Cow<[[f32; 4]]>,
-    ) -> Picture {
-        let RenderPassInfo { name, content, conversion, .. } = self.info();
+    /// Its picture, of pixels that have been made from the sums.
+    pub(super) fn picture(self, size: [u32; 2], window: Window, pixels: Vec<[f32; 4]>) -> Picture {
+        let RenderPassInfo { name, content, alpha, .. } = self.info();
+        let mut picture = Picture::new(name, content, size, pixels);
+        picture.alpha = alpha;
+        picture.window = window;
+        picture
+    }
+
+    /// Its pixels from a film's sums, on the host, with the same bits as a device gives.
+    pub(super) fn pixels(self, layout: FilmLayout, sums: Cow<[[f32; 4]]>) -> Vec<[f32; 4]> {
+        let conversion = self.info().conversion;
         let pixel = |sums: &[[f32; 4]]| {
             let rgba = mean(sums.as_flattened(), conversion);
             // What `Look::LINEAR` comes to, without a fused multiply that the host may lack.
             (rgba.xyz() + Vec3::ZERO).extend(rgba.w).to_array()
         };
         let planes = layout.planes() as usize;
-        let pixels = match sums {
+        match sums {
             // Where a pixel's sums are no larger than the pixel, it takes their place.
             Cow::Owned(mut sums) if planes == 1 => {
                 sums.par_iter_mut().with_min_len(1 << 14).for_each(|sum| *sum = pixel(&[*sum]));
                 sums
             }
             _ => sums.par_chunks_exact(planes).with_min_len(1 << 14).map(pixel).collect(),
-        };
-        Picture::new(name, content, size, pixels)
+        }
     }
 }

@@ -7,6 +7,7 @@ use scene::{Camera, Packed, Scene};
 
 use super::pass::RenderPass;
 use crate::error::require;
+use crate::finish::picture::Window;
 use crate::limits::check_size;
 use crate::trace::film_layout::FilmLayout;
 use crate::trace::source::PathSource;
@@ -60,6 +61,11 @@ impl RenderSettings {
     pub(crate) fn tile(&self) -> Tile {
         let [x, y, width, height] = self.region.unwrap_or([0, 0, self.size[0], self.size[1]]);
         Tile::packed(x, y, width, height, self.layout().pixel_floats())
+    }
+
+    pub(super) fn window(&self) -> Window {
+        let Tile { x, y, .. } = self.tile();
+        Window { origin: [x, y], whole_size: self.size }
     }
 
     pub(crate) fn layout(&self) -> FilmLayout {

@@ -75,7 +75,7 @@ impl OutputFile {
 
     /// The file to replace: a link stays, and leads to it. There is none for a pipe, a device or an
     /// open descriptor such as `/dev/stdout`, which are written to.
-    fn target(&self) -> Option<PathBuf> {
+    pub(crate) fn target(&self) -> Option<PathBuf> {
         let follow = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
         let links: Vec<_> =
             iter::successors(Some(self.0.clone()), follow).take(MOST_LINKS).collect();
@@ -86,7 +86,7 @@ impl OutputFile {
         links.into_iter().next_back().filter(|_| !is_stream)
     }
 
-    fn error(&self, cause: io::Error) -> Error {
+    pub(crate) fn error(&self, cause: io::Error) -> Error {
         Error::Output { path: self.0.clone(), cause }
     }
 }

@@ -4,11 +4,15 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 #[cfg(feature = "exr")]
-use exr::prelude::{AttributeValue, Encoding, Image, SpecificChannels, Text, Vec2, WritableImage};
+use exr::prelude::{
+    AttributeValue, Encoding, Image, IntegerBounds, SpecificChannels, Text, Vec2, WritableImage,
+};
 use kernel_std::math::{Vec3, saturate};
 use rayon::prelude::*;
 
 use crate::error::require;
+#[cfg(feature = "exr")]
+use crate::finish::picture::Window;
 use crate::{Display, Error, OutputFile, Picture, Result};
 
 /// A writable path that ends in `.exr` or `.png`, in any letter case.
@@ -39,12 +43,13 @@ impl ImageFile {
         self.file.path()
     }
 
-    /// Whether it is a PNG, to which a [`Display`] applies. An EXR holds the floats as they are.
+    /// Whether it is a PNG, to which a [`Display`] applies. An EXR holds linear floats.
     pub fn is_png(&self) -> bool {
         self.is_png
     }
 
-    /// Writes a picture, whole or not at all.
+    /// Writes a picture, whole or not at all. A PNG gets straight alpha, and an EXR premultiplied. The
+    /// EXR of a region has the region as its data window, and the whole view as its display window.
     pub fn write(&self, picture: &Picture, display: &Display) -> Result<()> {
         self.file.write(|file| {
             match self.is_png {
@@ -74,8 +79,9 @@ pub(crate) fn require_writer(is_png: bool) -> Result<()> {
 #[cfg(feature = "exr")]
 fn write_exr(picture: &Picture, file: impl Write + Seek) -> io::Result<()> {
     let [width, height] = picture.size().map(|side| side as usize);
-    let pixel =
-        |Vec2(x, y): Vec2<usize>| <(f32, f32, f32, f32)>::from(picture.pixels()[y * width + x]);
+    let pixel = |Vec2(x, y): Vec2<usize>| {
+        <(f32, f32, f32, f32)>::from(picture.premultiplied(picture.pixels()[y * width + x]))
+    };
     let mut image = Image::from_encoded_channels(
         (width, height),
         Encoding::SMALL_LOSSLESS,
@@ -86,6 +92,10 @@ fn write_exr(picture: &Picture, file: impl Write + Seek) -> io::Result<()> {
         .attributes
         .other
         .insert(Text::from("pass"), AttributeValue::Text(picture.pass().into()));
+    let Window { origin: [left, top], whole_size: [columns, rows] } = picture.window;
+    image.layer_data.attributes.layer_position = Vec2(left as i32, top as i32);
+    image.attributes.display_window =
+        IntegerBounds::from_dimensions((columns as usize, rows as usize));
     image.write().to_buffered(file).map_err(io::Error::other)
 }
 
@@ -97,7 +107,10 @@ pub(crate) fn write_png(
     file: impl Write,
 ) -> io::Result<()> {
     let look = display.look(picture.content());
-    let shown = |&[r, g, b, a]: &[f32; 4]| look.apply(Vec3::from([r, g, b])).extend(a).to_array();
+    let shown = |&pixel: &[f32; 4]| {
+        let [r, g, b, a] = picture.straight(pixel);
+        look.apply(Vec3::from([r, g, b])).extend(a).to_array()
+    };
     let pixels = picture.pixels().par_iter().with_min_len(4096).map(shown);
     let (depth, bytes) = if display.deep {
         let codes = pixels.map(|pixel| pixel.map(|value| quantise(value, u16::MAX).to_be_bytes()));

@@ -10,7 +10,9 @@ use scene::{GlbEdits, printable};
 
 use crate::job::{ImportArgs, OneDeviceArgs};
 use crate::parse;
-use crate::terminal::{Bar, say};
+use crate::paths::Paths;
+use crate::progress::Monitor;
+use crate::terminal::say;
 
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true).args(["height", "shader"]))]
@@ -64,13 +66,22 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         Ok((scene, instances, shader))
     })?;
 
+    let mut paths = Paths {
+        scene: Some(args.scene.clone()),
+        new_scene: Some(args.output.clone()),
+        ..Paths::default()
+    };
+    paths.add_inputs(scene.files().into_iter().chain(shader.files()));
+    paths.add_inputs(GlbEdits::new(&scene).check(&args.scene, &options)?);
+    paths.check_finally()?;
+
     let mut settings = DisplaceSettings::default();
     settings.scale = args.scale;
     settings.midlevel = args.midlevel;
     settings.subdivisions = args.subdivide;
     settings.memory_limit = args.device.memory_limit;
     let displaced =
-        kiln::displace(&*device, &scene, &instances, &shader, &settings, &mut Bar::new())?;
+        kiln::displace(&*device, &scene, &instances, &shader, &settings, &mut Monitor::bar())?;
     let triangles: usize = displaced.iter().map(|it| it.geometry.triangles.len()).sum();
     let mut edits = GlbEdits::new(&scene);
     displaced.into_iter().for_each(|it| it.replace_in(&mut edits));

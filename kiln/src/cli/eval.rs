@@ -9,9 +9,10 @@ use scene::graph::Shader;
 
 use crate::job::OneDeviceArgs;
 use crate::output::OutputArgs;
-use crate::parse;
 use crate::paths::Paths;
-use crate::terminal::{Bar, summarise};
+use crate::progress::Monitor;
+use crate::terminal::summarise;
+use crate::{advice, parse};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -44,15 +45,21 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     settings.seed = args.seed;
     settings.memory_limit = args.device.memory_limit;
     settings.check()?;
-    Paths { inputs: vec![args.graph.clone()], ..args.output.paths(&["graph"]) }.check()?;
+    let mut paths = Paths { inputs: vec![args.graph.clone()], ..args.output.paths(&["graph"]) };
+    paths.check()?;
     let files = args.output.images(&["graph"])?;
     let stats_file = args.output.stats()?;
     let mut options = ImportOptions::default();
     options.allow_outside_files = args.allow_outside_files;
 
     let (device, shader) = args.device.open_while(|| Ok(Shader::load(&args.graph, &options)?))?;
-    let evaluated = kiln::evaluate(&*device, &shader, &settings, &mut Bar::new())?;
+    paths.add_inputs(shader.files());
+    paths.check_finally()?;
+    let evaluated = kiln::evaluate(&*device, &shader, &settings, &mut Monitor::bar())?;
     files[0].write(&evaluated.pictures[0], &args.output.display())?;
+    if files[0].is_png() {
+        advice::warn_of_png_clipping(&evaluated.pictures, &args.output.display());
+    }
     stats_file.map(|file| file.write_json(&evaluated.stats)).transpose()?;
     summarise(&evaluated.stats);
     Ok(ExitCode::SUCCESS)

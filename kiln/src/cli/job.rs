@@ -9,7 +9,7 @@ use scene::ImportOptions;
 use crate::parse;
 use crate::paths::Paths;
 use crate::shader::Assignment;
-use crate::sky::SkyArgs;
+use crate::sky::{SkyArgs, SkyFile};
 use crate::terminal::say;
 
 /// Stands for [`kiln::example_scene`] in place of a file.
@@ -58,6 +58,9 @@ pub struct JobArgs {
     seed: u32,
     #[command(flatten)]
     sky: SkyArgs,
+    /// Multiply the intensity of point, spot and directional lights; 0.001464 undoes the 683 of Blender's default export
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = parse::not_negative, allow_negative_numbers = true)]
+    light_scale: f32,
     /// Drive an input of the materials of a name, or of all, by a shader graph; it can be repeated
     #[arg(long, value_name = "[MATERIAL:]INPUT=GRAPH.json")]
     shader: Vec<Assignment>,
@@ -81,22 +84,23 @@ impl JobArgs {
     }
 
     /// Checks the other files of a command against the scene and the files that these flags name.
-    pub fn check_paths(&self, scene: &Path, mut paths: Paths) -> Result<()> {
+    pub fn check_paths(&self, scene: &Path, mut paths: Paths) -> Result<Paths> {
         paths.scene = Some(scene.into());
         paths.inputs.extend(self.sky.env.clone());
         paths.inputs.extend(self.shader.iter().map(|shader| shader.graph.clone()));
-        paths.check()
+        paths.check().map(|()| paths)
     }
 
-    /// Loads the scene and its sky while the driver starts. `check` looks up the names that the job
-    /// has, before anything is said, so that a wrong one gets one line. With `spares_devices`,
-    /// a sky's graph is evaluated on the host.
+    /// Loads the scene and its sky while the driver starts. `check` gets the scene as it was loaded.
+    /// It and the last check of `paths` come before anything is said, so that a refusal is one line.
+    /// With `spares_devices`, a sky's graph is evaluated on the host.
     pub fn open(
         &self,
         path: &Path,
         device: &DeviceList,
         spares_devices: bool,
-        check: impl FnOnce(&mut Scene) -> Result<()>,
+        mut paths: Paths,
+        check: impl FnOnce(&mut Scene, &mut Paths) -> Result<()>,
     ) -> Result<(Scene, Vec<Box<dyn Device>>)> {
         start_pool(self.threads());
         let options = self.import.options();
@@ -108,15 +112,35 @@ impl JobArgs {
         let mut scene = scene?;
         let sky = sky?;
         let device = device?;
-        check(&mut scene)?;
+        check(&mut scene, &mut paths)?;
 
-        self.shader.iter().try_for_each(|shader| shader.apply(&mut scene, &options))?;
+        for assignment in &self.shader {
+            paths.add_inputs(assignment.apply(&mut scene, &options)?.files());
+        }
+        if let Some(SkyFile::Graph(shader)) = &sky {
+            paths.add_inputs(shader.files());
+        }
+        paths.add_inputs(scene.files());
+        paths.check_finally()?;
+
+        self.scale_lights(&mut scene);
         let host =
             spares_devices.then(|| kiln::DeviceSpec::Cpu.open(self.threads())).transpose()?;
         let painter = host.as_ref().unwrap_or(&device[0]);
         self.sky.apply(sky, &mut scene, path == Path::new(EXAMPLE), &**painter)?;
         scene.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         Ok((scene, device))
+    }
+
+    fn scale_lights(&self, scene: &mut Scene) {
+        if self.light_scale != 1.0 && scene.lights.is_empty() {
+            say(
+                "warning: --light-scale does nothing, since the scene has no point, spot or directional light",
+            );
+        }
+        for light in &mut scene.lights {
+            light.intensity = light.intensity.map(|channel| channel * self.light_scale);
+        }
     }
 }
 

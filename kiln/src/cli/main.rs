@@ -1,5 +1,6 @@
 //! The `kiln` command.
 
+mod advice;
 mod bake;
 mod completions;
 mod devices;
@@ -9,6 +10,7 @@ mod help;
 mod info;
 mod job;
 mod merge;
+mod outlet;
 mod output;
 mod parity;
 mod parse;

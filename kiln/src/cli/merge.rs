@@ -1,16 +1,14 @@
 //! `kiln merge`.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use kiln::{
-    BakePass, Error, MergeSettings, Merged, OutputFile, Picture, RenderPass, Result, Scene,
-};
+use kiln::{Error, MergeSettings, Merged, OutputFile, Picture, Result, Scene};
 
 use crate::bake::{CheckArgs, Files, Source, judge};
 use crate::job::{ImportArgs, allotted_cores, start_pool};
-use crate::output::OutputArgs;
+use crate::output::{OutputArgs, conclude};
+use crate::paths::Paths;
 use crate::render::LookArgs;
 use crate::terminal::say;
 
@@ -34,16 +32,17 @@ pub struct Args {
 }
 
 impl Args {
-    /// Only the parts say which passes there are, so this takes any to be among them.
-    fn check_paths(&self) -> Result<()> {
-        let render = RenderPass::ALL.iter().map(|pass| pass.name());
-        let passes =
-            BTreeSet::from_iter(render.chain(BakePass::ALL.iter().map(|pass| pass.name())));
-        let mut paths = self.output.paths(&Vec::from_iter(passes));
+    fn paths(&self, passes: &[&str]) -> Paths {
+        let mut paths = self.output.paths(passes);
         paths.scene = self.scene.clone();
         paths.inputs = self.parts.clone();
         paths.outputs.extend(self.checks.paths());
-        paths.check()?;
+        paths
+    }
+
+    /// What can be checked before the parts have said which passes there are.
+    fn check_paths(&self) -> Result<()> {
+        self.paths(&["{pass}"]).check()?;
         let has_plain_folder = |path: &PathBuf| {
             path.parent().is_some_and(|folder| !folder.to_string_lossy().contains('{'))
         };
@@ -59,14 +58,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut settings = MergeSettings::default();
     settings.mask = args.checks.mask.is_some();
     let refuse = |cause: &str| Err(Error::Settings(cause.into()));
-    let (stats, code) = match kiln::merge(&args.parts, &settings)? {
+    let (stats, written, checked) = match kiln::merge(&args.parts, &settings)? {
         Merged::Render(_) if args.checks.is_given() || args.scene.is_some() => {
             return refuse("--scene, --report, --mask and --strict are for a bake, not a render");
         }
         Merged::Render(rendered) => {
             let passes: Vec<_> = rendered.pictures.iter().map(Picture::pass).collect();
-            args.look.files(&args.output, &passes)?.write(&rendered.pictures)?;
-            (rendered.stats, ExitCode::SUCCESS)
+            let files = args.look.files(&args.output, &passes)?;
+            args.paths(&passes).check_finally()?;
+            (rendered.stats, files.write(&rendered.pictures, true), None)
         }
         Merged::Bake(_) if args.look.is_given() => {
             return refuse("--exposure and --tonemap are for a render, not a bake");
@@ -76,13 +76,25 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             let source = args.scene.as_deref().map(|path| Source { path, import: &args.import });
             let files = Files::new(&args.output, &args.checks, source, &settings)?;
             let mut scene = source.map_or(Ok(Scene::default()), |it| it.import.load(it.path))?;
-            files.write(&baked, &mut scene, &settings)?;
-            (baked.stats, judge(&baked.report, &settings, args.checks.strict))
+            let passes: Vec<_> = settings.passes.iter().map(|pass| pass.name()).collect();
+            let mut paths = args.paths(&passes);
+            paths.add_inputs(scene.files());
+            let edits = files.edits(&baked, &mut scene, &settings).transpose()?;
+            if let Some((edits, source)) = edits.as_ref().zip(source) {
+                paths.add_inputs(edits.check(source.path, &source.import.options())?);
+            }
+            files.check_tiles(&baked.tiles, &mut paths)?;
+            paths.check_finally()?;
+            let written = files.write(&baked, edits.map(Ok), &settings, true);
+            (baked.stats, written, Some((baked.report, settings)))
         }
         _ => unreachable!("the command is as new as its library"),
     };
-    stats_file.map(|file| file.write_json(&stats)).transpose()?;
+    if let Some(failure) = conclude(written, &stats, stats_file.as_ref()) {
+        return Ok(failure);
+    }
+    let verdict = checked.map(|(report, settings)| judge(&report, &settings, args.checks.strict));
     let plural = if args.parts.len() == 1 { "" } else { "s" };
     say(format_args!("merged {} part{plural}; the digest is {}", args.parts.len(), stats.digest));
-    Ok(code)
+    Ok(verdict.unwrap_or(ExitCode::SUCCESS))
 }

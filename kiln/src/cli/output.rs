@@ -1,11 +1,16 @@
 //! The flags that say where pictures go.
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
-use kiln::{Display, Error, ImageFile, OutputFile, Result};
+use kiln::{Display, Error, ImageFile, OutputFile, Result, Stats};
 
 use crate::parse;
 use crate::paths::Paths;
+use crate::terminal::say;
+
+/// The errors that are printed, of outputs that all failed alike on a full disk.
+const MOST_ERRORS: usize = 8;
 
 #[derive(Debug, clap::Args)]
 pub struct OutputArgs {
@@ -69,4 +74,31 @@ impl OutputArgs {
     pub fn stats(&self) -> Result<Option<OutputFile>> {
         self.stats.as_ref().map(OutputFile::new).transpose()
     }
+}
+
+/// Ends a job whose outputs have all been tried, since one that fails must not cost the others.
+/// Writes the statistics if they succeeded, and says what did not. Returns the exit code of a failure.
+pub fn conclude(
+    written: Vec<Result<()>>,
+    stats: &Stats,
+    stats_file: Option<&OutputFile>,
+) -> Option<ExitCode> {
+    let mut errors: Vec<Error> = written.into_iter().filter_map(Result::err).collect();
+    if errors.is_empty() {
+        errors.extend(stats_file.and_then(|file| file.write_json(stats).err()));
+    }
+    errors.iter().take(MOST_ERRORS).for_each(|error| say(format_args!("error: {error}")));
+    if errors.len() > MOST_ERRORS {
+        say(format_args!("error: {} more files were not written", errors.len() - MOST_ERRORS));
+    }
+    if let Some(error) = &stats.checkpoint_error {
+        let rest = if errors.is_empty() {
+            "; that was the last checkpoint, and all else is written"
+        } else {
+            ""
+        };
+        say(format_args!("error: {error}{rest}"));
+    }
+    let code = errors.first().map(Error::exit_code).or(stats.checkpoint_error.as_ref().map(|_| 6));
+    code.map(ExitCode::from)
 }

@@ -1,12 +1,15 @@
-//! What `--progress` shows.
+//! What `--progress` shows. Nothing here waits for a reader while a job runs.
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use indicatif::{ProgressBar, ProgressStyle};
 use kiln::{Progress, Watch};
 use serde_json::json;
 
-use crate::terminal::{Bar, print};
+use crate::outlet::{STDERR, STDOUT};
+use crate::signals::Signals;
+use crate::terminal::{print, say};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Style {
@@ -15,35 +18,73 @@ pub enum Style {
     None,
 }
 
-impl Style {
-    pub fn watch(self) -> Box<dyn Watch> {
-        match self {
-            Self::Bar => Box::new(Bar::new()),
-            Self::Json => Box::new(JsonLines { first: None }),
-            Self::None => Box::new(()),
-        }
-    }
-}
-
-struct JsonLines {
+/// The command's watch. It shows the progress, and lets a signal cancel a job that can be resumed.
+pub struct Monitor<'a> {
+    style: Style,
+    /// Without these, a signal ends the process at once.
+    signals: Option<&'a Signals>,
+    /// It shows only on a terminal.
+    bar: ProgressBar,
     /// When tracing began, and what a checkpoint had done by then.
     first: Option<(Instant, u64)>,
 }
 
-impl Watch for JsonLines {
+impl<'a> Monitor<'a> {
+    pub fn new(style: Style, signals: Option<&'a Signals>) -> Self {
+        let look = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {eta} left")
+            .expect("the template is valid");
+        Self { style, signals, bar: ProgressBar::no_length().with_style(look), first: None }
+    }
+
+    /// The watch of a short job, which has nothing to keep.
+    pub fn bar() -> Self {
+        Self::new(Style::Bar, None)
+    }
+}
+
+impl Watch for Monitor<'_> {
     fn progress(&mut self, Progress { done, total, .. }: Progress) -> ControlFlow<()> {
+        if self.signals.is_some_and(Signals::defer) && done > 0 {
+            let percent = 100 * u128::from(done) / u128::from(total);
+            say(format_args!("going on from the checkpoint, which has {percent}% of the samples"));
+        }
         let (start, before) = *self.first.get_or_insert((Instant::now(), done));
-        let seconds = start.elapsed().as_secs_f64();
-        let left =
-            (done > before).then(|| seconds * (total - done) as f64 / (done - before) as f64);
-        // If nobody is listening, the job goes on.
-        let _ = print(
-            json!({ "done": done, "total": total, "seconds": seconds, "seconds_left": left }),
-        );
+        match self.style {
+            Style::Bar => {
+                let bar = self.bar.clone();
+                STDERR.post(move || {
+                    bar.set_length(total);
+                    bar.set_position(done);
+                });
+            }
+            Style::Json => {
+                let seconds = start.elapsed().as_secs_f64();
+                let left = (done > before)
+                    .then(|| seconds * (total - done) as f64 / (done - before) as f64);
+                let line = json!({ "done": done, "total": total, "seconds": seconds, "seconds_left": left });
+                // If nobody is listening, the job goes on.
+                STDOUT.post(move || drop(print(line)));
+            }
+            Style::None => {}
+        }
         ControlFlow::Continue(())
     }
 
+    fn is_cancelled(&mut self) -> bool {
+        self.signals.is_some_and(Signals::has_come)
+    }
+
     fn interval(&self) -> Duration {
-        Duration::from_millis(250)
+        Duration::from_millis(if matches!(self.style, Style::Json) { 250 } else { 50 })
+    }
+}
+
+impl Drop for Monitor<'_> {
+    fn drop(&mut self) {
+        // The bar clears its line when it is dropped, which is a write too.
+        let bar = std::mem::replace(&mut self.bar, ProgressBar::hidden());
+        STDERR.post(move || drop(bar));
+        STDERR.flush();
+        STDOUT.flush();
     }
 }

@@ -8,11 +8,11 @@ use kiln::{
 };
 
 use crate::job::{DeviceArgs, JobArgs};
-use crate::output::OutputArgs;
-use crate::parse;
+use crate::output::{OutputArgs, conclude};
 use crate::runner::RunnerArgs;
 use crate::signals::Signals;
 use crate::terminal::summarise;
+use crate::{advice, parse};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -78,8 +78,18 @@ impl LookArgs {
 }
 
 impl Files {
-    pub fn write(&self, pictures: &[Picture]) -> Result<()> {
-        self.0.iter().zip(pictures).try_for_each(|(file, picture)| file.write(picture, &self.1))
+    /// Tries each file, and says what is amiss with its picture.
+    pub fn write(&self, pictures: &[Picture], may_have_lamps: bool) -> Vec<Result<()>> {
+        let Self(files, display) = self;
+        let write = |(file, picture): (&ImageFile, &Picture)| {
+            file.write(picture, display)?;
+            if file.is_png() {
+                advice::warn_of_png_clipping(std::slice::from_ref(picture), display);
+            }
+            advice::hint_at_render(picture, file.is_png().then_some(display), may_have_lamps);
+            Ok(())
+        };
+        files.iter().zip(pictures).map(write).collect()
     }
 }
 
@@ -92,7 +102,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     settings.tracing = args.job.tracing(args.samples, args.device.kernel);
     settings.check()?;
     let passes: Vec<_> = args.pass.iter().map(|pass| pass.name()).collect();
-    args.job.check_paths(&args.scene, args.runner.paths(&args.output, &passes))?;
+    let paths = args.job.check_paths(&args.scene, args.runner.paths(&args.output, &passes))?;
     let files = args.runner.makes_pictures().then(|| args.look.files(&args.output, &passes));
     let files = files.transpose()?;
     let run = args.runner.start(&args.output, args.look.is_given(), signals)?;
@@ -101,14 +111,14 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
         &args.scene,
         &args.device.device,
         args.runner.keeps_to_the_plan(),
-        |scene| Ok(args.camera.iter().try_for_each(|name| scene.find_camera(name).map(drop))?),
+        paths,
+        |scene, _| Ok(args.camera.iter().try_for_each(|name| scene.find_camera(name).map(drop))?),
     )?;
     let Some(files) = files else {
         return run.plan_or_part(&devices, &scene, Job::Render(&settings));
     };
     let rendered = run.with(&devices, |runner, watch| runner.render(&scene, &settings, watch))?;
-    files.write(&rendered.pictures)?;
-    run.stats.map(|file| file.write_json(&rendered.stats)).transpose()?;
+    let written = files.write(&rendered.pictures, !scene.lights.is_empty());
     summarise(&rendered.stats);
-    Ok(ExitCode::SUCCESS)
+    Ok(conclude(written, &rendered.stats, run.stats.as_ref()).unwrap_or(ExitCode::SUCCESS))
 }

@@ -1,15 +1,14 @@
 //! The flags that say how a job is cut up and kept.
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use kiln::{Device, Error, Job, OutputFile, Part, Progress, Result, Runner, Scene, Watch};
+use kiln::{Device, Error, Job, OutputFile, Part, Result, Runner, Scene, Watch};
 
-use crate::output::OutputArgs;
+use crate::output::{OutputArgs, conclude};
 use crate::paths::Paths;
-use crate::progress::Style;
+use crate::progress::{Monitor, Style};
 use crate::signals::Signals;
 use crate::terminal::{say, summarise};
 use crate::{parse, plan};
@@ -44,6 +43,11 @@ impl RunnerArgs {
     /// Whether the command ends in pictures, and not in a plan or a part.
     pub fn makes_pictures(&self) -> bool {
         !self.dry_run && self.part.is_none()
+    }
+
+    /// Whether it writes the one part that carries what a merge needs of the scene.
+    pub fn writes_first_part(&self) -> bool {
+        !self.dry_run && self.part.is_some_and(|part| part.index() == 0)
     }
 
     /// The files that a job with these passes writes.
@@ -100,8 +104,7 @@ impl ReadyJob<'_> {
         runner.memory_limit = *memory_limit;
         runner.checkpoint = checkpoint.clone();
         runner.checkpoint_interval = checkpoint_interval.unwrap_or(runner.checkpoint_interval);
-        let shown = self.args.progress.watch();
-        let result = job(&runner, &mut Follower { shown, signals: self.signals });
+        let result = job(&runner, &mut Monitor::new(self.args.progress, Some(self.signals)));
         if let (Err(Error::Cancelled), Some(path)) = (&result, checkpoint) {
             let path = scene::printable(&path.to_string_lossy());
             say(format_args!("the same command goes on from {path}"));
@@ -119,37 +122,13 @@ impl ReadyJob<'_> {
         if let Some((part, file)) = self.args.part.zip(self.part.as_ref()) {
             let stats =
                 self.with(devices, |runner, watch| runner.part(scene, job, part, file, watch))?;
-            self.stats.as_ref().map(|file| file.write_json(&stats)).transpose()?;
             summarise(&stats);
+            Ok(conclude(Vec::new(), &stats, self.stats.as_ref()).unwrap_or(ExitCode::SUCCESS))
         } else {
             let plans = self.with(devices, |runner, _| runner.plan(scene, job, self.args.part))?;
             self.stats.as_ref().map(|file| file.write_json(&plan::json(&plans))).transpose()?;
             plan::show(&plans, self.args.json)?;
+            Ok(ExitCode::SUCCESS)
         }
-        Ok(ExitCode::SUCCESS)
-    }
-}
-
-/// Once tracing has started, a signal cancels the job.
-struct Follower<'a> {
-    shown: Box<dyn Watch>,
-    signals: &'a Signals,
-}
-
-impl Watch for Follower<'_> {
-    fn progress(&mut self, progress: Progress) -> ControlFlow<()> {
-        if self.signals.defer() && progress.done > 0 {
-            let percent = 100 * u128::from(progress.done) / u128::from(progress.total);
-            say(format_args!("going on from the checkpoint, which has {percent}% of the samples"));
-        }
-        self.shown.progress(progress)
-    }
-
-    fn is_cancelled(&mut self) -> bool {
-        self.signals.has_come()
-    }
-
-    fn interval(&self) -> Duration {
-        self.shown.interval()
     }
 }

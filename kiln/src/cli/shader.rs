@@ -36,13 +36,15 @@ impl FromStr for Assignment {
 }
 
 impl Assignment {
-    pub fn apply(&self, scene: &mut Scene, options: &ImportOptions) -> Result<()> {
+    /// Loads the graph, gives it to the materials, and returns it.
+    pub fn apply(&self, scene: &mut Scene, options: &ImportOptions) -> Result<Shader> {
         let materials = match &self.material {
             Some(name) => scene.find_materials(name)?,
             None => (0..scene.materials.len()).collect(),
         };
         let shader = Shader::load(&self.graph, options)?;
         let set = scene.set_shader(&materials, self.input, &shader);
-        Ok(set.map_err(|error| error.within(self.graph.display()))?)
+        set.map_err(|error| error.within(self.graph.display()))?;
+        Ok(shader)
     }
 }

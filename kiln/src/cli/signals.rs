@@ -1,4 +1,4 @@
-//! What SIGINT and SIGTERM do.
+//! What SIGINT, SIGTERM and SIGHUP do.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -17,7 +17,7 @@ impl Signals {
     pub fn take_over() -> Self {
         let signals = Self { are_fatal: Arc::new(true.into()), has_come: Arc::default() };
         let code = Error::Cancelled.exit_code().into();
-        for signal in [SIGINT, SIGTERM] {
+        for signal in [SIGINT, SIGTERM].into_iter().chain(hangup()) {
             flag::register_conditional_shutdown(signal, code, signals.are_fatal.clone())
                 .and_then(|_| flag::register(signal, signals.has_come.clone()))
                 .expect("these signals can be caught");
@@ -37,4 +37,22 @@ impl Signals {
     pub fn has_come(&self) -> bool {
         self.has_come.load(SeqCst)
     }
+}
+
+/// SIGHUP, unless the process was started to ignore it, as by `nohup`.
+#[cfg(unix)]
+fn hangup() -> Option<std::ffi::c_int> {
+    let mut action = std::mem::MaybeUninit::<libc::sigaction>::zeroed();
+    // SAFETY: with no new action, the call only writes the current one to `action`. That is a C
+    // struct, for which zeros are valid too.
+    let action = unsafe {
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), action.as_mut_ptr());
+        action.assume_init()
+    };
+    (action.sa_sigaction != libc::SIG_IGN).then_some(libc::SIGHUP)
+}
+
+#[cfg(not(unix))]
+fn hangup() -> Option<std::ffi::c_int> {
+    None
 }

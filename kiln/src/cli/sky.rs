@@ -7,7 +7,8 @@ use scene::ImportOptions;
 use scene::graph::Shader;
 
 use crate::parse;
-use crate::terminal::{Bar, say};
+use crate::progress::Monitor;
+use crate::terminal::say;
 
 #[derive(Debug, clap::Args)]
 pub struct SkyArgs {
@@ -55,7 +56,7 @@ impl SkyArgs {
                 scene.warnings.extend(warnings);
             }
             (Some(SkyFile::Graph(shader)), _) => {
-                let map = kiln::evaluate_sky(device, &shader, &mut Bar::new())?;
+                let map = kiln::evaluate_sky(device, &shader, &mut Monitor::bar())?;
                 scene.environment = Environment::Map(map);
             }
             (None, Some(color)) => scene.environment = Environment::Color(color),

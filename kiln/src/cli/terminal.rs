@@ -2,18 +2,37 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::ops::ControlFlow;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use indicatif::{ProgressBar, ProgressStyle};
-use kiln::{Error, Progress, Result, Stats, Watch};
+use kiln::{Error, Result, Stats};
 use tracing::Level;
 use tracing_subscriber::fmt::format::FmtSpan;
 
-/// Prints a line for people. If nobody is listening, the job goes on.
+use crate::outlet::STDERR;
+
+/// Prints a line for people. If nobody is listening, or the reader has stalled, the job goes on.
 pub fn say(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+    to_stderr(format!("{line}\n").into_bytes());
+}
+
+fn to_stderr(bytes: Vec<u8>) {
+    STDERR.post(move || drop(io::stderr().write_all(&bytes)));
+    STDERR.flush();
+}
+
+/// Takes the lines of the log, on the terms of [`say`].
+struct Log;
+
+impl Write for Log {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        to_stderr(bytes.into());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 /// Prints a command's result. A reader that has seen enough and left is no error.
@@ -45,9 +64,8 @@ pub fn usage(error: &clap::Error) -> ExitCode {
 pub fn start_log(verbosity: u8) {
     let level =
         [Level::WARN, Level::INFO, Level::DEBUG, Level::TRACE][usize::from(verbosity.min(3))];
-    let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).without_time();
-    // As in `say`, a log that nobody takes must not end the job.
-    log.log_internal_errors(false).with_max_level(level).with_span_events(FmtSpan::CLOSE).init();
+    let log = tracing_subscriber::fmt().with_writer(|| Log).with_target(false).without_time();
+    log.with_max_level(level).with_span_events(FmtSpan::CLOSE).init();
 }
 
 /// Says what a job did.
@@ -59,24 +77,5 @@ pub fn summarise(stats: &Stats) {
     ));
     if *dropped_samples > 0 {
         say(format_args!("warning: {dropped_samples} samples were not finite, and count as black"));
-    }
-}
-
-/// A progress bar, which shows only on a terminal and is gone once it is dropped.
-pub struct Bar(ProgressBar);
-
-impl Bar {
-    pub fn new() -> Self {
-        let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {eta} left")
-            .expect("the template is valid");
-        Self(ProgressBar::no_length().with_style(style))
-    }
-}
-
-impl Watch for Bar {
-    fn progress(&mut self, progress: Progress) -> ControlFlow<()> {
-        self.0.set_length(progress.total);
-        self.0.set_position(progress.done);
-        ControlFlow::Continue(())
     }
 }

@@ -13,7 +13,7 @@ pub const CASES: Cases<fn(&Sample)> = cases![
     any_allocation_may_fail,
     any_call_may_fail_and_the_checkpoint_stays_right,
     one_of_two_devices_fails_and_the_job_stops_with_its_checkpoint,
-    a_checkpoint_that_cannot_be_written_stops_the_job,
+    a_checkpoint_that_cannot_be_written_is_reported_and_costs_no_result,
 ];
 
 fn any_allocation_may_fail(sample: &Sample) {
@@ -81,7 +81,7 @@ fn one_of_two_devices_fails_and_the_job_stops_with_its_checkpoint(sample: &Sampl
     assert_refused(sample.run(&Runner::new([]), &mut ()), 2, &["needs a device"]);
 }
 
-fn a_checkpoint_that_cannot_be_written_stops_the_job(sample: &Sample) {
+fn a_checkpoint_that_cannot_be_written_is_reported_and_costs_no_result(sample: &Sample) {
     let folder = tempfile::tempdir().unwrap();
     let device = Faulty::new(Fault::None);
     let inner = folder.path().join("inner");
@@ -91,10 +91,17 @@ fn a_checkpoint_that_cannot_be_written_stops_the_job(sample: &Sample) {
 
     fs::create_dir(&inner).unwrap();
     let mut removes_the_folder = EachStep(|_| {
-        let _ = fs::remove_dir(&inner);
+        let _ = fs::remove_dir_all(&inner);
         true
     });
-    let result = sample.run(&runner, &mut removes_the_folder);
+    let stats = sample.run(&runner, &mut removes_the_folder).unwrap();
+    assert!(
+        stats.digest == sample.plain().digest && stats.checkpoint_error.unwrap().contains("inner")
+    );
+
+    // A cancel has no result to give, so there the checkpoint is the error.
+    fs::create_dir(&inner).unwrap();
+    let result = sample.run(&runner, &mut EachStep(|_| fs::remove_dir_all(&inner).is_err()));
     assert!(matches!(result, Err(Error::Output { .. })), "{result:?}");
 
     // Where the device fails as well, that is the error. The last turn fails the first call of tracing.

@@ -1,5 +1,6 @@
 //! The third phase of a bake: from the records' sums to pictures.
 
+pub(super) mod made_from;
 pub(super) mod margin;
 pub(super) mod report;
 pub(super) mod seams;
@@ -8,6 +9,7 @@ pub(super) mod stored;
 use rayon::prelude::*;
 use scene::glam::DVec3;
 
+use self::made_from::MadeFrom;
 use self::report::{BakeReport, Survey};
 use self::seams::Seams;
 use super::options::BakeTarget;
@@ -38,6 +40,8 @@ pub struct Baked {
     pub stats: Stats,
     /// After a merge, a hash of the objects' triangles, to know their scene by.
     pub(crate) shape: Option<u64>,
+    /// After a merge, the hashes of the whole scene, unless the parts are too old to have them.
+    pub(crate) made_from: Option<MadeFrom>,
 }
 
 /// All that it takes to make pictures of a bake's sums. A part stores it for the merge.

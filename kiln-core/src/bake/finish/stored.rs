@@ -3,8 +3,8 @@
 use scene::Scene;
 use scene::glam::{DAffine2, DVec2};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3;
 
+use super::made_from::{MadeFrom, shape};
 use super::report::{Survey, TrianglePlace};
 use super::seams::{Seam, Seams};
 use super::{BakeFinishing, Baked};
@@ -12,12 +12,11 @@ use crate::bake::options::{BakeTarget, Worded};
 use crate::bake::pass::BakePass;
 use crate::bake::prepare::layout::{Canvas, Entry, Layout};
 use crate::bake::prepare::raster::MOST_TEXELS;
-use crate::bake::prepare::roles::primitives;
 use crate::bake::settings::BakeSettings;
 use crate::job::kind::Sums;
 
 /// It is written with postcard, so these fields and their order are the format of a part. They are
-/// kept apart from the working types, which are free to change.
+/// kept apart from the working types, which are free to change. A [`MadeFrom`] follows it.
 #[derive(Serialize, Deserialize)]
 struct Stored {
     passes: Vec<String>,
@@ -52,18 +51,6 @@ type StoredSeam = ([[f64; 2]; 3], [f64; 6], [u32; 2]);
 /// The object, the primitive, the triangle, the UV and the position.
 type StoredTriangle = (String, u32, u32, [f64; 2], [f64; 3]);
 
-/// A hash of some objects' triangles, however their vertices are numbered.
-pub(crate) fn shape(scene: &Scene, objects: &[usize]) -> u64 {
-    let mut hash = Xxh3::new();
-    for primitive in objects.iter().flat_map(|&object| primitives(scene, object)) {
-        for triangle in &primitive.triangles {
-            let corners = triangle.map(|vertex| primitive.positions[vertex as usize]);
-            hash.update(bytemuck::bytes_of(&corners));
-        }
-    }
-    hash.digest()
-}
-
 pub(crate) fn bytes(bake: &BakeFinishing, scene: &Scene) -> Vec<u8> {
     let BakeFinishing { settings, canvas, layout, seams, survey, origin, objects } = bake;
     let seam = |&Seam { ends: [start, end], outwards, across, faces }: &Seam| {
@@ -94,7 +81,8 @@ pub(crate) fn bytes(bake: &BakeFinishing, scene: &Scene) -> Vec<u8> {
         zero_areas: survey.zero_areas.iter().map(triangle).collect(),
         zero_area_pixels: survey.zero_area_pixels.clone(),
     };
-    postcard::to_allocvec(&stored).expect("numbers and names can be written")
+    postcard::to_allocvec(&(stored, MadeFrom::new(scene, settings)))
+        .expect("numbers and names can be written")
 }
 
 /// The bake of what parts have stored, and its settings, unless they contradict themselves.
@@ -103,7 +91,9 @@ pub(crate) fn finish_stored(
     sums: Vec<Sums>,
     mask: bool,
 ) -> Option<(Baked, BakeSettings)> {
-    let stored: Stored = postcard::from_bytes(bytes).ok()?;
+    let (stored, rest): (Stored, _) = postcard::take_from_bytes(bytes).ok()?;
+    // The parts of Kiln 0.1.0 end here.
+    let made_from = (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose().ok()?;
     let settings = BakeSettings { mask, ..stored.settings()? };
     stored.is_sound(&settings, &sums).then_some(())?;
 
@@ -138,7 +128,7 @@ pub(crate) fn finish_stored(
         origin: stored.origin.into(),
         objects: stored.objects,
     };
-    Some((Baked { shape: Some(stored.shape), ..bake.finish(sums) }, settings))
+    Some((Baked { shape: Some(stored.shape), made_from, ..bake.finish(sums) }, settings))
 }
 
 impl Stored {

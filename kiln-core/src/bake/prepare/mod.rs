@@ -90,6 +90,17 @@ impl<'a> PreparedBake<'a> {
     }
 }
 
+impl BakeSettings {
+    /// The numbers of the tiles that a bake of this scene gives, as in
+    /// [`Baked::tiles`](crate::Baked::tiles). It needs no device, and builds no BVH.
+    pub fn tiles(&self, scene: &Scene) -> Result<Vec<u32>> {
+        self.check()?;
+        scene.validate()?;
+        let faces = faces(scene, &Roles::new(scene, self)?.targets, self)?;
+        Ok(raster::canvas(&faces, self)?.tiles)
+    }
+}
+
 fn largest_diagonal(scene: &Scene, faces: &[Face]) -> f64 {
     let diagonal = |object: &[Face]| {
         let corners = object.iter().flat_map(|face| face.world_corners(scene));

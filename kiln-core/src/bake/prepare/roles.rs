@@ -60,17 +60,29 @@ impl Roles {
         let high = settings.high_to_low.as_ref().unwrap_or(&plain);
         let all = || 0..scene.instances.len();
         let projects = settings.high_to_low.is_some();
+        require!(
+            high.added_objects <= scene.instances.len(),
+            "{} objects are said to be added, and the scene has {}",
+            high.added_objects,
+            scene.instances.len()
+        );
+        let added = scene.instances.len() - high.added_objects..scene.instances.len();
         let mut named = find(scene, &high.sources)?;
         let cages = find(scene, &high.cages)?;
-        let is_high = |&instance: &usize| projects && stem(scene, instance, "_high").is_some();
-        if named.is_empty() {
-            named.extend(all().filter(is_high));
+        if projects && named.is_empty() {
+            // A name gives a role only where that is asked for, or nothing else gives one.
+            named = match high.match_names || added.is_empty() {
+                true => {
+                    all().filter(|&instance| stem(scene, instance, "_high").is_some()).collect()
+                }
+                false => added.clone().collect(),
+            };
         }
         if projects && named.is_empty() {
             return Err(refusal("the scene has no object with _high in its name to bake from"));
         }
-        let others = named.iter().chain(&cages).copied().chain(all().filter(is_high));
-        let baked = baked(scene, settings, &others.collect())?;
+        let others = named.iter().chain(&cages).copied().collect();
+        let baked = baked(scene, settings, added.start, &others)?;
         require!(
             cages.is_empty() || cages.len() == baked.len(),
             "there are {} cages for {} baked objects; name one for each, in order",
@@ -171,8 +183,21 @@ fn find(scene: &Scene, names: &[String]) -> Result<Vec<usize>> {
     Ok(found)
 }
 
-/// The instances to bake, which are found to have the UV set. Unless named, none is of `others`.
-fn baked(scene: &Scene, settings: &BakeSettings, others: &BTreeSet<usize>) -> Result<Vec<usize>> {
+/// Whether the added objects, if there are any, are exactly those that have `_high` in their name.
+pub(crate) fn added_are_named_high(scene: &Scene, added: usize) -> bool {
+    let count = scene.instances.len();
+    let is_high = |instance: usize| stem(scene, instance, "_high").is_some();
+    added == 0 || (0..count).all(|instance| is_high(instance) == (count - instance <= added))
+}
+
+/// The instances to bake, which are among the first `own` and are found to have the UV set. Unless
+/// named, none is of `others`.
+fn baked(
+    scene: &Scene,
+    settings: &BakeSettings,
+    own: usize,
+    others: &BTreeSet<usize>,
+) -> Result<Vec<usize>> {
     let has_set = |instance: usize, set: usize| {
         let has = |primitive: &Primitive| primitive.uvs.get(set).is_some_and(|uvs| !uvs.is_empty());
         primitives(scene, instance).iter().all(has)
@@ -180,9 +205,19 @@ fn baked(scene: &Scene, settings: &BakeSettings, others: &BTreeSet<usize>) -> Re
     let needs_uvs = settings.target != BakeTarget::Vertices || settings.needs_tangents();
     let is_ready = |&instance: &usize| !needs_uvs || has_set(instance, settings.uv_set);
     let mut baked = find(scene, &settings.objects)?;
+    // The high file often repeats the low one's names, so an added namesake is passed over.
+    baked.retain(|&instance| instance < own);
+    let is_added = |name: &&String| scene.find_instances(name).is_ok_and(|found| found[0] >= own);
+    if own < scene.instances.len()
+        && let Some(name) = settings.objects.iter().find(is_added)
+    {
+        return Err(refusal(format_args!(
+            "\"{name}\" is among the high objects, so it is not baked"
+        )));
+    }
     if baked.is_empty() {
         let matches = settings.high_to_low.as_ref().is_some_and(|high| high.match_names);
-        baked.extend((0..scene.instances.len()).filter(|instance| {
+        baked.extend((0..own).filter(|instance| {
             !others.contains(instance) && (!matches || stem(scene, *instance, "_low").is_some())
         }));
         if baked.is_empty() {

@@ -12,6 +12,7 @@ use super::files::has_udim;
 use crate::job::{DeviceArgs, JobArgs};
 use crate::output::OutputArgs;
 use crate::parse;
+use crate::paths::Paths;
 use crate::runner::RunnerArgs;
 
 #[derive(Debug, clap::Args)]
@@ -155,7 +156,7 @@ impl HighArgs {
 }
 
 impl Args {
-    pub fn check_paths(&self) -> Result<()> {
+    pub fn check_paths(&self) -> Result<Paths> {
         let passes: Vec<_> = self.pass.iter().map(|pass| pass.name()).collect();
         let mut paths = self.runner.paths(&self.output, &passes);
         paths.inputs.extend(self.high.high_file.clone());
@@ -174,11 +175,21 @@ impl Args {
         high.is_given() && high.cage_extrusion.is_none() && !has_cage
     }
 
-    /// Adds the objects of `--high` to a scene, under names that give them their role.
-    pub fn add_high(&self, scene: &mut Scene) -> Result<()> {
-        let Some(path) = &self.high.high_file else { return Ok(()) };
+    /// Adds the objects of `--high` to a scene, and counts them in the settings.
+    pub fn add_high(&self, scene: &mut Scene, settings: &mut BakeSettings) -> Result<()> {
+        let Some((path, to_low)) = self.high.high_file.as_ref().zip(settings.high_to_low.as_mut())
+        else {
+            return Ok(());
+        };
         let mut high = self.job.import.load_beside(path)?;
+        if high.instances.is_empty() {
+            let cause = "it has no object to bake from".into();
+            let error = scene::Error::Invalid { place: Default::default(), cause };
+            return Err(error.within(path.display()).into());
+        }
+        to_low.added_objects = high.instances.len();
         if !self.high.match_names {
+            // The suffix gives no role. It is part of the hash by which stored files know the scene.
             high.instances.iter_mut().for_each(|instance| instance.name.push_str("_high"));
         }
         scene.add_objects(high);

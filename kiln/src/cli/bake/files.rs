@@ -3,15 +3,15 @@
 use std::io::Write;
 use std::path::Path;
 
-use kiln::{
-    BakeSettings, BakeTarget, Baked, Display, Error, ImageFile, OutputFile, Picture, Result, Scene,
-};
+use kiln::{BakeSettings, BakeTarget, Baked, Display, Error, ImageFile, OutputFile, Result, Scene};
 use rayon::prelude::*;
+use scene::GlbEdits;
 
 use super::CheckArgs;
+use crate::advice;
 use crate::job::{EXAMPLE, ImportArgs};
 use crate::output::OutputArgs;
-use crate::terminal::say;
+use crate::paths::Paths;
 
 const UDIM: &str = "{udim}";
 
@@ -82,46 +82,92 @@ impl<'a> Files<'a> {
         })
     }
 
-    pub fn write(&self, baked: &Baked, scene: &mut Scene, settings: &BakeSettings) -> Result<()> {
+    /// Finds, before the bake, what would stop the writing: an old image that a GLB lacks, say, or a
+    /// UDIM tile whose file cannot be made. Adds the files that this shows to `paths`.
+    pub fn check(
+        &self,
+        scene: &mut Scene,
+        settings: &BakeSettings,
+        paths: &mut Paths,
+    ) -> Result<()> {
+        if let Some((_, source)) = &self.glb {
+            paths.add_inputs(settings.check_write_back(
+                scene,
+                source.path,
+                &source.import.options(),
+            )?);
+        }
+        if settings.target == BakeTarget::Udim {
+            self.check_tiles(&settings.tiles(scene)?, paths)?;
+        }
+        Ok(())
+    }
+
+    /// The edits for the GLB, if there is one to write.
+    pub fn edits<'s>(
+        &self,
+        baked: &Baked,
+        scene: &'s mut Scene,
+        settings: &BakeSettings,
+    ) -> Option<Result<GlbEdits<'s>>> {
+        self.glb.as_ref().map(|_| baked.edits(scene, settings, &self.display))
+    }
+
+    /// Puts the file of each tile in the place of its pattern in `paths`, and finds it to be writable.
+    pub fn check_tiles(&self, tiles: &[u32], paths: &mut Paths) -> Result<()> {
+        for file in self.images.iter().chain(&self.mask).filter(|file| has_udim(file.path())) {
+            paths.outputs.retain(|path| path != file.path());
+            for &tile in tiles {
+                paths.outputs.push(tile_file(file, tile)?.path().into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries each file, and says what is amiss with its picture.
+    pub fn write(
+        &self,
+        baked: &Baked,
+        edits: Option<Result<GlbEdits>>,
+        settings: &BakeSettings,
+        may_have_lamps: bool,
+    ) -> Vec<Result<()>> {
         let display = &self.display;
-        if let Some((file, source)) = &self.glb {
-            let edits = baked.edits(scene, settings, display)?;
-            let glb = edits.apply(source.path, &source.import.options())?;
-            file.write(|file| file.write_all(&glb))?;
+        let write_glb = |((file, source), edits): (&(OutputFile, Source), Result<GlbEdits>)| {
+            let glb = edits?.apply(source.path, &source.import.options())?;
+            file.write(|file| file.write_all(&glb))
+        };
+        let mut written = Vec::from_iter(self.glb.as_ref().zip(edits).map(write_glb));
+        let passes = || baked.pictures.chunks(baked.tiles.len());
+        let files =
+            self.images.iter().zip(passes()).chain(self.mask.iter().zip([&baked.masks[..]]));
+        let tiles = files.flat_map(|(file, pictures)| {
+            baked.tiles.iter().zip(pictures).map(move |it| (file, it))
+        });
+        written.par_extend(
+            Vec::from_iter(tiles)
+                .into_par_iter()
+                .map(|(file, (&tile, picture))| tile_file(file, tile)?.write(picture, display)),
+        );
+        written.extend(self.report.iter().map(|file| file.write_json(&baked.report)));
+
+        if written.iter().all(Result::is_ok) {
+            for pictures in passes() {
+                if settings.target == BakeTarget::Vertices {
+                    advice::warn_of_clamped_vertex_colors(&pictures[0]);
+                } else if self.images.iter().all(ImageFile::is_png) {
+                    advice::warn_of_png_clipping(pictures, display);
+                }
+                advice::hint_at_bake(pictures, may_have_lamps);
+            }
         }
-        self.images
-            .par_iter()
-            .zip(baked.pictures.par_chunks(baked.tiles.len()))
-            .chain(self.mask.par_iter().zip([&baked.masks[..]]))
-            .try_for_each(|(file, pictures)| write_tiles(file, &baked.tiles, pictures, display))?;
-        self.report.iter().try_for_each(|file| file.write_json(&baked.report))
+        written
     }
 }
 
-/// Whether a PNG would lose more than noise of a picture: over a hundredth of its texels lie well
-/// outside 0 to 1.
-fn is_clipped(picture: &Picture) -> bool {
-    let covered = picture.pixels().par_iter().with_min_len(4096).filter(|pixel| pixel[3] > 0.0);
-    let outside = |pixel: &&[f32; 4]| pixel.iter().any(|value| !(-0.01..=1.05).contains(value));
-    100 * covered.clone().filter(outside).count() > covered.count()
-}
-
-fn write_tiles(
-    file: &ImageFile,
-    tiles: &[u32],
-    pictures: &[Picture],
-    display: &Display,
-) -> Result<()> {
-    if let Some(picture) = pictures.iter().find(|picture| file.is_png() && is_clipped(picture)) {
-        let pass = picture.pass();
-        say(format_args!(
-            "warning: {pass} has values outside 0 to 1, which a PNG clips; an EXR keeps them"
-        ));
+fn tile_file(pattern: &ImageFile, tile: u32) -> Result<ImageFile> {
+    match pattern.path().to_str().filter(|path| path.contains(UDIM)) {
+        Some(path) => ImageFile::new(path.replace(UDIM, &tile.to_string())),
+        None => Ok(pattern.clone()),
     }
-    tiles.par_iter().zip(pictures).try_for_each(|(tile, picture)| match file.path().to_str() {
-        Some(path) => {
-            ImageFile::new(path.replace(UDIM, &tile.to_string()))?.write(picture, display)
-        }
-        None => file.write(picture, display),
-    })
 }

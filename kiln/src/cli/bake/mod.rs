@@ -9,13 +9,14 @@ use kiln::{BakeReport, BakeSettings, BakeTarget, Job, Result};
 
 pub use self::args::{Args, CheckArgs};
 pub use self::files::{Files, Source};
+use crate::output::conclude;
 use crate::signals::Signals;
 use crate::terminal::{say, summarise};
 
 pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
-    let settings = args.settings();
+    let mut settings = args.settings();
     settings.check()?;
-    args.check_paths()?;
+    let paths = args.check_paths()?;
     let source = Source { path: &args.scene, import: &args.job.import };
     let files = || Files::new(&args.output, &args.checks, Some(source), &settings);
     let files = args.runner.makes_pictures().then(files).transpose()?;
@@ -26,10 +27,22 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
         &args.scene,
         &args.device.device,
         args.runner.keeps_to_the_plan(),
-        |scene| {
+        paths,
+        |scene, paths| {
             own_objects = scene.instances.len();
-            args.add_high(scene)?;
-            settings.check_loaded_scene(scene)
+            settings.source_fingerprint =
+                args.runner.writes_first_part().then(|| scene.fingerprint());
+            args.add_high(scene, &mut settings)?;
+            settings.check_loaded_scene(scene)?;
+            match &files {
+                Some(files) => files.check(scene, &settings, paths),
+                // A dry run writes no tile, so it leaves {udim} as it is.
+                None if args.runner.dry_run => {
+                    paths.outputs.retain(|path| !files::has_udim(path));
+                    Ok(())
+                }
+                None => Ok(()),
+            }
         },
     )?;
     if args.lacks_extrusion(&scene) {
@@ -40,10 +53,12 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     };
     let baked = run.with(&devices, |runner, watch| runner.bake(&scene, &settings, watch))?;
     scene.instances.truncate(own_objects);
-    files.write(&baked, &mut scene, &settings)?;
-    run.stats.map(|file| file.write_json(&baked.stats)).transpose()?;
+    let has_lamps = !scene.lights.is_empty();
+    let written =
+        files.write(&baked, files.edits(&baked, &mut scene, &settings), &settings, has_lamps);
     summarise(&baked.stats);
-    Ok(judge(&baked.report, &settings, args.checks.strict))
+    let verdict = judge(&baked.report, &settings, args.checks.strict);
+    Ok(conclude(written, &baked.stats, run.stats.as_ref()).unwrap_or(verdict))
 }
 
 /// Says what is wrong with the UVs or the projection.
