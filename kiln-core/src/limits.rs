@@ -3,17 +3,17 @@
 use crate::Result;
 use crate::error::require;
 
-/// Pixels along one side of a picture.
+/// The most pixels along one side of a picture.
 pub const SIDE: u32 = 1 << 16;
-/// Pixels of a picture.
+/// The most pixels of a picture.
 pub const PIXELS: u64 = 1 << 28;
-/// Samples of a pixel.
+/// The most samples of a pixel.
 pub const SAMPLES: u32 = kernels_ptx::stages::MAX_SAMPLES;
-/// Triangles that one displacement gives.
+/// The most triangles that one displacement gives.
 pub const DISPLACED_TRIANGLES: u64 = 1 << 25;
-/// Parts of a job.
+/// The most parts that a job is cut into.
 pub const PARTS: u32 = 1 << 16;
-/// Indirect bounces.
+/// The most indirect bounces of a path.
 pub const BOUNCES: u32 = kernels_ptx::stages::MAX_BOUNCES;
 
 pub(crate) fn check_size([width, height]: [u32; 2]) -> Result<()> {

@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use bytemuck::Pod;
 use kernel_std::{Arg, Chunk, Input, Output, Plain, Tile};
 
-use super::paths::Paths;
+use super::paths::PathTask;
 use super::sweep::{Pace, sweep};
 use super::task::checked_pixels;
 use crate::{
@@ -29,7 +29,7 @@ pub struct ShaderEval<'a> {
 #[derive(Debug)]
 enum Evaluator<'a> {
     Kernel { kernel: Bound<Plain<Chunk>>, records: u32 },
-    Paths(Paths<'a>),
+    PathTask(PathTask<'a>),
 }
 
 impl<'a> ShaderEval<'a> {
@@ -63,7 +63,7 @@ impl<'a> ShaderEval<'a> {
     ) -> Self {
         let tile = Tile::packed(0, 0, items.end, 1, record_floats);
         Self {
-            evaluator: Evaluator::Paths(Paths { workspace, pipeline, film: sums, tile }),
+            evaluator: Evaluator::PathTask(PathTask { workspace, pipeline, film: sums, tile }),
             items,
             samples,
         }
@@ -89,7 +89,7 @@ impl<'a> ShaderEval<'a> {
                 })?;
                 Ok(Outcome { progress, dropped_samples: 0 })
             }
-            Evaluator::Paths(paths) => {
+            Evaluator::PathTask(paths) => {
                 checked_pixels(&paths.tile, paths.film.len())?;
                 paths.run(items, &samples, device, queue, watch)
             }

@@ -31,7 +31,7 @@ impl Stage {
 }
 
 #[derive(Clone, Debug)]
-enum Kernels {
+enum PathKernels {
     Split { start: Bound<WaveArg>, stages: Vec<Stage> },
     Mega(Bound<SlotsArg>),
 }
@@ -39,7 +39,7 @@ enum Kernels {
 /// A renderer's kernels: those that fill the sample slots, and one that sums them.
 #[derive(Clone, Debug)]
 pub struct Pipeline {
-    kernels: Kernels,
+    kernels: PathKernels,
     sum: Bound<FilmArg>,
 }
 
@@ -48,33 +48,33 @@ impl Pipeline {
     /// them, and then the stages run in order. A stage sends a path that has ended to
     /// [`Wave::FREE`], which `start` reads and so cannot append to.
     pub fn split(start: Bound<WaveArg>, stages: Vec<Stage>, sum: Bound<FilmArg>) -> Self {
-        Self { kernels: Kernels::Split { start, stages }, sum }
+        Self { kernels: PathKernels::Split { start, stages }, sum }
     }
 
     /// A megakernel, which traces whole paths. Its indices are the slots.
     pub fn mega(trace: Bound<SlotsArg>, sum: Bound<FilmArg>) -> Self {
-        Self { kernels: Kernels::Mega(trace), sum }
+        Self { kernels: PathKernels::Mega(trace), sum }
     }
 
     /// Whether it was made by [`split`](Pipeline::split) or by [`mega`](Pipeline::mega).
     pub fn mode(&self) -> Mode {
         match self.kernels {
-            Kernels::Split { .. } => Mode::Split,
-            Kernels::Mega(_) => Mode::Mega,
+            PathKernels::Split { .. } => Mode::Split,
+            PathKernels::Mega(_) => Mode::Mega,
         }
     }
 }
 
 /// Paths for some pixels of a tile.
 #[derive(Debug)]
-pub(super) struct Paths<'a> {
+pub(super) struct PathTask<'a> {
     pub(super) workspace: &'a mut Workspace,
     pub(super) pipeline: &'a Pipeline,
     pub(super) film: &'a Buffer<f32>,
     pub(super) tile: Tile,
 }
 
-impl Paths<'_> {
+impl PathTask<'_> {
     pub(super) fn run(
         &self,
         pixels: Range<u32>,
@@ -99,8 +99,8 @@ impl Paths<'_> {
                 capacity: desc.slots,
             };
             match &pipeline.kernels {
-                Kernels::Mega(trace) => trace.launch(queue, batch.0.slots, slots)?,
-                Kernels::Split { start, stages } => {
+                PathKernels::Mega(trace) => trace.launch(queue, batch.0.slots, slots)?,
+                PathKernels::Split { start, stages } => {
                     if trace_split(start, stages, workspace, slots, queue, watch)?.is_break() {
                         return Ok(ControlFlow::Break(()));
                     }

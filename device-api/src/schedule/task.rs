@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use kernel_std::{ConversionArg, PixelFormat, Plain, Tile};
 
-use super::paths::Paths;
+use super::paths::PathTask;
 use super::sweep::{Pace, sweep};
 use crate::{
     Bound, Buffer, DeviceInfo, Error, Launch, Outcome, Pipeline, Queue, Result, Samples, Watch,
@@ -24,7 +24,7 @@ pub enum Task<'a> {
 /// Traces some samples for each pixel of a tile. Pixels outside the tile stay untouched.
 #[derive(Debug)]
 pub struct Render<'a> {
-    paths: Paths<'a>,
+    paths: PathTask<'a>,
     range: Option<Range<u32>>,
     samples: Samples,
 }
@@ -47,7 +47,7 @@ impl<'a> Task<'a> {
         tile: Tile,
         samples: Samples,
     ) -> Self {
-        let paths = Paths { workspace, pipeline, film, tile };
+        let paths = PathTask { workspace, pipeline, film, tile };
         Self::Render(Render { paths, range: None, samples })
     }
 
@@ -61,7 +61,7 @@ impl<'a> Task<'a> {
         pixels: Range<u32>,
         samples: Samples,
     ) -> Self {
-        let paths = Paths { workspace, pipeline, film, tile };
+        let paths = PathTask { workspace, pipeline, film, tile };
         Self::Render(Render { paths, range: Some(pixels), samples })
     }
 

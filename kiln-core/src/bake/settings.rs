@@ -50,11 +50,11 @@ pub struct BakeSettings {
     pub mask: bool,
     /// The samples of each texel. Without it, each pass takes its [default](BakePass::default_samples).
     pub samples: Option<u32>,
-    /// See [`Tracing::bounces`].
+    /// The indirect bounces of the passes that trace whole paths. 0 gives direct light alone.
     pub bounces: u32,
-    /// See [`Tracing::seed`].
+    /// Keys the random numbers.
     pub seed: u32,
-    /// See [`Tracing::mode`].
+    /// Split or mega for those passes, or `None` for the faster. It does not change the result.
     pub mode: Option<Mode>,
 }
 

@@ -44,7 +44,7 @@ fn materials<const N: usize>(scene: &Scene, names: [&str; N]) -> [usize; N] {
     names.map(|name| scene.find_materials(name).expect("the example has it")[0])
 }
 
-/// With glass, a clearcoat and an unlit material.
+/// The example scene with glass, a clearcoat and an unlit material.
 pub(crate) fn layered() -> Scene {
     let mut scene = example_scene();
     let [vase, bowl, jar, lintel] = materials(&scene, ["Vase", "Bowl", "Jar", "Lintel"]);
@@ -58,7 +58,7 @@ pub(crate) fn layered() -> Scene {
     scene
 }
 
-/// With those, and graphs.
+/// The example scene with glass, a clearcoat, an unlit material and graphs.
 pub(crate) fn scene() -> Scene {
     let mut scene = layered();
     let [terrace, screen, fire, jar, greenware] =

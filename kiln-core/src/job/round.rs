@@ -48,7 +48,7 @@ fn blame(worker: &Worker, error: device_api::Error) -> Failure {
 
 /// What tells the devices' threads to stop.
 #[derive(Default)]
-struct Signals {
+struct StopFlags {
     /// Stop once the current chunk is summed.
     pause: AtomicBool,
     /// Stop after the current launch, and drop an unfinished chunk.
@@ -59,19 +59,19 @@ struct Signals {
 
 /// The watch on a device's thread. It posts the progress for the caller's thread to read.
 struct Mailbox<'a> {
-    signals: &'a Signals,
+    stop: &'a StopFlags,
     done: &'a AtomicU64,
 }
 
 impl Watch for Mailbox<'_> {
     fn progress(&mut self, progress: Progress) -> ControlFlow<()> {
         self.done.store(progress.done, Relaxed);
-        let pauses = progress.done > 0 && self.signals.pause.load(Relaxed);
+        let pauses = progress.done > 0 && self.stop.pause.load(Relaxed);
         if pauses { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
     fn is_cancelled(&mut self) -> bool {
-        self.signals.cancel.load(Relaxed) || self.signals.failure.get().is_some()
+        self.stop.cancel.load(Relaxed) || self.stop.failure.get().is_some()
     }
 
     fn interval(&self) -> Duration {
@@ -88,7 +88,7 @@ fn run_together(
     let totals: Vec<u64> =
         shares.iter().map(|share| share.iter().map(WorkRange::left).sum()).collect();
     let counters: Vec<AtomicU64> = shares.iter().map(|_| AtomicU64::new(0)).collect();
-    let signals = &Signals::default();
+    let stop = &StopFlags::default();
     let start = Instant::now();
     let mut ends = vec![None; workers.len()];
     let rates = |ends: &[Option<Duration>]| -> Vec<Throughput> {
@@ -105,8 +105,8 @@ fn run_together(
             let sender = sender.clone();
             let done = &counters[index];
             scope.spawn(move || {
-                if let Err(error) = worker.run(share, accumulator, &mut Mailbox { signals, done }) {
-                    signals.failure.get_or_init(|| blame(worker, error));
+                if let Err(error) = worker.run(share, accumulator, &mut Mailbox { stop, done }) {
+                    stop.failure.get_or_init(|| blame(worker, error));
                 }
                 let _ = sender.send((index, start.elapsed()));
             });
@@ -121,12 +121,12 @@ fn run_together(
             let rates = rates(&ends);
             let done = rates.iter().map(|rate| rate.progress.done).sum();
             let ends_here = watch.progress(Progress::new(done, totals.iter().sum())).is_break();
-            signals.pause.fetch_or(ends_here || is_unbalanced(&rates), Relaxed);
-            signals.cancel.fetch_or(watch.is_cancelled(), Relaxed);
+            stop.pause.fetch_or(ends_here || is_unbalanced(&rates), Relaxed);
+            stop.cancel.fetch_or(watch.is_cancelled(), Relaxed);
         }
     });
     for (worker, rate) in workers.iter_mut().zip(rates(&ends)) {
         worker.speed = rate.speed().or(worker.speed);
     }
-    signals.failure.get().cloned().map_or(Ok(()), Err)
+    stop.failure.get().cloned().map_or(Ok(()), Err)
 }

@@ -32,7 +32,7 @@ pub enum Cause {
         /// The lowest limit on bounces at which that sample differs.
         bounce: u32,
     },
-    /// Each sample is right when it is traced alone.
+    /// Each sample is right when it is traced alone, so the fault needs other paths beside it.
     Company,
 }
 

@@ -14,7 +14,7 @@ use crate::job::kind::{Identity, Sums};
 /// All that it takes to make pictures of a render's sums. Part 0 stores it as JSON.
 #[derive(Serialize, Deserialize)]
 pub(super) struct RenderFinishing {
-    /// That of the region.
+    /// The region's width and height.
     size: [u32; 2],
     passes: Vec<String>,
 }

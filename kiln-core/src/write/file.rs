@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 use crate::{Error, Result};
 
-/// More than any system follows.
+/// The longest chain of symbolic links to follow. No system follows more.
 const MOST_LINKS: usize = 64;
 
 /// A path that was found to be writable, before the work that fills it.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use kiln::{Error, MergeSettings, Merged, OutputFile, Picture, Result, Scene};
 
-use crate::bake::{CheckArgs, Files, Source, judge};
+use crate::bake::{BakeFiles, CheckArgs, SceneFile, judge};
 use crate::job::{ImportArgs, allotted_cores, start_pool};
 use crate::output::{OutputArgs, conclude};
 use crate::paths::Paths;
@@ -73,8 +73,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
         Merged::Bake(bake) => {
             let (baked, settings) = *bake;
-            let source = args.scene.as_deref().map(|path| Source { path, import: &args.import });
-            let files = Files::new(&args.output, &args.checks, source, &settings)?;
+            let source = args.scene.as_deref().map(|path| SceneFile { path, import: &args.import });
+            let files = BakeFiles::new(&args.output, &args.checks, source, &settings)?;
             let mut scene = source.map_or(Ok(Scene::default()), |it| it.import.load(it.path))?;
             let passes: Vec<_> = settings.passes.iter().map(|pass| pass.name()).collect();
             let mut paths = args.paths(&passes);

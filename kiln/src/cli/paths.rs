@@ -9,7 +9,7 @@ use scene::printable;
 
 use crate::terminal::say;
 
-/// More than any system follows.
+/// The longest chain of symbolic links to follow. No system follows more.
 const MOST_LINKS: usize = 64;
 
 /// The files of a command. It checks them twice: as the flags name them, so that a slip is refused

@@ -55,11 +55,11 @@ pub struct LookArgs {
 }
 
 /// The file of each pass of a render.
-pub struct Files(Vec<ImageFile>, Display);
+pub struct RenderFiles(Vec<ImageFile>, Display);
 
 impl LookArgs {
     /// The files, found to be writable and to suit the flags.
-    pub fn files(&self, output: &OutputArgs, passes: &[&str]) -> Result<Files> {
+    pub fn files(&self, output: &OutputArgs, passes: &[&str]) -> Result<RenderFiles> {
         let files = output.images(passes)?;
         if self.is_given() && !files.iter().all(ImageFile::is_png) {
             return Err(Error::Settings(
@@ -69,7 +69,7 @@ impl LookArgs {
         let mut display = output.display();
         display.exposure = self.exposure.unwrap_or_default();
         display.tone_map = self.tonemap.unwrap_or_default();
-        Ok(Files(files, display))
+        Ok(RenderFiles(files, display))
     }
 
     pub fn is_given(&self) -> bool {
@@ -77,7 +77,7 @@ impl LookArgs {
     }
 }
 
-impl Files {
+impl RenderFiles {
     /// Tries each file, and says what is amiss with its picture.
     pub fn write(&self, pictures: &[Picture], may_have_lamps: bool) -> Vec<Result<()>> {
         let Self(files, display) = self;

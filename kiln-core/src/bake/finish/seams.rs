@@ -20,7 +20,7 @@ pub(crate) struct Seam {
     pub(crate) outwards: DVec2,
     /// From beyond the edge to the other face, as if the two were unfolded flat.
     pub(crate) across: DAffine2,
-    /// The face, and the other.
+    /// The face on this side, then the face across the seam.
     pub(crate) faces: [u32; 2],
 }
 

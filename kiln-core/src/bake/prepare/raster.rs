@@ -120,7 +120,7 @@ struct Fragment {
     /// The triangles that it is made of, or 0 for a whole texel.
     patches: u32,
     area: f64,
-    /// With that of the earlier ones.
+    /// The area of this and the texel's earlier fragments.
     total_area: f64,
     /// A point inside it, in the plane.
     middle: DVec2,

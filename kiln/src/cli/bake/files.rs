@@ -21,26 +21,26 @@ pub fn has_udim(path: &Path) -> bool {
 
 /// The file that a scene is read from.
 #[derive(Clone, Copy)]
-pub struct Source<'a> {
+pub struct SceneFile<'a> {
     pub path: &'a Path,
     pub import: &'a ImportArgs,
 }
 
 /// All of them, found to be writable before the bake.
-pub struct Files<'a> {
+pub struct BakeFiles<'a> {
     display: Display,
     /// One for each pass, or none with a GLB.
     images: Vec<ImageFile>,
-    glb: Option<(OutputFile, Source<'a>)>,
+    glb: Option<(OutputFile, SceneFile<'a>)>,
     mask: Option<ImageFile>,
     report: Option<OutputFile>,
 }
 
-impl<'a> Files<'a> {
+impl<'a> BakeFiles<'a> {
     pub fn new(
         args: &OutputArgs,
         checks: &CheckArgs,
-        source: Option<Source<'a>>,
+        source: Option<SceneFile<'a>>,
         settings: &BakeSettings,
     ) -> Result<Self> {
         let output = &args.output;
@@ -133,7 +133,7 @@ impl<'a> Files<'a> {
         may_have_lamps: bool,
     ) -> Vec<Result<()>> {
         let display = &self.display;
-        let write_glb = |((file, source), edits): (&(OutputFile, Source), Result<GlbEdits>)| {
+        let write_glb = |((file, source), edits): (&(OutputFile, SceneFile), Result<GlbEdits>)| {
             let glb = edits?.apply(source.path, &source.import.options())?;
             file.write(|file| file.write_all(&glb))
         };

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use kiln::{BakeReport, BakeSettings, BakeTarget, Job, Result};
 
 pub use self::args::{Args, CheckArgs};
-pub use self::files::{Files, Source};
+pub use self::files::{BakeFiles, SceneFile};
 use crate::output::conclude;
 use crate::signals::Signals;
 use crate::terminal::{say, summarise};
@@ -17,8 +17,8 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let mut settings = args.settings();
     settings.check()?;
     let paths = args.check_paths()?;
-    let source = Source { path: &args.scene, import: &args.job.import };
-    let files = || Files::new(&args.output, &args.checks, Some(source), &settings);
+    let source = SceneFile { path: &args.scene, import: &args.job.import };
+    let files = || BakeFiles::new(&args.output, &args.checks, Some(source), &settings);
     let files = args.runner.makes_pictures().then(files).transpose()?;
     let run = args.runner.start(&args.output, args.checks.is_given(), signals)?;
 
