@@ -109,7 +109,8 @@ macro_rules! buffer_argument {
             }
 
             fn spans(&self, visit: &mut dyn FnMut(SpanUse)) {
-                let (element_bytes, alignment) = (size_of::<T>(), align_of::<T>());
+                let element_bytes = size_of::<T>();
+                let alignment = align_of::<T>();
                 visit(SpanUse { span: self.0, element_bytes, alignment, written: $written });
             }
         }

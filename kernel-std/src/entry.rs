@@ -31,7 +31,8 @@ pub struct LaunchHeader {
 
 /// One hash for a list of layout numbers.
 pub const fn layout_of(parts: &[u64]) -> u64 {
-    let (mut hash, mut i) = (size_of::<LaunchHeader>() as u64, 0);
+    let mut hash = size_of::<LaunchHeader>() as u64;
+    let mut i = 0;
     while i < parts.len() {
         hash = mix_layout(hash, parts[i]);
         i += 1;
@@ -151,12 +152,14 @@ macro_rules! include_ptx {
 ///
 /// The first parameter is the [`Grid`](crate::Grid). The others are declared as [`Arg`](crate::Arg)
 /// types and seen in the body as their views. `#[registers(N)]`, after the doc comment, limits the
-/// registers of a GPU thread, so that more threads run at once. The crate's front page has an example.
+/// registers of a GPU thread, so that more threads run at once. `#[suffix("_FAST")]`, after that, is
+/// added to the kernel's name, for macros that declare several of one body. The crate's front page has an example.
 #[macro_export]
 macro_rules! kernel {
     ($(
         $(#[doc = $doc:expr])*
         $(#[registers($registers:expr)])?
+        $(#[suffix($suffix:expr)])?
         $vis:vis static $name:ident = |$grid:ident $(, $arg:ident: $type:ty)+ $(,)?| $body:block;
     )*) => {$(
         $(#[doc = $doc])*
@@ -177,13 +180,13 @@ macro_rules! kernel {
 
             let layout = $crate::abi::layout_of(&[$(<$type as $crate::Arg>::LAYOUT),+]);
             // SAFETY: `cpu` and `layout` come from the same list of types as the tuple.
-            unsafe { $crate::Kernel::new(stringify!($name), layout, cpu) }
+            unsafe { $crate::Kernel::new(concat!(stringify!($name) $(, $suffix)?), layout, cpu) }
         };
 
         $(#[doc = $doc])*
         #[cfg(target_arch = "nvptx64")]
         #[allow(non_snake_case)]
-        #[unsafe(no_mangle)]
+        #[unsafe(export_name = concat!(stringify!($name) $(, $suffix)?))]
         $vis unsafe extern "ptx-kernel" fn $name(header: $crate::abi::LaunchHeader $(, $arg: $type)+) {
             #[inline(always)]
             fn body($grid: $crate::Grid $(, $arg: <$type as $crate::Arg>::View<'_>)+) $body

@@ -1,44 +1,45 @@
 //! The kernels of Kiln's path tracer and baker, compiled for the CPU and, as [`PTX`], for CUDA.
 //!
-//! [`stages`] holds the path tracer, a file for each stage, and [`bake`] the evaluation types.
-//! [`entries`] names the kernels. The other modules are what those are made of, and define the
-//! records that the `scene` crate packs for them. All of it is ordinary Rust over slices, so the
-//! host may call it too:
+//! [`stages`] holds the wavefront path tracer, a file for each stage, and [`bake`] a file for each
+//! kind of bake. [`film`] sums and shows samples, [`query`] answers ray queries, and [`graph`]
+//! evaluates a shader graph by itself. They are all made of the crate [`tracer`].
+//!
+//! A kernel whose code depends on what a scene has is a [`Family`] of variants:
 //!
 //! ```
-//! use kernels_ptx::sampler::Sampler;
+//! use kernels_ptx::stages::SHADE_SURFACE;
+//! use tracer::Features;
 //!
-//! let point = Sampler::new(0, [3, 4], 17).point(0);
-//! assert!((0.0..1.0).contains(&point.x) && (0.0..1.0).contains(&point.y));
+//! assert_eq!(SHADE_SURFACE.pick(Features::LAYERS).raw().name(), "SHADE_SURFACE_LAYERED");
 //! ```
 //!
 //! This crate is a part of `kiln`, and its items are public for that crate's sake: they may change
 //! in any release.
 #![cfg_attr(not(test), no_std)]
 
+#[macro_use]
+mod family;
+
 pub mod bake;
-pub mod bsdf;
-pub mod camera;
-pub mod entries;
-pub mod geometry;
+pub mod film;
 pub mod graph;
-pub mod light;
-pub mod material;
 pub mod query;
-pub mod sampler;
-pub mod sampling;
-mod scene;
 pub mod stages;
-mod sum;
-pub mod surface;
-pub mod texture;
 
-pub use scene::{Scene, SceneArg};
+#[cfg(not(target_arch = "nvptx64"))]
+pub use family::Family;
 
-/// An index that names nothing.
-pub const NONE: u32 = u32::MAX;
+/// Every kernel of this crate, in every variant.
+#[cfg(not(target_arch = "nvptx64"))]
+pub fn kernels() -> impl Iterator<Item = &'static kernel_std::RawKernel> {
+    use graph::{GRAPH_HEIGHTS, GRAPH_ON_SKY, GRAPH_ON_SQUARE};
 
-/// The kernels of [`entries`], for CUDA. `cargo run -p kernel-builder` rebuilds the file.
+    let graphs = [GRAPH_ON_SQUARE.raw(), GRAPH_ON_SKY.raw(), GRAPH_HEIGHTS.raw()];
+    let queries = query::CLOSEST_HITS.raw().chain(query::ANY_HITS.raw());
+    stages::kernels().chain(bake::kernels()).chain(film::kernels()).chain(graphs).chain(queries)
+}
+
+/// Those kernels for CUDA. `cargo run -p kernel-builder` rebuilds the file.
 #[cfg(not(target_arch = "nvptx64"))]
 // SAFETY: the file is built from this crate, and CI fails when it is stale.
 pub const PTX: kernel_std::Ptx =

@@ -1,12 +1,33 @@
 //! Rays in, hits out, for those who want only the tracing.
 
+use core::marker::PhantomData;
+
 use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{Vec3, min, mul_add};
-use kernel_std::{Cells, Chunk, Grid, Input, Plain, Warp, Worker, arguments};
+use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain, Warp, Worker, arguments};
+use tracer::Variant;
+use tracer::geometry::{self, Query, Stack, Traversal};
+use tracer::{NONE, SceneArg};
 
-use crate::geometry::{self, Query, Stack, Walk};
 use crate::stages::intersect::REFILL_BELOW;
-use crate::{NONE, SceneArg};
+
+family! {
+    /// The nearest hit of each of the chunk's rays.
+    #[uses(ALPHA_GRAPHS)]
+    #[registers(80, EXTENDED: 128)]
+    pub static CLOSEST_HITS = |grid, chunk: Plain<Chunk>, rays: Input<Ray>, hits: Output<Hit>, target: TargetArg| {
+        run::<_, F>(grid, chunk, rays, hits, &target);
+    };
+}
+
+family! {
+    /// 1 for each of the chunk's rays that meets anything, and 0 for the others.
+    #[uses(ALPHA_GRAPHS)]
+    #[registers(72, EXTENDED: 128)]
+    pub static ANY_HITS = |grid, chunk: Plain<Chunk>, rays: Input<Ray>, hits: Output<u32>, target: TargetArg| {
+        run::<_, F>(grid, chunk, rays, hits, &target);
+    };
+}
 
 /// The points `origin + t × direction` of world space, for `t` strictly between two bounds.
 ///
@@ -18,7 +39,7 @@ pub struct Ray {
     pub origin: [f32; 3],
     /// Where it starts. That point is rounded, so to leave a surface keep well clear of it.
     pub min_t: f32,
-    /// Of any length.
+    /// The direction, of any length.
     pub direction: [f32; 3],
     /// Where it ends, which may be at infinity.
     pub max_t: f32,
@@ -68,7 +89,7 @@ impl Hit {
 arguments! {
     /// What the rays are traced through.
     pub struct TargetArg => Target {
-        /// The scene.
+        /// The packed scene.
         pub scene: SceneArg,
         /// Each primitive's first packed triangle, in rising order, and its index in its mesh.
         pub primitives: Input<[u32; 2]>,
@@ -78,11 +99,11 @@ arguments! {
 }
 
 /// What a query gives for a ray.
-pub trait Answer: Pod {
-    /// What it takes to find out.
+trait Answer: Pod {
+    /// The traversal that finds it.
     const QUERY: Query;
 
-    /// It, given a walk's hit and its distance.
+    /// The answer for a traversal's hit at distance `t`.
     fn new(target: &Target, hit: geometry::Hit, t: f32) -> Self;
 }
 
@@ -112,56 +133,68 @@ impl Answer for u32 {
     }
 }
 
-/// Answers the chunk's rays.
 #[inline(always)]
-pub fn kernel<A: Answer, const GRAPHS: bool>(
+fn run<A: Answer, F: Variant>(
     grid: Grid,
     chunk: Chunk,
     rays: &[Ray],
     answers: Cells<A>,
     target: &Target,
 ) {
-    let (first, stack, walk) = (chunk.first_item, &mut Stack::default(), Walk::idle());
-    let mut lane = Lane::<A, GRAPHS> { rays, answers, target, stack, first, item: 0, walk };
+    let first = chunk.first_item;
+    let stack = &mut Stack::default();
+    let traversal = Traversal::idle();
+    let mut lane = Lane::<A, F> {
+        rays,
+        answers,
+        target,
+        stack,
+        first,
+        item: 0,
+        traversal,
+        variant: PhantomData,
+    };
     grid.drive(REFILL_BELOW, &mut lane);
 }
 
-struct Lane<'a, 'c, 's, A, const GRAPHS: bool> {
+struct Lane<'a, 'c, 's, A, F> {
     rays: &'a [Ray],
     answers: Cells<'c, A>,
     target: &'a Target<'s>,
     stack: &'a mut Stack,
     first: u32,
     item: u32,
-    walk: Walk<GRAPHS>,
+    traversal: Traversal,
+    variant: PhantomData<F>,
 }
 
-impl<A: Answer, const GRAPHS: bool> Worker for Lane<'_, '_, '_, A, GRAPHS> {
+impl<A: Answer, F: Variant> Worker for Lane<'_, '_, '_, A, F> {
     #[inline(always)]
     fn begin(&mut self, index: u32) {
         self.item = self.first + index;
         let ray = &self.rays[self.item as usize];
-        let (direction, [coarse, fine]) = (Vec3::from(ray.direction), self.target.origin);
+        let direction = Vec3::from(ray.direction);
+        let [coarse, fine] = self.target.origin;
         let start = direction.mul_add(ray.min_t, Vec3::from(ray.origin) - coarse - fine);
         let max_t = min((ray.max_t - ray.min_t) / ray.scale(), f32::MAX);
         let scaled = geometry::Ray { max_t, ..geometry::Ray::new(start, direction * ray.scale()) };
-        self.walk = Walk::start((ray.min_t < ray.max_t).then_some(scaled));
+        self.traversal = Traversal::start((ray.min_t < ray.max_t).then_some(scaled));
     }
 
     #[inline(always)]
     fn is_busy(&self) -> bool {
-        self.walk.is_busy()
+        self.traversal.is_busy()
     }
 
     #[inline(always)]
     fn step(&mut self, warp: Warp) {
-        self.walk.step(&self.target.scene, warp, self.stack, A::QUERY);
+        self.target.scene.step::<F>(&mut self.traversal, warp, self.stack, A::QUERY);
     }
 
     #[inline(always)]
     fn end(&mut self) {
         let ray = &self.rays[self.item as usize];
-        let t = mul_add(self.walk.max_t, ray.scale(), ray.min_t);
-        self.answers.set(self.item, A::new(self.target, self.walk.hit, t));
+        let t = mul_add(self.traversal.max_t, ray.scale(), ray.min_t);
+        self.answers.set(self.item, A::new(self.target, self.traversal.hit, t));
     }
 }

@@ -3,6 +3,8 @@
 //! The kernels that Kiln ships are held to rules that name none of them. The conformance suite's kernels
 //! are small enough to count single instructions in.
 
+use std::collections::BTreeMap;
+
 use kernel_std::Ptx;
 use ptx_text::{Item, Module, words};
 
@@ -40,6 +42,14 @@ fn generic_accesses(text: &str) -> impl Iterator<Item = &str> {
 fn opcodes<'a>(module: &'a Module, kernel: &str, starts: &[&str]) -> Vec<&'a str> {
     let all = words(module.entry(kernel).unwrap().text());
     all.filter(|word| starts.iter().any(|start| word.starts_with(start))).collect()
+}
+
+#[test]
+fn the_ptx_has_every_variant_of_every_kernel_with_the_hosts_layout_and_nothing_else() {
+    let module = parse(kernels_ptx::PTX);
+    let shipped = BTreeMap::from_iter(module.entries().map(|it| (it.name(), it.layout())));
+    let declared = kernels_ptx::kernels().map(|kernel| (kernel.name(), Some(kernel.layout())));
+    assert_eq!(shipped, BTreeMap::from_iter(declared));
 }
 
 #[test]

@@ -106,10 +106,12 @@ impl Indices {
         self.for_each(
             #[inline(always)]
             |index| {
-                let (mut entries, mut record) = ([None; N], None);
+                let mut entries = [None; N];
+                let mut record = None;
                 if let Some(index) = index {
                     let done = work(index);
-                    (entries, record) = (done.0, Some(done.1));
+                    entries = done.0;
+                    record = Some(done.1);
                 }
                 let mut ranks = [0; N];
                 for i in 0..N {
@@ -143,7 +145,9 @@ impl Indices {
         // Long runs spare the cursor, and short ones spread a small launch over all the warps.
         let threads = special!("nctaid.x") * special!("ntid.x");
         let run = Warp::LANES * (self.count / threads / 16).clamp(1, 4);
-        let (mut next, mut end, mut holds_index) = (0, 0, false);
+        let mut next = 0;
+        let mut end = 0;
+        let mut holds_index = false;
         loop {
             let busy = worker.is_busy();
             if holds_index && !busy {

@@ -86,7 +86,8 @@ impl Indices {
         mut work: impl FnMut(u32) -> ([Option<Entry>; N], T),
         mut store: impl FnMut(T, [Option<u32>; N]),
     ) {
-        let (mut indices, mut gathered) = (self.0, [None; GATHERED]);
+        let mut indices = self.0;
+        let mut gathered = [None; GATHERED];
         while !indices.is_empty() {
             let gathered = &mut gathered[..indices.len().min(GATHERED)];
             let mut next = [0; Queues::MAX as usize];

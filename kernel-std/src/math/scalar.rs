@@ -98,7 +98,8 @@ mod tests {
     use super::*;
 
     fn from_half(bits: u16) -> f32 {
-        let (exponent, fraction) = (i32::from(bits >> 10), f32::from(bits & 0x3ff) / 1024.0);
+        let exponent = i32::from(bits >> 10);
+        let fraction = f32::from(bits & 0x3ff) / 1024.0;
         if exponent == 0 { fraction / 16384.0 } else { (1.0 + fraction) * 2f32.powi(exponent - 15) }
     }
 
@@ -117,7 +118,8 @@ mod tests {
 
     #[test]
     fn a_difference_of_products_survives_cancellation() {
-        let (a, b) = (1.0 + f32::EPSILON, 1.0 - f32::EPSILON);
+        let a = 1.0 + f32::EPSILON;
+        let b = 1.0 - f32::EPSILON;
         assert_eq!(a * b - 1.0, 0.0);
         assert_eq!(difference_of_products(1.0, 1.0, a, b), f32::EPSILON * f32::EPSILON);
     }

@@ -2,20 +2,39 @@
 //! bent normal, their mean direction.
 
 use kernel_std::math::Vec3;
-use kernel_std::{Cells, Chunk, Grid};
+use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain};
+use tracer::Variant;
+use tracer::geometry::{Query, Ray, Stack};
+use tracer::surface::Surface;
 
+use super::BakeArg;
 use super::sample::{accumulate, shading_normal};
 use super::space::Space;
 use super::{Bake, Texel};
-use crate::geometry::{Query, Ray, Stack, Walk};
-use crate::surface::Surface;
+
+family! {
+    /// Sums 1 for each open ray.
+    #[uses(ALPHA_GRAPHS, NORMAL_GRAPHS)]
+    #[registers(80, EXTENDED: 128)]
+    pub static AMBIENT_OCCLUSION = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        run::<F, false>(grid, chunk, texels, sums, &job);
+    };
+}
+
+family! {
+    /// Sums the direction of each open ray, in the job's space.
+    #[uses(ALPHA_GRAPHS, NORMAL_GRAPHS)]
+    #[registers(96, EXTENDED: 128)]
+    pub static BENT_NORMAL = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        run::<F, true>(grid, chunk, texels, sums, &job);
+    };
+}
 
 /// What a blocked ray adds along the normal, so that a buried point still has a direction.
 const BLOCKED_WEIGHT: f32 = 1.0 / 65536.0;
 
-/// Sums 1 for each open ray or, if `BENT`, its direction in the job's space.
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool, const BENT: bool>(
+fn run<F: Variant, const BENT: bool>(
     grid: Grid,
     chunk: Chunk,
     texels: &[Texel],
@@ -31,12 +50,14 @@ pub fn kernel<const GRAPHS: bool, const BENT: bool>(
         job,
         #[inline(always)]
         |warp, sample| {
-            let (mut ray, mut if_open, mut if_blocked) = (None, Vec3::ONE, Vec3::ZERO);
+            let mut ray = None;
+            let mut if_open = Vec3::ONE;
+            let mut if_blocked = Vec3::ZERO;
             if let Some(sample) = sample {
                 let surface = Surface::new(&job.scene.geometry, sample.point);
-                let normal = shading_normal::<GRAPHS>(job, &surface);
-                let (direction, side) =
-                    (sample.cosine_direction(normal), surface.side_normal(normal));
+                let normal = shading_normal::<F>(job, &surface);
+                let direction = sample.cosine_direction(normal);
+                let side = surface.side_normal(normal);
                 // A shading normal may send a ray into the surface, which blocks it.
                 ray = (side.dot(direction) > 0.0).then_some(Ray {
                     max_t: job.distance,
@@ -44,12 +65,12 @@ pub fn kernel<const GRAPHS: bool, const BENT: bool>(
                 });
                 if BENT {
                     let space = Space::new(job, sample.baked_point(job), normal);
-                    (if_open, if_blocked) =
-                        (space.of(direction), space.of(normal) * BLOCKED_WEIGHT);
+                    if_open = space.of(direction);
+                    if_blocked = space.of(normal) * BLOCKED_WEIGHT;
                 }
             }
-            let walk = Walk::<GRAPHS>::start(ray).finish(&job.scene, warp, &mut stack, Query::Any);
-            if ray.is_some() & walk.hit.is_miss() { if_open } else { if_blocked }
+            let traversal = job.scene.trace::<F>(ray, warp, &mut stack, Query::Any);
+            if ray.is_some() & traversal.hit.is_miss() { if_open } else { if_blocked }
         },
     );
 }

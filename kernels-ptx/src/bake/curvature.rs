@@ -6,24 +6,28 @@
 //! curvature, and the least-squares factor between the two is the quotient of the two sums.
 
 use kernel_std::math::{Vec3, vec3};
-use kernel_std::{Cells, Chunk, Grid};
+use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain};
+use tracer::Variant;
+use tracer::geometry::{Hit, Query, Ray, Stack};
+use tracer::sampling::{self, Frame};
+use tracer::surface::Surface;
 
+use super::BakeArg;
 use super::sample::{accumulate, exact_position, shading_normal};
 use super::{Bake, Texel};
-use crate::geometry::{Hit, Query, Ray, Stack, Walk};
-use crate::sampling::{self, Frame};
-use crate::surface::Surface;
 
-/// Sums the product of the two changes, and the square of that of position, which is in units of the
-/// job's distance.
+family! {
+    /// Sums the product of the two changes, and the square of that of position, which is in units of
+    /// the job's distance.
+    #[uses(ALPHA_GRAPHS, NORMAL_GRAPHS)]
+    #[registers(128, EXTENDED: 168)]
+    pub static CURVATURE = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        run::<F>(grid, chunk, texels, sums, &job);
+    };
+}
+
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool>(
-    grid: Grid,
-    chunk: Chunk,
-    texels: &[Texel],
-    sums: Cells<f32>,
-    job: &Bake,
-) {
+fn run<F: Variant>(grid: Grid, chunk: Chunk, texels: &[Texel], sums: Cells<f32>, job: &Bake) {
     let mut stack = Stack::default();
     accumulate(
         grid,
@@ -37,16 +41,18 @@ pub fn kernel<const GRAPHS: bool>(
             let mut root = 0;
             if let Some(sample) = sample {
                 let surface = Surface::new(&job.scene.geometry, sample.point);
-                let (axis, disk) =
-                    (surface.smooth_normal(), sampling::disk(sample.sampler.point(1)));
+                let axis = surface.smooth_normal();
+                let disk = sampling::disk(sample.sampler.point(1));
                 out = Frame::around(axis).to_world(vec3(disk.x, disk.y, 0.0)) * job.distance;
                 up = axis * (0.5 * disk.length() * job.distance);
-                (position, normal) =
-                    (exact_position(&surface), shading_normal::<GRAPHS>(job, &surface));
+                position = exact_position(&surface);
+                normal = shading_normal::<F>(job, &surface);
                 root = job.parts[sample.point.instance as usize].own_root;
             }
 
-            let (mut origin, mut found, mut heading) = (position + up, Hit::MISS, Vec3::ZERO);
+            let mut origin = position + up;
+            let mut found = Hit::MISS;
+            let mut heading = Vec3::ZERO;
             let mut legs = if sample.is_some() { 4 } else { 0 };
             while warp.any(legs > 0) {
                 let leg = match legs {
@@ -57,11 +63,14 @@ pub fn kernel<const GRAPHS: bool>(
                 };
                 let direction = leg.normalize_or(Vec3::ZERO);
                 let ray = Ray { max_t: leg.length(), root, ..Ray::new(origin, direction) };
-                let walk = Walk::<GRAPHS>::start((legs > 0).then_some(ray));
-                let hit = walk.finish(&job.scene, warp, &mut stack, Query::Closest).hit;
-                (origin, legs) = (origin + leg, legs - 1);
+                let ray = (legs > 0).then_some(ray);
+                let hit = job.scene.trace::<F>(ray, warp, &mut stack, Query::Closest).hit;
+                origin += leg;
+                legs -= 1;
                 if !hit.is_miss() {
-                    (found, heading, legs) = (hit, direction, 0);
+                    found = hit;
+                    heading = direction;
+                    legs = 0;
                 }
             }
             if found.is_miss() {
@@ -73,7 +82,7 @@ pub fn kernel<const GRAPHS: bool>(
                 return Vec3::ZERO;
             }
             let step = (exact_position(&other) - position) * (1.0 / job.distance);
-            vec3((shading_normal::<GRAPHS>(job, &other) - normal).dot(step), step.dot(step), 0.0)
+            vec3((shading_normal::<F>(job, &other) - normal).dot(step), step.dot(step), 0.0)
         },
     );
 }

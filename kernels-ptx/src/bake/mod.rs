@@ -1,33 +1,45 @@
-//! The evaluation types of a bake. Their input record is a [`Texel`], and their output record is
-//! four floats: the sum of the samples' values, and the number of samples.
+//! The kernels of a bake. Each reads a [`Texel`] for every item, and keeps four floats for it: the
+//! sum of the samples' values, and the number of samples.
 //!
 //! In a bake from other meshes, [`project`] first moves the texels there.
 
-pub mod ambient_occlusion;
-pub mod curvature;
+mod ambient_occlusion;
+mod curvature;
 pub mod project;
 mod sample;
-pub mod shadow;
+mod shadow;
 pub mod space;
 pub mod surface_value;
 mod texel;
-pub mod thickness;
+mod thickness;
 
 use bytemuck::{Pod, Zeroable};
 use kernel_std::math::Vec4;
 use kernel_std::{Input, Output, arguments};
+use tracer::SceneArg;
+use tracer::geometry::Hit;
 
 pub use texel::{Patch, Texel};
 
-use crate::SceneArg;
-use crate::geometry::Hit;
+export! {
+    kernels { project::DISCOUNT_MISSES }
+    families {
+        ambient_occlusion::AMBIENT_OCCLUSION,
+        ambient_occlusion::BENT_NORMAL,
+        curvature::CURVATURE,
+        project::PROJECT,
+        shadow::SHADOW,
+        surface_value::SURFACE_VALUE,
+        thickness::THICKNESS,
+    }
+}
 
 arguments! {
-    /// The parameters of every evaluation type.
+    /// The parameters of every kernel of a bake.
     pub struct BakeArg => Bake {
-        /// The scene.
+        /// The scene that is baked.
         pub scene: SceneArg,
-        /// What the texels refer to.
+        /// The pieces of triangles that the texels cover.
         pub patches: Input<Patch>,
         /// The texels as they were before [`project`] moved them, if it did.
         pub unprojected: Input<Texel>,
@@ -45,7 +57,7 @@ arguments! {
         pub projection_shift: u32,
         /// 1 if every sample is at its texel's centre.
         pub at_centre: u32,
-        /// One of the constants of [`surface_value`].
+        /// What [`SURFACE_VALUE`] reads: the number of a [`Value`](surface_value::Value).
         pub value: u32,
         /// One of the constants of [`space`].
         pub space: u32,
@@ -56,9 +68,9 @@ arguments! {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Part {
-    /// The root of a tree that holds this instance alone.
+    /// The root of a BVH that holds this instance alone.
     pub own_root: u32,
-    /// The root of the tree that its texels are projected onto.
+    /// The root of the BVH that its texels are projected onto.
     pub source_root: u32,
     /// Added to a leaf's triangle, wrapping, it gives the triangle's place among the baked ones.
     pub triangle_offset: u32,

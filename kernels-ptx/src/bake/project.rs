@@ -2,35 +2,53 @@
 
 use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{Vec3, Vec4};
-use kernel_std::{Cells, Chunk, Grid, Input, arguments};
+use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain, arguments, kernel};
+use tracer::Variant;
+use tracer::geometry::{Hit, Query, Ray, Stack};
+use tracer::surface::Surface;
 
 use super::{BakeArg, Part, Texel};
-use crate::geometry::{Hit, Query, Ray, Stack, Walk};
-use crate::surface::Surface;
+
+family! {
+    /// Traces the ray whose index is the chunk's last sample. A texel that it misses gets no centre.
+    #[uses(ALPHA_GRAPHS)]
+    #[registers(80, EXTENDED: 128)]
+    pub static PROJECT = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, moved: Output<Texel>, job: ProjectionArg| {
+        run::<F>(grid, chunk, texels, moved, &job);
+    };
+}
+
+kernel! {
+    /// An evaluation counts its samples even where the ray missed. This takes them off the count.
+    pub static DISCOUNT_MISSES = |grid, moved: Input<Texel>, sums: Output<f32>, swept: Plain<Swept>| {
+        discount_misses(grid, moved, sums, swept);
+    };
+}
 
 arguments! {
     /// The parameters of projection.
     pub struct ProjectionArg => Projection {
-        /// The bake. Its distance counts from a ray's start.
+        /// The bake's own parameters. Its distance counts from a ray's start.
         pub bake: BakeArg,
         /// For each baked triangle, the world-space corners of its [`guide`](Part::guide), if any has one.
         pub cage: Input<[Vec4; 3]>,
         /// How far out a ray starts, from the surface or from its cage.
         pub extrusion: f32,
-        /// Zero.
+        /// Fills the struct up to its alignment.
         pub padding: u32,
     }
 }
 
-/// What an evaluation did, which may have begun and stopped in the middle of a sample.
+/// The samples that an evaluation took. It may have begun and stopped part of the way through the
+/// items of a sample.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Swept {
-    /// The items that had had its first sample before.
+    /// The number of items that already had its first sample, and were skipped.
     pub start: u32,
-    /// The samples that all the items now have of it.
+    /// The number of samples that it completed for every item.
     pub samples: u32,
-    /// The items that have one more.
+    /// The number of items that got one more sample.
     pub end: u32,
 }
 
@@ -38,24 +56,24 @@ pub struct Swept {
 /// one.
 const HEAD_START: f32 = 8.0;
 
-/// Traces the ray whose index is the chunk's last sample. A texel that it misses gets no centre.
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool>(
+fn run<F: Variant>(
     grid: Grid,
     chunk: Chunk,
     texels: &[Texel],
     moved: Cells<Texel>,
     job: &Projection,
 ) {
-    let (mut stack, bake) = (Stack::default(), &job.bake);
+    let mut stack = Stack::default();
+    let bake = &job.bake;
     grid.for_each_in_warp(
         #[inline(always)]
         |warp, index| {
             let item = chunk.first_item + index.unwrap_or(0);
             let texel = &texels[item as usize];
             let ray = ray(job, bake.point(texel, chunk.sample_range().end - 1));
-            let walk = Walk::<GRAPHS>::start(index.is_some().then_some(ray));
-            let centre = walk.finish(&bake.scene, warp, &mut stack, Query::Closest).hit;
+            let ray = index.is_some().then_some(ray);
+            let centre = bake.scene.trace::<F>(ray, warp, &mut stack, Query::Closest).hit;
             if index.is_some() {
                 moved.set(item, Texel { centre, patches: 0, ..*texel });
             }
@@ -63,9 +81,8 @@ pub fn kernel<const GRAPHS: bool>(
     );
 }
 
-/// An evaluation counts its samples even where the ray missed. This takes them off the count again.
 #[inline(always)]
-pub fn discount_misses(grid: Grid, moved: &[Texel], sums: Cells<f32>, swept: Swept) {
+fn discount_misses(grid: Grid, moved: &[Texel], sums: Cells<f32>, swept: Swept) {
     grid.for_each(
         #[inline(always)]
         |item| {
@@ -81,21 +98,25 @@ pub fn discount_misses(grid: Grid, moved: &[Texel], sums: Cells<f32>, swept: Swe
 #[inline(always)]
 fn ray(job: &Projection, point: Hit) -> Ray {
     let bake = &job.bake;
-    let (surface, part) =
-        (Surface::new(&bake.scene.geometry, point), bake.parts[point.instance as usize]);
-    let (mut outwards, mut height) = (surface.smooth_normal(), job.extrusion);
+    let surface = Surface::new(&bake.scene.geometry, point);
+    let part = bake.parts[point.instance as usize];
+    let mut outwards = surface.smooth_normal();
+    let mut height = job.extrusion;
     if part.guide != 0 {
-        let ([a, b, c], weights) =
-            (job.cage[bake.baked_triangle(point)], surface.attributes.weights);
+        let [a, b, c] = job.cage[bake.baked_triangle(point)];
+        let weights = surface.attributes.weights;
         let is_cage = part.guide == Part::CAGE;
         let [own_a, own_b, own_c] = if is_cage { surface.corners } else { [Vec3::ZERO; 3] };
-        let (a, b, c) = (a.xyz() - own_a, b.xyz() - own_b, c.xyz() - own_c);
+        let a = a.xyz() - own_a;
+        let b = b.xyz() - own_b;
+        let c = c.xyz() - own_c;
         let offset = c.mul_add(weights.z, b.mul_add(weights.y, a * weights.x));
         if !is_cage {
             outwards = offset.normalize_or(outwards);
         } else if offset.length() > HEAD_START * surface.clearance {
             // Where the cage lies in the surface, the offset is rounding error and has no direction.
-            (outwards, height) = (offset.normalize_or(outwards), height + offset.length());
+            outwards = offset.normalize_or(outwards);
+            height += offset.length();
         }
     }
     let head_start = HEAD_START * surface.clearance;

@@ -1,15 +1,16 @@
-//! The loop over texels and samples that the evaluation types share.
+//! The loop over texels and samples that a bake's kernels share.
 
 use kernel_std::math::{Vec3, Vec4, vec4};
 use kernel_std::{Cells, Chunk, Grid, Warp};
+use tracer::Variant;
+use tracer::geometry::Hit;
+use tracer::material;
+use tracer::sampler::Sampler;
+use tracer::sampling::{self, Frame};
+use tracer::surface::Surface;
 
 use super::{Bake, Texel};
-use crate::geometry::Hit;
-use crate::material::{Material, Shading};
-use crate::sampler::Sampler;
-use crate::sampling::{self, Frame};
-use crate::sum::add_sample;
-use crate::surface::Surface;
+use crate::film::add_sample;
 
 /// One sample of one texel.
 #[derive(Clone, Copy, Debug)]
@@ -42,14 +43,15 @@ impl Sample {
 /// sliver can be far.
 #[inline(always)]
 pub(super) fn exact_position(surface: &Surface) -> Vec3 {
-    let ([a, b, c], weights) = (surface.corners, surface.attributes.weights);
+    let [a, b, c] = surface.corners;
+    let weights = surface.attributes.weights;
     a + (c - a).mul_add(weights.z, (b - a) * weights.y)
 }
 
 /// The world-space unit normal that the vertices and the normal map give.
 #[inline(always)]
-pub(super) fn shading_normal<const GRAPHS: bool>(job: &Bake, surface: &Surface) -> Vec3 {
-    Shading::new::<GRAPHS>(&job.scene, surface, -surface.geometric_normal, Material::NORMAL).normal
+pub(super) fn shading_normal<F: Variant>(job: &Bake, surface: &Surface) -> Vec3 {
+    material::shading_normal::<F>(&job.scene, surface, -surface.geometric_normal)
 }
 
 /// Adds a chunk's samples to each texel's record. The whole warp calls `value`, so that it may trace
@@ -67,7 +69,8 @@ pub(super) fn accumulate(
         #[inline(always)]
         |warp, index| {
             let item = chunk.first_item + index.unwrap_or(0);
-            let (texel, at) = (&texels[item as usize], 4 * item);
+            let texel = &texels[item as usize];
+            let at = 4 * item;
             let mut sum = Vec4::ZERO;
             if index.is_some() & (chunk.continues != 0) {
                 sum = vec4(sums.get(at), sums.get(at + 1), sums.get(at + 2), sums.get(at + 3));

@@ -1,10 +1,10 @@
 //! The spaces in which a bake stores normals.
 
 use kernel_std::math::{Vec3, sqrt, vec3};
+use tracer::geometry::Hit;
+use tracer::surface::Surface;
 
 use super::Bake;
-use crate::geometry::Hit;
-use crate::surface::Surface;
 
 /// The baked instance's own space.
 pub const OBJECT: u32 = 0;
@@ -26,11 +26,14 @@ impl Space {
             let weights = surface.attributes.weights;
             let tangent = c.mul_add(weights.z, b.mul_add(weights.y, a * weights.x));
             let sign = if tangent.w < 0.0 { -1.0 } else { 1.0 };
-            let (tangent, up) = (tangent.xyz(), surface.tangent_space(&job.scene.geometry).normal);
+            let tangent = tangent.xyz();
+            let up = surface.tangent_space(&job.scene.geometry).normal;
             // A renderer neither normalises nor straightens the basis, so its transpose will not do:
             // these are the rows of its inverse, times the size of its determinant.
             let across = up.cross(tangent);
-            (x, y, z) = (across.cross(up), across * sign, tangent.cross(across));
+            x = across.cross(up);
+            y = across * sign;
+            z = tangent.cross(across);
         }
         let to_world = surface.instance.to_world;
         let [x, y, z] = [to_world.vector(x), to_world.vector(y), to_world.vector(z)];

@@ -1,40 +1,67 @@
 //! The values that a surface has by itself, without a ray.
 
 use kernel_std::math::{Vec3, vec3};
-use kernel_std::{Cells, Chunk, Grid};
+use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain};
+use tracer::Variant;
+use tracer::material::{self, Shading, Wanted};
+use tracer::surface::Surface;
 
+use super::BakeArg;
 use super::sample::{Sample, accumulate, exact_position};
 use super::space::Space;
 use super::{Bake, Texel};
-use crate::material::{Material, Shading};
-use crate::surface::Surface;
 
-/// The shading normal, in the job's space.
-pub const NORMAL: u32 = 0;
-/// The position in the kernels' world space.
-pub const POSITION: u32 = 1;
-/// The first UV set.
-pub const UV: u32 = 2;
-/// The base colour.
-pub const ALBEDO: u32 = 3;
-/// The perceptual roughness.
-pub const ROUGHNESS: u32 = 4;
-/// The metalness.
-pub const METALLIC: u32 = 5;
-/// The emitted radiance.
-pub const EMISSION: u32 = 6;
-/// The indices of the material and of the instance.
-pub const INDICES: u32 = 7;
+family! {
+    /// Sums the job's [`Value`].
+    #[uses(LAYERS, MATERIAL_GRAPHS)]
+    #[registers(0, EXTENDED: 128)]
+    pub static SURFACE_VALUE = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        run::<F>(grid, chunk, texels, sums, &job);
+    };
+}
 
-/// Sums the job's value.
+/// Declares [`Value`], and the way back from its number.
+macro_rules! values {
+    ($($(#[doc = $doc:literal])+ $name:ident,)+) => {
+        /// What [`SURFACE_VALUE`] can read off a surface.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Value {
+            $($(#[doc = $doc])+ $name,)+
+        }
+
+        impl Value {
+            #[inline(always)]
+            fn from_number(number: u32) -> Self {
+                $(if number == Self::$name as u32 {
+                    return Self::$name;
+                })+
+                panic!("no value of a surface has the number {number}")
+            }
+        }
+    };
+}
+
+values! {
+    /// The shading normal, in the job's space.
+    Normal,
+    /// The position in the kernels' world space.
+    Position,
+    /// The first UV set.
+    Uv,
+    /// The base colour.
+    Albedo,
+    /// The perceptual roughness.
+    Roughness,
+    /// The metalness.
+    Metallic,
+    /// The emitted radiance.
+    Emission,
+    /// The indices of the material and of the instance.
+    Indices,
+}
+
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool>(
-    grid: Grid,
-    chunk: Chunk,
-    texels: &[Texel],
-    sums: Cells<f32>,
-    job: &Bake,
-) {
+fn run<F: Variant>(grid: Grid, chunk: Chunk, texels: &[Texel], sums: Cells<f32>, job: &Bake) {
     accumulate(
         grid,
         chunk,
@@ -43,31 +70,33 @@ pub fn kernel<const GRAPHS: bool>(
         job,
         #[inline(always)]
         |_, sample| match sample {
-            Some(sample) => value::<GRAPHS>(job, sample),
+            Some(sample) => value::<F>(job, sample),
             None => Vec3::ZERO,
         },
     );
 }
 
 #[inline(always)]
-fn value<const GRAPHS: bool>(job: &Bake, sample: Sample) -> Vec3 {
+fn value<F: Variant>(job: &Bake, sample: Sample) -> Vec3 {
     let surface = Surface::new(&job.scene.geometry, sample.point);
-    let wanted = match job.value {
-        NORMAL => Material::NORMAL,
-        ALBEDO => Material::BASE_COLOR,
-        ROUGHNESS | METALLIC => Material::METALLIC_ROUGHNESS,
-        EMISSION => Material::EMISSION,
-        _ => 0,
+    let value = Value::from_number(job.value);
+    let wanted = match value {
+        Value::Normal => const { Wanted::only(material::Input::Normal) },
+        Value::Albedo => const { Wanted::only(material::Input::BaseColor) },
+        Value::Roughness => const { Wanted::only(material::Input::Roughness) },
+        Value::Metallic => const { Wanted::only(material::Input::Metallic) },
+        Value::Emission => Wanted::EMISSION,
+        Value::Position | Value::Uv | Value::Indices => Wanted::NONE,
     };
-    let shading = Shading::new::<GRAPHS>(&job.scene, &surface, -surface.geometric_normal, wanted);
-    match job.value {
-        NORMAL => Space::new(job, sample.baked_point(job), shading.normal).of(shading.normal),
-        POSITION => exact_position(&surface),
-        UV => vec3(surface.attributes.uvs[0].x, surface.attributes.uvs[0].y, 0.0),
-        ALBEDO => shading.values.base_color.xyz(),
-        ROUGHNESS => Vec3::splat(shading.roughness),
-        METALLIC => Vec3::splat(shading.values.metallic),
-        EMISSION => shading.values.emission,
-        _ => vec3(surface.material() as f32, sample.point.instance as f32, 0.0),
+    let values = Shading::new::<F>(&job.scene, &surface, -surface.geometric_normal, wanted).values;
+    match value {
+        Value::Normal => Space::new(job, sample.baked_point(job), values.normal).of(values.normal),
+        Value::Position => exact_position(&surface),
+        Value::Uv => vec3(surface.attributes.uvs[0].x, surface.attributes.uvs[0].y, 0.0),
+        Value::Albedo => values.base_color,
+        Value::Roughness => Vec3::splat(values.roughness),
+        Value::Metallic => Vec3::splat(values.metallic),
+        Value::Emission => values.emission,
+        Value::Indices => vec3(surface.material() as f32, sample.point.instance as f32, 0.0),
     }
 }

@@ -2,10 +2,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{Vec2, saturate};
-
-use crate::geometry::Hit;
-use crate::sampler::Sampler;
-use crate::sampling;
+use tracer::geometry::Hit;
+use tracer::sampler::Sampler;
+use tracer::sampling;
 
 /// A covered texel.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -33,7 +32,7 @@ pub struct Patch {
     pub edges: [Vec2; 2],
     /// Where its share of the texel starts and ends. A texel's patches go from 0 to 1 in order.
     pub share: [f32; 2],
-    /// Unused.
+    /// Fills the struct up to its alignment.
     pub padding: [u32; 2],
 }
 
@@ -50,7 +49,8 @@ impl Texel {
         if self.patches == 0 {
             return self.centre;
         }
-        let (mut low, mut high) = (self.first_patch, self.first_patch + self.patches - 1);
+        let mut low = self.first_patch;
+        let mut high = self.first_patch + self.patches - 1;
         while low < high {
             let middle = low + (high - low) / 2;
             if random.x < patches[middle as usize].share[1] {

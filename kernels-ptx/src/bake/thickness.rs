@@ -1,22 +1,26 @@
 //! Thickness: how far cosine-weighted rays get inside an instance.
 
 use kernel_std::math::{Vec3, max};
-use kernel_std::{Cells, Chunk, Grid};
+use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain};
+use tracer::Variant;
+use tracer::geometry::{Query, Ray, Stack};
+use tracer::surface::Surface;
 
+use super::BakeArg;
 use super::sample::accumulate;
 use super::{Bake, Texel};
-use crate::geometry::{Query, Ray, Stack, Walk};
-use crate::surface::Surface;
 
-/// Sums the length of each ray, as a share of the job's distance.
+family! {
+    /// Sums the length of each ray, as a share of the job's distance.
+    #[uses(ALPHA_GRAPHS)]
+    #[registers(96, EXTENDED: 128)]
+    pub static THICKNESS = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
+        run::<F>(grid, chunk, texels, sums, &job);
+    };
+}
+
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool>(
-    grid: Grid,
-    chunk: Chunk,
-    texels: &[Texel],
-    sums: Cells<f32>,
-    job: &Bake,
-) {
+fn run<F: Variant>(grid: Grid, chunk: Chunk, texels: &[Texel], sums: Cells<f32>, job: &Bake) {
     let mut stack = Stack::default();
     accumulate(
         grid,
@@ -30,8 +34,8 @@ pub fn kernel<const GRAPHS: bool>(
             if let Some(sample) = sample {
                 let surface = Surface::new(&job.scene.geometry, sample.point);
                 let inwards = -surface.smooth_normal();
-                let (direction, side) =
-                    (sample.cosine_direction(inwards), surface.side_normal(inwards));
+                let direction = sample.cosine_direction(inwards);
+                let side = surface.side_normal(inwards);
                 // A ray that the smooth normal sends out of the triangle is mirrored back in.
                 let direction = side.mul_add(2.0 * max(-side.dot(direction), 0.0), direction);
                 ray = Some(Ray {
@@ -40,9 +44,8 @@ pub fn kernel<const GRAPHS: bool>(
                     ..Ray::new(surface.ray_origin(side), direction)
                 });
             }
-            let walk =
-                Walk::<GRAPHS>::start(ray).finish(&job.scene, warp, &mut stack, Query::Closest);
-            Vec3::splat(walk.max_t / job.distance)
+            let traversal = job.scene.trace::<F>(ray, warp, &mut stack, Query::Closest);
+            Vec3::splat(traversal.max_t / job.distance)
         },
     );
 }

@@ -1,55 +1,77 @@
 //! Finds what each path's ray hits.
 
-use kernel_std::{Grid, Warp, Wave, Worker};
+use core::marker::PhantomData;
 
+use kernel_std::{Grid, Warp, Wave, WaveArg, Worker};
+use tracer::Variant;
+use tracer::geometry::{Query, Stack, Traversal};
+
+use super::JobArg;
 use super::{Job, State};
-use crate::geometry::{Query, Stack, Walk};
 
-/// A warp draws new rays once fewer lanes than this are still walking.
+family! {
+    /// Traces the ray of each path. It leaves the paths in their queue: lanes finish one by one here,
+    /// and `SORT_HITS` appends them by whole blocks.
+    #[uses(ALPHA_GRAPHS)]
+    #[registers(80, EXTENDED: 128)]
+    pub static INTERSECT = |grid, wave: WaveArg, job: JobArg| {
+        run::<F>(grid, wave, &job);
+    };
+}
+
+/// A warp draws new rays once fewer lanes than this are still traversing.
 pub(crate) const REFILL_BELOW: u32 = 24;
 
-/// The stage in split mode. It leaves the paths in their queue: lanes finish one by one here, and
-/// `sort_hits` appends them by whole blocks.
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, job: &Job) {
-    let (state, stack) = (State::of(wave), &mut Stack::default());
+fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
+    let state = State::of(wave);
+    let stack = &mut Stack::default();
     grid.drive(
         REFILL_BELOW,
-        &mut Lane::<GRAPHS> { state, job, stack, place: 0, walk: Walk::idle() },
+        &mut Lane::<F> {
+            state,
+            job,
+            stack,
+            place: 0,
+            traversal: Traversal::idle(),
+            variant: PhantomData,
+        },
     );
 }
 
-struct Lane<'a, 'w, 's, const GRAPHS: bool> {
+struct Lane<'a, 'w, 's, F> {
     state: State<'w>,
     job: &'a Job<'s>,
     stack: &'a mut Stack,
     place: u32,
-    walk: Walk<GRAPHS>,
+    traversal: Traversal,
+    variant: PhantomData<F>,
 }
 
-impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
+impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
     #[inline(always)]
     fn begin(&mut self, index: u32) {
         let segment = self.state.paths.get(index).segment;
-        (self.place, self.walk) = (index, Walk::new(&segment.ray()));
+        self.place = index;
+        self.traversal = Traversal::new(&segment.ray());
         if self.job.is_bake() & (segment.vertex() == 0) {
-            self.walk = Walk::idle();
-            self.walk.hit = self.state.hits.get(index);
+            self.traversal = Traversal::idle();
+            self.traversal.hit = self.state.hits.get(index);
         }
     }
 
     #[inline(always)]
     fn is_busy(&self) -> bool {
-        self.walk.is_busy()
+        self.traversal.is_busy()
     }
 
     #[inline(always)]
     fn step(&mut self, warp: Warp) {
-        self.walk.step(&self.job.scene, warp, self.stack, Query::Closest);
+        self.job.scene.step::<F>(&mut self.traversal, warp, self.stack, Query::Closest);
     }
 
     #[inline(always)]
     fn end(&mut self) {
-        self.state.hits.set(self.place, self.walk.hit);
+        self.state.hits.set(self.place, self.traversal.hit);
     }
 }

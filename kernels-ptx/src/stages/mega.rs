@@ -1,23 +1,36 @@
 //! All the stages in one kernel. A lane whose path has ended starts another.
 
+use core::marker::PhantomData;
+
 use bytemuck::Zeroable;
 use kernel_std::math::Vec3;
-use kernel_std::{Grid, Slots, Warp, Worker};
+use kernel_std::{Grid, Slots, SlotsArg, Warp, Worker};
+use tracer::Variant;
+use tracer::geometry::{Hit, Query, Stack};
 
+use super::JobArg;
 use super::shade_background::shade_background;
 use super::shade_surface::shade_surface;
 use super::start_paths::{DARK_SAMPLE, start_path};
 use super::{Job, Path, plane};
-use crate::geometry::{Hit, Query, Stack, Walk};
+
+family! {
+    /// The megakernel: traces the whole path of each slot.
+    #[uses(LAYERS, MATERIAL_GRAPHS, ALPHA_GRAPHS, SKY_GRAPH)]
+    #[registers(128, EXTENDED: 168)]
+    pub static MEGA = |grid, slots: SlotsArg, job: JobArg| {
+        run::<F>(grid, slots, &job);
+    };
+}
 
 /// A warp starts new paths once fewer lanes than this have one.
 const REFILL_BELOW: u32 = 28;
 
-/// Traces the path of each slot.
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool>(grid: Grid, slots: Slots, job: &Job) {
-    let (stack, path) = (&mut Stack::default(), Path::zeroed());
-    let mut lane = Lane::<GRAPHS> {
+fn run<F: Variant>(grid: Grid, slots: Slots, job: &Job) {
+    let stack = &mut Stack::default();
+    let path = Path::zeroed();
+    let mut lane = Lane::<F> {
         job,
         slots,
         stack,
@@ -25,11 +38,12 @@ pub fn kernel<const GRAPHS: bool>(grid: Grid, slots: Slots, job: &Job) {
         hit: Hit::MISS,
         radiance: Vec3::ZERO,
         alive: false,
+        variant: PhantomData,
     };
     grid.drive(REFILL_BELOW, &mut lane);
 }
 
-struct Lane<'a, 'j, 's, const GRAPHS: bool> {
+struct Lane<'a, 'j, 's, F> {
     job: &'a Job<'j>,
     slots: Slots<'s>,
     stack: &'a mut Stack,
@@ -38,13 +52,15 @@ struct Lane<'a, 'j, 's, const GRAPHS: bool> {
     hit: Hit,
     radiance: Vec3,
     alive: bool,
+    variant: PhantomData<F>,
 }
 
-impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
+impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
     #[inline(always)]
     fn begin(&mut self, slot: u32) {
         (self.path, self.hit) = start_path(self.job, self.slots, slot);
-        (self.radiance, self.alive) = (Vec3::ZERO, true);
+        self.radiance = Vec3::ZERO;
+        self.alive = true;
     }
 
     #[inline(always)]
@@ -55,19 +71,20 @@ impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
     /// One bounce.
     #[inline(always)]
     fn step(&mut self, warp: Warp) {
-        let (job, scene) = (self.job, &self.job.scene);
+        let job = self.job;
+        let scene = &self.job.scene;
         let known = core::mem::replace(&mut self.hit, Hit::MISS);
         let ray = (self.alive & known.is_miss()).then_some(self.path.segment.ray());
-        let mut walk = Walk::<GRAPHS>::start(ray);
-        walk.hit = known;
-        let hit = walk.finish(scene, warp, self.stack, Query::Closest).hit;
+        let traced = scene.trace::<F>(ray, warp, self.stack, Query::Closest).hit;
+        let hit = if known.is_miss() { traced } else { known };
 
-        let (mut first, mut second) = (None, None);
+        let mut first = None;
+        let mut second = None;
         if self.alive & hit.is_miss() {
-            self.radiance += shade_background::<GRAPHS>(job, &self.path);
+            self.radiance += shade_background::<F>(job, &self.path);
             self.alive = false;
         } else if self.alive {
-            let shaded = shade_surface::<GRAPHS>(
+            let shaded = shade_surface::<F>(
                 job,
                 self.slots,
                 &mut self.path,
@@ -86,8 +103,8 @@ impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
         }
 
         while warp.any(first.is_some()) {
-            let walk = Walk::<GRAPHS>::start(first.map(|shadow_ray| shadow_ray.ray()));
-            let is_free = walk.finish(scene, warp, self.stack, Query::Any).hit.is_miss();
+            let ray = first.map(|shadow_ray| shadow_ray.ray());
+            let is_free = scene.trace::<F>(ray, warp, self.stack, Query::Any).hit.is_miss();
             if let (true, Some(shadow_ray)) = (is_free, first) {
                 self.radiance += shadow_ray.radiance;
             }

@@ -1,5 +1,5 @@
-//! The path tracer. Each stage has a function on one path, which both modes call, and a `kernel`
-//! that runs it over a queue in split mode. [`mega`] calls the same functions in one kernel.
+//! The path tracer. Each stage has a function on one path, and a kernel that runs it over a queue in
+//! split mode, which is wavefront path tracing. [`MEGA`] calls the same functions in one kernel.
 //!
 //! ```text
 //! start_paths ─► intersect ─► sort_hits ─► shade_background ─► free
@@ -13,24 +13,34 @@
 //! carries all that it needs, and is traced in the round that made it. So a sample gets its light in
 //! one order in both modes: a vertex's emission, its shadow rays, and then the next vertex.
 
-pub mod convert_film;
-pub mod intersect;
-pub mod mega;
+pub(crate) mod intersect;
+mod mega;
 mod path;
-pub mod shade_background;
-pub mod shade_surface;
-pub mod sort_hits;
-pub mod start_paths;
-pub mod sum_radiance;
-pub mod trace_shadows;
+mod shade_background;
+mod shade_surface;
+mod sort_hits;
+mod start_paths;
+mod sum_radiance;
+mod trace_shadows;
 
 use kernel_std::{Input, Plain, QueueId, arguments};
+use tracer::SceneArg;
+use tracer::camera::Camera;
 
 pub use path::{Path, ShadowRay, State};
 
-use crate::SceneArg;
 use crate::bake::{Patch, Texel};
-use crate::camera::Camera;
+
+export! {
+    kernels { start_paths::START_PATHS, sort_hits::SORT_HITS, sum_radiance::SUM_RADIANCE }
+    families {
+        intersect::INTERSECT,
+        shade_background::SHADE_BACKGROUND,
+        shade_surface::SHADE_SURFACE,
+        trace_shadows::TRACE_SHADOWS,
+        mega::MEGA,
+    }
+}
 
 /// The slots of paths whose ray is to be traced. A position in it is a place: see [`State`].
 pub const RAYS: QueueId = QueueId(1);
@@ -61,13 +71,13 @@ pub const MAX_BOUNCES: u32 = 254;
 pub const MAX_SAMPLES: u32 = 1 << 24;
 
 arguments! {
-    /// What to trace.
+    /// The arguments that every stage gets.
     pub struct JobArg => Job {
-        /// The scene.
+        /// The scene that the paths cross.
         pub scene: SceneArg,
         /// In a bake, the texel of each item. If there are none, paths start at the camera.
         pub texels: Input<Texel>,
-        /// What the texels refer to.
+        /// The pieces of triangles that the texels cover.
         pub patches: Input<Patch>,
         /// The view of a render.
         pub camera: Plain<Camera>,

@@ -5,11 +5,11 @@ use core::marker::PhantomData;
 use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{Vec3, Vec4};
 use kernel_std::{Cells, Columns, Slots, Wave};
+use tracer::geometry::{Hit, Ray};
+use tracer::light::Receiver;
+use tracer::sampler::Sampler;
 
 use super::plane;
-use crate::geometry::{Hit, Ray};
-use crate::light::Receiver;
-use crate::sampler::Sampler;
 
 /// What `intersect` needs of a path.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -57,14 +57,14 @@ pub struct History {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Path {
-    /// Where it is going.
+    /// The ray that it traces next.
     pub segment: Segment,
-    /// Where it has been.
+    /// What it keeps of the surfaces behind it.
     pub history: History,
 }
 
 impl Path {
-    /// Its random numbers.
+    /// The sampler of the path's pixel and sample.
     #[inline(always)]
     pub fn sampler(&self) -> Sampler {
         Sampler { key: self.history.key, sample: self.segment.sample_and_vertex >> 8 }
@@ -104,9 +104,9 @@ impl ShadowRay {
 
 /// The pool of split mode.
 ///
-/// A path has no home. In each round it lies at the position that it got in the queue of rays, its
+/// A path has no fixed index. In each round it lies at the position that it got in the queue of rays, its
 /// *place*, so neighbouring threads read and write neighbours however the paths come and go. Shading
-/// moves the survivors to a second set of arrays, and the sets change parts with each round.
+/// moves the survivors to a second set of arrays, and the sets swap with each round.
 #[derive(Clone, Copy, Debug)]
 pub struct State<'a> {
     pub(super) paths: Records<'a, Path, 4>,
@@ -119,7 +119,8 @@ impl<'a> State<'a> {
     /// Lays the arrays out.
     #[inline(always)]
     pub fn new(columns: &mut Columns<'a>) -> Self {
-        let (both, hits) = (columns.columns(8), columns.column::<Hit>());
+        let both = columns.columns(8);
+        let hits = columns.column::<Hit>();
         Self {
             paths: Records::new(both, 0, hits.len()),
             next_paths: Records::new(both, 1, hits.len()),
@@ -134,7 +135,7 @@ impl<'a> State<'a> {
         (paths, self.hits.get(0), [self.shadow_rays(0).get(0), self.shadow_rays(1).get(0)])
     }
 
-    /// The arrays in the parts that they have in this round.
+    /// The arrays, with the two sets as they are in this round.
     #[inline(always)]
     pub(super) fn of(wave: Wave<'a>) -> Self {
         let mut state = Self::new(&mut wave.columns());

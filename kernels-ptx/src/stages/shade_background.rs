@@ -1,19 +1,31 @@
 //! Ends a path that has left the scene.
 
 use kernel_std::math::Vec3;
-use kernel_std::{Grid, Wave};
+use kernel_std::{Grid, Wave, WaveArg};
+use tracer::Variant;
+use tracer::light;
+use tracer::sampling::mis_weight;
 
+use super::JobArg;
 use super::path::add_radiance;
 use super::{Job, Path, State};
-use crate::light;
-use crate::sampling::mis_weight;
+
+family! {
+    /// Adds the sky's light to each path that missed, and frees the path.
+    #[uses(SKY_GRAPH)]
+    #[registers(0, EXTENDED: 0)]
+    pub static SHADE_BACKGROUND = |grid, wave: WaveArg, job: JobArg| {
+        run::<F>(grid, wave, &job);
+    };
+}
 
 /// The light that the sky adds to the path's sample.
 #[inline(always)]
-pub fn shade_background<const GRAPHS: bool>(job: &Job, path: &Path) -> Vec3 {
-    let (lights, vertex) = (&job.scene.lights, path.segment.vertex());
+pub fn shade_background<F: Variant>(job: &Job, path: &Path) -> Vec3 {
+    let lights = &job.scene.lights;
+    let vertex = path.segment.vertex();
     let (radiance, sky_pdf) = lights.sky.evaluate(path.segment.direction);
-    let radiance = light::sky_radiance::<GRAPHS>(&job.scene, path.segment.direction, radiance);
+    let radiance = light::sky_radiance::<F>(&job.scene, path.segment.direction, radiance);
     let mut weight = 1.0;
     if vertex > 0 && !job.counts_light_at(vertex - 1) {
         weight = 0.0;
@@ -26,9 +38,8 @@ pub fn shade_background<const GRAPHS: bool>(job: &Job, path: &Path) -> Vec3 {
     path.history.throughput * radiance * weight
 }
 
-/// The stage in split mode.
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, job: &Job) {
+fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
     let state = State::of(wave);
     grid.for_each_gathered(
         wave.queues,
@@ -37,7 +48,7 @@ pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, job: &Job) {
         |index| {
             let place = wave.path(index);
             let path = state.paths.get(place);
-            add_radiance(wave.slots, path.segment.slot, shade_background::<GRAPHS>(job, &path));
+            add_radiance(wave.slots, path.segment.slot, shade_background::<F>(job, &path));
             Some(place)
         },
     );

@@ -1,23 +1,34 @@
 //! At a hit: gathers emission, picks a light, and picks the next ray.
 
 use kernel_std::math::Vec3;
-use kernel_std::{Grid, Slots, Wave};
+use kernel_std::{Grid, Slots, Wave, WaveArg};
+use tracer::NONE;
+use tracer::Variant;
+use tracer::bsdf::{Bsdf, Layer};
+use tracer::geometry::{Hit, Leaf};
+use tracer::light::{self, Receiver};
+use tracer::material::{Material, Shading, Wanted};
+use tracer::sampler::Sampler;
+use tracer::sampling::mis_weight;
+use tracer::surface::Surface;
 
+use super::JobArg;
 use super::path::add_radiance;
 use super::{Job, Path, RAYS, SHADOWS, ShadowRay, State, plane};
-use crate::NONE;
-use crate::bsdf::{Bsdf, Layer};
-use crate::geometry::{Hit, Leaf};
-use crate::light::{self, Receiver};
-use crate::material::{Material, Shading};
-use crate::sampler::Sampler;
-use crate::sampling::mis_weight;
-use crate::surface::Surface;
+
+family! {
+    /// Shades each hit, queues its shadow rays, and queues or frees its path.
+    #[uses(LAYERS, MATERIAL_GRAPHS, SKY_GRAPH)]
+    #[registers(128, LAYERED: 128, EXTENDED: 168)]
+    pub static SHADE_SURFACE = |grid, wave: WaveArg, job: JobArg| {
+        run::<F>(grid, wave, &job);
+    };
+}
 
 /// The sampler's dimensions at a surface, from the first that is its own. A light's share of the
 /// sample depends on neither, so it takes the same two of the sampler's twin.
 const DIRECTION: u32 = 0;
-/// Its second coordinate picks the layer of an extended material.
+/// Its second coordinate picks the layer of a material that has several.
 const ROULETTE: u32 = 1;
 const DIMENSIONS: u32 = 2;
 
@@ -36,58 +47,61 @@ pub struct Shaded {
 /// Shades a hit, and moves the path on. It hands up to two shadow rays to `cast`, whose light follows
 /// the emission in that order.
 #[inline(always)]
-pub fn shade_surface<const GRAPHS: bool>(
+pub fn shade_surface<F: Variant>(
     job: &Job,
     slots: Slots,
     path: &mut Path,
     hit: Hit,
     mut cast: impl FnMut(ShadowRay),
 ) -> Shaded {
-    let (scene, vertex, outgoing) = (&job.scene, path.segment.vertex(), -path.segment.direction);
+    let scene = &job.scene;
+    let vertex = path.segment.vertex();
+    let outgoing = -path.segment.direction;
     let surface = Surface::new(&scene.geometry, hit);
-    let wanted = if vertex > job.bounces { Material::EMISSION } else { Material::ALL };
-    let mut shading = Shading::new::<GRAPHS>(scene, &surface, -outgoing, wanted);
+    let wanted = if vertex > job.bounces { Wanted::EMISSION } else { Wanted::ALL };
+    let mut shading = Shading::new::<F>(scene, &surface, -outgoing, wanted);
     let mut side = surface.side_normal(outgoing);
-    if shading.normal.dot(side) < 0.0 {
-        shading.normal = -shading.normal;
+    let values = &mut shading.values;
+    if values.normal.dot(side) < 0.0 {
+        values.normal = -values.normal;
     }
     if (vertex == 0) & (slots.planes == plane::ALL) {
         let depth = (surface.position - path.segment.origin).length();
-        slots.set(plane::ALBEDO, path.segment.slot, shading.values.base_color.xyz().extend(1.0));
-        slots.set(plane::NORMAL_AND_DEPTH, path.segment.slot, shading.normal.extend(depth));
+        slots.set(plane::ALBEDO, path.segment.slot, values.base_color.extend(1.0));
+        slots.set(plane::NORMAL_AND_DEPTH, path.segment.slot, values.normal.extend(depth));
     }
-    if (vertex == 0) & (job.flags & Job::IRRADIANCE != 0) {
-        shading.whiten();
-    }
+    let is_white = (vertex == 0) & (job.flags & Job::IRRADIANCE != 0);
     let from_front = side == surface.geometric_normal;
-    if GRAPHS && !from_front && shading.extras.halvings != Vec3::ZERO {
+    if is_white {
+        values.emission = Vec3::ZERO;
+    } else if F::LAYERS && !from_front && shading.flags & Material::VOLUME != 0 {
         let distance = (surface.position - path.segment.origin).length();
-        path.history.throughput *= shading.extras.transmittance(distance);
+        path.history.throughput *= surface.material_in(scene).transmittance(distance);
     }
 
-    let emitted = emitted(job, path, &surface, shading.values.emission);
+    let emitted = emitted(job, path, &surface, values.emission);
     let mut shaded = Shaded { emitted, continues: false };
     if vertex > job.bounces {
         return shaded;
     }
-    let bsdf = if GRAPHS {
-        let u = path.sampler().point(dimension(path, ROULETTE)).y;
-        let layer = Layer::pick(scene, &shading, outgoing, from_front, u);
+    let mut bsdf = Bsdf::lambert(values.normal, Vec3::ONE);
+    if !is_white {
+        let u = if F::LAYERS { path.sampler().point(dimension(path, ROULETTE)).y } else { 0.0 };
+        let layer = Layer::<F>::pick(scene, &shading, outgoing, from_front, u);
         path.history.throughput *= layer.weight;
         side = if layer.crosses { -side } else { side };
-        layer.bsdf
-    } else {
-        Bsdf::new(&shading, outgoing, scene.ggx_albedo)
-    };
+        bsdf = layer.bsdf;
+    }
     if bsdf.is_black() {
         return shaded;
     }
-    (path.segment.origin, path.history.normal) = (surface.ray_origin(side), bsdf.normal);
+    path.segment.origin = surface.ray_origin(side);
+    path.history.normal = bsdf.view.normal;
     if scene.lights.any() & job.counts_light_at(vertex) {
         let count = scene.lights.picks();
         for turn in 0..count {
             let sampler = path.sampler().twin().branch(turn, count);
-            if let Some(shadow_ray) = connect::<GRAPHS>(job, path, &bsdf, side, sampler) {
+            if let Some(shadow_ray) = connect::<F>(job, path, &bsdf, side, sampler) {
                 cast(shadow_ray);
             }
         }
@@ -105,8 +119,9 @@ fn emitted(job: &Job, path: &Path, surface: &Surface, radiance: Vec3) -> Vec3 {
     if radiance == Vec3::ZERO || dark_side || (vertex > 0 && !job.counts_light_at(vertex - 1)) {
         return Vec3::ZERO;
     }
-    let (mut weight, rank, first) =
-        (1.0, surface.attributes.triangle.emitter, surface.instance.first_emitter);
+    let mut weight = 1.0;
+    let rank = surface.attributes.triangle.emitter;
+    let first = surface.instance.first_emitter;
     if (vertex > 0) & (rank != NONE) & (first != NONE) {
         let receiver = path.receiver();
         let light_pdf = job.scene.lights.emitter_pdf(
@@ -128,15 +143,15 @@ fn emitted(job: &Job, path: &Path, surface: &Surface, radiance: Vec3) -> Vec3 {
 /// Next-event estimation. A direction into the triangle gets no light, whatever the shading normal
 /// says, so none leaks through a thin wall.
 #[inline(always)]
-fn connect<const GRAPHS: bool>(
+fn connect<F: Variant>(
     job: &Job,
     path: &Path,
-    bsdf: &Bsdf,
+    bsdf: &Bsdf<F>,
     side: Vec3,
     sampler: Sampler,
 ) -> Option<ShadowRay> {
     let receiver: Receiver = path.receiver();
-    let light = light::sample::<GRAPHS>(&job.scene, &receiver, sampler, dimension(path, DIRECTION));
+    let light = light::sample::<F>(&job.scene, &receiver, sampler, dimension(path, DIRECTION));
     if light.weighted_radiance == Vec3::ZERO || side.dot(light.direction) <= 0.0 {
         return None;
     }
@@ -154,7 +169,7 @@ fn connect<const GRAPHS: bool>(
 
 /// Picks the next direction and plays Russian roulette. Returns whether the path goes on.
 #[inline(always)]
-fn scatter(path: &mut Path, bsdf: &Bsdf, side: Vec3) -> bool {
+fn scatter<F: Variant>(path: &mut Path, bsdf: &Bsdf<F>, side: Vec3) -> bool {
     let direction = bsdf.sample(path.sampler().point(dimension(path, DIRECTION)));
     let scatter = bsdf.evaluate(direction);
     if !((side.dot(direction) > 0.0) & (scatter.pdf_solid_angle > 0.0)) {
@@ -169,7 +184,8 @@ fn scatter(path: &mut Path, bsdf: &Bsdf, side: Vec3) -> bool {
         }
         throughput *= 1.0 / survival;
     }
-    (path.history.throughput, path.history.pdf_solid_angle) = (throughput, scatter.pdf_solid_angle);
+    path.history.throughput = throughput;
+    path.history.pdf_solid_angle = scatter.pdf_solid_angle;
     path.segment.direction = direction;
     path.segment.sample_and_vertex += 1;
     true
@@ -181,17 +197,18 @@ fn dimension(path: &Path, at_surface: u32) -> u32 {
     1 + path.segment.vertex() * DIMENSIONS + at_surface
 }
 
-/// The stage in split mode.
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, job: &Job) {
+fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
     let state = State::of(wave);
     grid.for_each_placed(
         wave.queues,
         #[inline(always)]
         |index| {
             let place = wave.path(index);
-            let (mut path, hit, mut cast) = (state.paths.get(place), state.hits.get(place), 0);
-            let Shaded { emitted, continues } = shade_surface::<GRAPHS>(
+            let mut path = state.paths.get(place);
+            let hit = state.hits.get(place);
+            let mut cast = 0;
+            let Shaded { emitted, continues } = shade_surface::<F>(
                 job,
                 wave.slots,
                 &mut path,

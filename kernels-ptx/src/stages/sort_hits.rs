@@ -1,12 +1,18 @@
 //! Sends each traced path to the stage that shades what it found.
 
-use kernel_std::{Grid, Wave};
+use kernel_std::{Grid, Wave, WaveArg, kernel};
 
 use super::{HITS, MISSES, State};
 
-/// The stage in split mode.
+kernel! {
+    /// Moves each traced path to [`HITS`] or to [`MISSES`].
+    pub static SORT_HITS = |grid, wave: WaveArg| {
+        run(grid, wave);
+    };
+}
+
 #[inline(always)]
-pub fn kernel(grid: Grid, wave: Wave) {
+fn run(grid: Grid, wave: Wave) {
     let state = State::of(wave);
     grid.for_each_routed(
         wave.queues,

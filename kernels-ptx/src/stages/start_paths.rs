@@ -2,13 +2,21 @@
 
 use bytemuck::Zeroable;
 use kernel_std::math::{Vec3, Vec4, vec3};
-use kernel_std::{Grid, Slots, Wave};
+use kernel_std::{Grid, Slots, Wave, WaveArg, kernel};
+use tracer::geometry::Hit;
+use tracer::sampler::Sampler;
+use tracer::surface::Surface;
 
+use super::JobArg;
 use super::path::{History, Segment};
 use super::{Job, Path, RAYS, State, plane};
-use crate::geometry::Hit;
-use crate::sampler::Sampler;
-use crate::surface::Surface;
+
+kernel! {
+    /// Starts a path for each free slot, and appends it to [`RAYS`].
+    pub static START_PATHS = |grid, wave: WaveArg, job: JobArg| {
+        run(grid, wave, &job);
+    };
+}
 
 /// What a sample holds before it has any light.
 pub(super) const DARK_SAMPLE: Vec4 = Vec3::ZERO.extend(1.0);
@@ -42,9 +50,8 @@ pub fn start_path(job: &Job, slots: Slots, slot: u32) -> (Path, Hit) {
     (Path { segment, history: History { throughput, key: sampler.key, ..History::zeroed() } }, hit)
 }
 
-/// The stage in split mode.
 #[inline(always)]
-pub fn kernel(grid: Grid, wave: Wave, job: &Job) {
+fn run(grid: Grid, wave: Wave, job: &Job) {
     let state = State::of(wave);
     grid.for_each_placed(
         wave.queues,

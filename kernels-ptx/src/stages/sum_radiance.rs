@@ -1,17 +1,24 @@
 //! Adds finished samples to the film, one at a time in sample order.
 
 use kernel_std::math::{Vec4, vec4};
-use kernel_std::{Batch, Film, Grid};
+use kernel_std::{Batch, Film, FilmArg, Grid, kernel};
 
 use super::plane;
 use super::start_paths::DARK_SAMPLE;
-use crate::sum::add_sample;
+use crate::film::add_sample;
+
+kernel! {
+    /// Adds a batch's samples to the film.
+    pub static SUM_RADIANCE = |grid, film: FilmArg| {
+        run(grid, film);
+    };
+}
 
 /// Sums each plane of each pixel. A value that is not finite, or would make the sum overflow, is
 /// left out. Where that is a sample's radiance, the sample is counted as dropped and weighs as a dark
 /// one.
 #[inline(always)]
-pub fn kernel(grid: Grid, film: Film) {
+fn run(grid: Grid, film: Film) {
     let Film { slots, sums, dropped } = film;
     let Batch { tile, chunk, .. } = slots.batch;
     assert!(4 * slots.planes <= tile.pass_stride, "a pixel of the film is too small for a sample");

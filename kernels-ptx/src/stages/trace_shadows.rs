@@ -1,53 +1,74 @@
 //! Adds the light of each shadow ray that is free.
 
-use kernel_std::{Grid, Warp, Wave, Worker};
+use core::marker::PhantomData;
 
+use kernel_std::{Grid, Warp, Wave, WaveArg, Worker};
+use tracer::Scene;
+use tracer::Variant;
+use tracer::geometry::{Query, Stack, Traversal};
+
+use super::JobArg;
 use super::intersect::REFILL_BELOW;
 use super::path::{Records, add_radiance};
 use super::{SHADOWS, ShadowRay, State};
-use crate::Scene;
-use crate::geometry::{Query, Stack, Walk};
 
-/// The stage in split mode.
+family! {
+    /// Traces one of the queues of [`SHADOWS`].
+    #[uses(ALPHA_GRAPHS)]
+    #[registers(80, EXTENDED: 128)]
+    pub static TRACE_SHADOWS = |grid, wave: WaveArg, job: JobArg| {
+        run::<F>(grid, wave, &job.scene);
+    };
+}
+
 #[inline(always)]
-pub fn kernel<const GRAPHS: bool>(grid: Grid, wave: Wave, scene: &Scene) {
+fn run<F: Variant>(grid: Grid, wave: Wave, scene: &Scene) {
     let rays = State::of(wave).shadow_rays(wave.refill.input - SHADOWS[0].0);
     let stack = &mut Stack::default();
     grid.drive(
         REFILL_BELOW,
-        &mut Lane::<GRAPHS> { wave, rays, scene, stack, place: 0, walk: Walk::idle() },
+        &mut Lane::<F> {
+            wave,
+            rays,
+            scene,
+            stack,
+            place: 0,
+            traversal: Traversal::idle(),
+            variant: PhantomData,
+        },
     );
 }
 
-struct Lane<'a, 'w, 's, const GRAPHS: bool> {
+struct Lane<'a, 'w, 's, F> {
     wave: Wave<'w>,
     rays: Records<'w, ShadowRay, 3>,
     scene: &'a Scene<'s>,
     stack: &'a mut Stack,
     place: u32,
-    walk: Walk<GRAPHS>,
+    traversal: Traversal,
+    variant: PhantomData<F>,
 }
 
-impl<const GRAPHS: bool> Worker for Lane<'_, '_, '_, GRAPHS> {
+impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
     #[inline(always)]
     fn begin(&mut self, index: u32) {
         self.place = self.wave.path(index);
-        self.walk = Walk::new(&self.rays.get(self.place).ray());
+        self.traversal = Traversal::new(&self.rays.get(self.place).ray());
     }
 
     #[inline(always)]
     fn is_busy(&self) -> bool {
-        self.walk.is_busy()
+        self.traversal.is_busy()
     }
 
     #[inline(always)]
     fn step(&mut self, warp: Warp) {
-        self.walk.step(self.scene, warp, self.stack, Query::Any);
+        self.scene.step::<F>(&mut self.traversal, warp, self.stack, Query::Any);
     }
 
     #[inline(always)]
     fn end(&mut self) {
-        if self.walk.hit.is_miss() {
+        if self.traversal.hit.is_miss() {
             let shadow_ray = self.rays.get(self.place);
             add_radiance(self.wave.slots, shadow_ray.slot, shadow_ray.radiance);
         }

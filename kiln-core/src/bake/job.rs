@@ -13,7 +13,7 @@ use super::settings::{BakeSettings, HighToLow};
 use crate::Result;
 use crate::job::finisher::Finisher;
 use crate::job::kind::{JobSpec, Layer, PreparedJob, Session, Sums};
-use crate::trace::tracer;
+use crate::trace::pipeline;
 
 /// A bake as it was asked for.
 pub(crate) struct BakeSpec<'a> {
@@ -120,7 +120,7 @@ impl<'a> JobSpec for BakeSpec<'a> {
             return Choice::because(Mode::Mega, device, "each of these passes is one kernel");
         }
         let texels = settings.size.map(u64::from).iter().product();
-        tracer::choose(settings.mode, device, budget, &self.scene, texels)
+        pipeline::choose(settings.mode, device, budget, &self.scene, texels)
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {

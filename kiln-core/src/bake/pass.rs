@@ -5,9 +5,9 @@
 //! names each match to extend, and they are all in this file.
 
 use device_api::EvalArgs;
-use kernels_ptx::bake::{BakeArg, Texel, surface_value};
-use kernels_ptx::entries;
-use scene::Extended;
+use kernels_ptx::Family;
+use kernels_ptx::bake::surface_value::Value;
+use kernels_ptx::bake::{self, BakeArg, Texel};
 use scene::glam::{DVec3, Vec3, vec3};
 
 use super::options::{Green, IdSource, LightPaths, NormalSpace, PassOptions};
@@ -52,19 +52,19 @@ passes! {
     /// The cosine-weighted share of rays that meet nothing.
     AmbientOcclusion: "ao", Data, 256, AmbientOcclusion, Mean, Some(GlbMap::Occlusion);
     /// The shading normal, as `n / 2 + ½`.
-    Normal: "normal", Data, 16, SurfaceValue(surface_value::NORMAL), Direction, Some(GlbMap::Normal);
+    Normal: "normal", Data, 16, SurfaceValue(Value::Normal), Direction, Some(GlbMap::Normal);
     /// The world position at the texel's centre.
-    Position: "position", Data, 1, SurfaceValue(surface_value::POSITION), Position, None;
+    Position: "position", Data, 1, SurfaceValue(Value::Position), Position, None;
     /// The first UV set at the texel's centre.
-    Uv: "uv", Data, 1, SurfaceValue(surface_value::UV), Uv, None;
+    Uv: "uv", Data, 1, SurfaceValue(Value::Uv), Uv, None;
     /// The base colour.
-    Albedo: "albedo", Color, 16, SurfaceValue(surface_value::ALBEDO), Mean, None;
+    Albedo: "albedo", Color, 16, SurfaceValue(Value::Albedo), Mean, None;
     /// The perceptual roughness.
-    Roughness: "roughness", Data, 16, SurfaceValue(surface_value::ROUGHNESS), Mean, None;
+    Roughness: "roughness", Data, 16, SurfaceValue(Value::Roughness), Mean, None;
     /// The metalness.
-    Metallic: "metallic", Data, 16, SurfaceValue(surface_value::METALLIC), Mean, None;
+    Metallic: "metallic", Data, 16, SurfaceValue(Value::Metallic), Mean, None;
     /// The emitted radiance.
-    Emit: "emit", Color, 16, SurfaceValue(surface_value::EMISSION), Mean, None;
+    Emit: "emit", Color, 16, SurfaceValue(Value::Emission), Mean, None;
     /// The irradiance over π: a lightmap.
     Diffuse: "diffuse", Color, 512, Irradiance, Mean, None;
     /// The radiance that leaves along the normal.
@@ -78,7 +78,7 @@ passes! {
     /// The mean curvature: ½ is flat, more is convex and less is concave.
     Curvature: "curvature", Data, 64, Curvature, SignedRatio, None;
     /// A flat colour for each material or object.
-    Id: "id", Data, 1, SurfaceValue(surface_value::INDICES), IdColor, None;
+    Id: "id", Data, 1, SurfaceValue(Value::Indices), IdColor, None;
 }
 
 /// A row of the table.
@@ -96,8 +96,8 @@ struct PassInfo {
 /// What gives the samples of a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kernel {
-    /// A value read off the surface, by a constant of [`surface_value`].
-    SurfaceValue(u32),
+    /// A value read off the surface, with no ray.
+    SurfaceValue(Value),
     AmbientOcclusion,
     BentNormal,
     Thickness,
@@ -143,13 +143,11 @@ pub(super) enum Visibility {
     Scene,
 }
 
-pub(super) type BakeKernel<O, P> = kernel_std::Kernel<EvalArgs<Texel, O, P>>;
-
 /// How a device evaluates a pass.
 #[derive(Clone, Copy)]
 pub(super) enum Method {
     /// With one kernel, and its [`BakeArg::value`].
-    Kernel(&'static BakeKernel<f32, BakeArg>, u32),
+    Kernel(&'static Family<EvalArgs<Texel, f32, BakeArg>>, u32),
     /// With the path tracer. It takes no bounce if only direct light is wanted.
     Paths { gather: Gather, is_direct_only: bool },
 }
@@ -206,27 +204,17 @@ impl BakePass {
     }
 
     pub(super) fn traces_paths(self) -> bool {
-        matches!(self.method(Extended::default(), LightPaths::default()), Method::Paths { .. })
+        matches!(self.method(LightPaths::default()), Method::Paths { .. })
     }
 
-    pub(super) fn method(self, extended: Extended, light: LightPaths) -> Method {
-        let shapes = extended.alpha || extended.normal;
-        let pick =
-            |is_extended, plain, full| Method::Kernel(if is_extended { full } else { plain }, 0);
+    pub(super) fn method(self, light: LightPaths) -> Method {
         match self.info().kernel {
-            Kernel::SurfaceValue(value) if extended.materials => {
-                Method::Kernel(&entries::SURFACE_VALUE_EXTENDED, value)
-            }
-            Kernel::SurfaceValue(value) => Method::Kernel(&entries::SURFACE_VALUE, value),
-            Kernel::AmbientOcclusion => {
-                pick(shapes, &entries::AMBIENT_OCCLUSION, &entries::AMBIENT_OCCLUSION_EXTENDED)
-            }
-            Kernel::BentNormal => {
-                pick(shapes, &entries::BENT_NORMAL, &entries::BENT_NORMAL_EXTENDED)
-            }
-            Kernel::Thickness => pick(shapes, &entries::THICKNESS, &entries::THICKNESS_EXTENDED),
-            Kernel::Curvature => pick(shapes, &entries::CURVATURE, &entries::CURVATURE_EXTENDED),
-            Kernel::Shadow => pick(extended.any(), &entries::SHADOW, &entries::SHADOW_EXTENDED),
+            Kernel::SurfaceValue(value) => Method::Kernel(&bake::SURFACE_VALUE, value as u32),
+            Kernel::AmbientOcclusion => Method::Kernel(&bake::AMBIENT_OCCLUSION, 0),
+            Kernel::BentNormal => Method::Kernel(&bake::BENT_NORMAL, 0),
+            Kernel::Thickness => Method::Kernel(&bake::THICKNESS, 0),
+            Kernel::Curvature => Method::Kernel(&bake::CURVATURE, 0),
+            Kernel::Shadow => Method::Kernel(&bake::SHADOW, 0),
             Kernel::Irradiance => Method::Paths {
                 gather: match light {
                     LightPaths::Direct | LightPaths::Both => Gather::Irradiance,

@@ -8,13 +8,14 @@ use device_api::{
 };
 use kernel_std::math::Vec4;
 use kernel_std::{Input, Plain};
+use kernels_ptx::PTX;
 use kernels_ptx::bake::project::{ProjectionArg, Swept};
-use kernels_ptx::bake::{BakeArg, Part, Patch, Texel, space};
-use kernels_ptx::{PTX, entries};
-use scene::{DeviceScene, Extended, Scene};
+use kernels_ptx::bake::{BakeArg, DISCOUNT_MISSES, PROJECT, Part, Patch, Texel, space};
+use scene::{DeviceScene, Scene};
+use tracer::Features;
 
 use super::options::NormalSpace;
-use super::pass::{BakeKernel, Method};
+use super::pass::Method;
 use super::prepare::PreparedBake;
 use super::prepare::params::PassParams;
 use super::prepare::records::{Records, whole_patches};
@@ -22,8 +23,8 @@ use super::settings::BakeSettings;
 use crate::job::kind::Session;
 use crate::job::range::WorkRange;
 use crate::trace::film_layout::{FilmLayout, Plane};
+use crate::trace::pipeline::Tracer;
 use crate::trace::source::PathSource;
-use crate::trace::tracer::Tracer;
 
 /// The most records on a device at once: enough to keep any GPU busy, in a few hundred MiB.
 const MOST_TILE_RECORDS: u32 = 1 << 22;
@@ -53,15 +54,11 @@ pub(super) fn film_layout() -> FilmLayout {
     FilmLayout::with([Plane::Combined])
 }
 
-fn projection(extended: Extended) -> &'static BakeKernel<Texel, ProjectionArg> {
-    if extended.alpha { &entries::PROJECT_EXTENDED } else { &entries::PROJECT }
-}
-
 /// A bake on a device. It allocates only when it is made.
 pub(super) struct BakeSession<'a> {
     device: &'a dyn Device,
     bake: &'a PreparedBake<'a>,
-    extended: Extended,
+    features: Features,
     module: Module,
     workspace: Option<(Mode, Workspace)>,
     scene: DeviceScene,
@@ -82,17 +79,17 @@ pub(super) struct BakeSession<'a> {
 impl<'a> BakeSession<'a> {
     /// The kernels that a bake needs, which can be loaded while it is being prepared.
     pub(super) fn kernels(scene: &Scene, settings: &BakeSettings, mode: Mode) -> KernelSet {
-        let extended = scene.extended();
+        let features = scene.features();
         let mut set = if settings.traces_paths() {
-            Tracer { mode, extended }.kernels()
+            Tracer { mode, features }.kernels()
         } else {
             KernelSet::new(PTX)
         };
         if settings.high_to_low.is_some() {
-            set = set.with(projection(extended)).with(&entries::DISCOUNT_MISSES);
+            set = set.with(PROJECT.pick(features)).with(&DISCOUNT_MISSES);
         }
-        settings.passes.iter().fold(set, |set, pass| match pass.method(extended, settings.light) {
-            Method::Kernel(entry, _) => set.with(entry),
+        settings.passes.iter().fold(set, |set, pass| match pass.method(settings.light) {
+            Method::Kernel(family, _) => set.with(family.pick(features)),
             Method::Paths { .. } => set,
         })
     }
@@ -115,7 +112,7 @@ impl<'a> BakeSession<'a> {
             texels + film_layout().pixel_bytes() as usize + room.per_record * size_of::<Patch>();
         needs.bytes_per_item = record as u64;
         needs.most_tile_items = Some(MOST_TILE_RECORDS);
-        let tracer = Tracer { mode, extended: bake.scene.extended() };
+        let tracer = Tracer { mode, features: bake.scene.features() };
         needs.workspace =
             bake.settings.traces_paths().then(|| tracer.workspace(device, film_layout()));
         needs
@@ -142,7 +139,7 @@ impl<'a> BakeSession<'a> {
         Ok(Self {
             device,
             bake,
-            extended: bake.scene.extended(),
+            features: bake.scene.features(),
             module,
             workspace: plan.workspace.map(workspace).transpose()?,
             scene: bake.packed.upload(device)?,
@@ -204,7 +201,7 @@ impl<'a> BakeSession<'a> {
             extrusion: high.extrusion,
             padding: 0,
         };
-        let kernel = self.module.function(projection(self.extended))?;
+        let kernel = self.module.function(PROJECT.pick(self.features))?;
         let ray = sample >> pass.projection_shift;
         let rays = Samples::fresh(ray..ray + 1);
         let job = ShaderEval::new(&kernel, &self.texels, moved, job, 0..items, rays);
@@ -219,7 +216,7 @@ impl<'a> BakeSession<'a> {
         let samples = (done / items) as u32;
         let end = (done % items) as u32;
         let swept = Plain(Swept { start: group.ahead, samples, end });
-        let kernel = self.module.function(&entries::DISCOUNT_MISSES)?;
+        let kernel = self.module.function(&DISCOUNT_MISSES)?;
         kernel.launch(&mut *queue, group.len(), (moved.input(), self.sums.output(), swept))?;
         queue.fence()
     }
@@ -235,9 +232,9 @@ impl<'a> BakeSession<'a> {
         let samples = group.sweep();
         let texels = self.projected.as_ref().unwrap_or(&self.texels);
         let settings = self.bake.settings;
-        match pass.pass.method(self.extended, settings.light) {
-            Method::Kernel(entry, value) => {
-                let kernel = self.module.function(entry)?;
+        match pass.pass.method(settings.light) {
+            Method::Kernel(family, value) => {
+                let kernel = self.module.function(family.pick(self.features))?;
                 let arg = BakeArg { value, ..arg };
                 let job = ShaderEval::new(&kernel, texels, &self.sums, arg, items, samples);
                 self.device.shader_eval(job, watch)
@@ -247,7 +244,7 @@ impl<'a> BakeSession<'a> {
                 let source =
                     PathSource::Texels { texels: texels.input(), patches: arg.patches, gather };
                 let bounces = if is_direct_only { 0 } else { settings.bounces };
-                let tracer = Tracer { mode: *mode, extended: self.extended };
+                let tracer = Tracer { mode: *mode, features: self.features };
                 let pipeline =
                     tracer.pipeline(&self.module, source.job(arg.scene, arg.seed, bounces))?;
                 let floats = film_layout().pixel_floats();

@@ -7,11 +7,12 @@ use bytemuck::Pod;
 use device_api::{Device, EvalArgs, KernelSet, MemDesc, Mode, Plan, Watch};
 use kernel_std::math::Vec4;
 use kernel_std::{Arg, Kernel};
-use kernels_ptx::entries::{GRAPH_ON_SKY, GRAPH_ON_SQUARE};
-use kernels_ptx::graph::records::CanvasArg;
-use kernels_ptx::{PTX, SceneArg};
+use kernels_ptx::PTX;
+use kernels_ptx::graph::CanvasArg;
+use kernels_ptx::graph::{GRAPH_ON_SKY, GRAPH_ON_SQUARE};
 use scene::graph::{Shader, Type};
 use scene::{EnvironmentMap, PackedShader};
+use tracer::SceneArg;
 
 use super::batches::Batches;
 use crate::limits::check_size;

@@ -7,11 +7,11 @@ use device_api::{
     Budget, Buffer, Device, EvalArgs, Function, KernelSet, MemDesc, Outcome, Plan, Samples,
     ShaderEval, Watch,
 };
-use kernel_std::{Kernel, Plain};
+use kernel_std::Plain;
 use kernels_ptx::PTX;
-use kernels_ptx::entries::{ANY_HITS, ANY_HITS_EXTENDED, CLOSEST_HITS, CLOSEST_HITS_EXTENDED};
-use kernels_ptx::query::{Hit, Ray, TargetArg};
+use kernels_ptx::query::{ANY_HITS, CLOSEST_HITS, Hit, Ray, TargetArg};
 use scene::{LiveScene, Scene};
+use tracer::Features;
 
 use super::batches::Batches;
 use crate::Result;
@@ -50,19 +50,17 @@ pub struct RayQueries<'d> {
 }
 
 struct Kernels {
-    has_graphs: bool,
+    features: Features,
     closest: Function<EvalArgs<Ray, Hit, TargetArg>>,
     any: Function<EvalArgs<Ray, u32, TargetArg>>,
 }
 
 impl Kernels {
-    fn load(device: &dyn Device, has_graphs: bool) -> Result<Self> {
-        let (closest, any): (&Kernel<_>, &Kernel<_>) = match has_graphs {
-            true => (&CLOSEST_HITS_EXTENDED, &ANY_HITS_EXTENDED),
-            false => (&CLOSEST_HITS, &ANY_HITS),
-        };
+    fn load(device: &dyn Device, features: Features) -> Result<Self> {
+        let closest = CLOSEST_HITS.pick(features);
+        let any = ANY_HITS.pick(features);
         let module = device.load(&KernelSet::new(PTX).with(closest).with(any))?;
-        Ok(Self { has_graphs, closest: module.function(closest)?, any: module.function(any)? })
+        Ok(Self { features, closest: module.function(closest)?, any: module.function(any)? })
     }
 }
 
@@ -88,7 +86,7 @@ impl<'d> RayQueries<'d> {
         memory_limit: Option<u64>,
     ) -> Result<Self> {
         let (kernels, scene) =
-            overlap(|| Kernels::load(device, scene.extended().alpha), || LiveScene::new(scene));
+            overlap(|| Kernels::load(device, scene.features()), || LiveScene::new(scene));
         let mut queries = Self {
             device,
             scene: scene?,
@@ -109,8 +107,8 @@ impl<'d> RayQueries<'d> {
     pub fn update(&mut self, scene: &Scene) -> Result<u64> {
         self.scene.repack(scene)?;
         self.target = None;
-        if scene.extended().alpha != self.kernels.has_graphs {
-            self.kernels = Kernels::load(self.device, !self.kernels.has_graphs)?;
+        if scene.features() != self.kernels.features {
+            self.kernels = Kernels::load(self.device, scene.features())?;
         }
         self.upload()
     }

@@ -1,8 +1,8 @@
 //! The example's textures and sky.
 
 use kernel_std::math::{Vec2, Vec3, Vec4, pow, saturate, sin_cos_turns, vec2, vec3, vec4};
-use kernels_ptx::light::Sky;
 use scene::{Environment, EnvironmentMap, Image, Pixels};
+use tracer::light::Sky;
 
 /// The centres of a grid's cells in the unit square, row by row.
 fn centres(width: u32, height: u32) -> impl Iterator<Item = Vec2> {

@@ -1,6 +1,6 @@
 //! Exposure, tone mapping and encoding, for formats of limited range.
 
-use kernels_ptx::stages::convert_film::Look;
+use kernels_ptx::film::Look;
 
 use super::picture::Content;
 

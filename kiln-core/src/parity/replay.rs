@@ -5,13 +5,14 @@ use std::fmt;
 use device_api::parity::{self, Step};
 use device_api::{Device, Mode, Module};
 use kernels_ptx::stages::{JobArg, State};
-use scene::{DeviceScene, Extended, Scene};
+use scene::{DeviceScene, Scene};
+use tracer::Features;
 
 use crate::error::require;
 use crate::job::kind::JobSpec;
 use crate::render::job::{PreparedRender, RenderSpec};
 use crate::trace::film_layout::{FilmLayout, Plane};
-use crate::trace::tracer::Tracer;
+use crate::trace::pipeline::Tracer;
 use crate::{RenderSettings, Result, limits};
 
 /// What one stage made of a path. It prints as a line, with one more for each record.
@@ -113,7 +114,7 @@ fn records(state: State) -> Vec<Option<String>> {
 pub(super) struct Replayer<'d> {
     device: &'d dyn Device,
     modules: Vec<(Mode, Module)>,
-    extended: Extended,
+    features: Features,
     layout: FilmLayout,
     job: JobArg,
     _scene: DeviceScene,
@@ -125,11 +126,11 @@ impl<'d> Replayer<'d> {
         render: &PreparedRender,
         modes: &[Mode],
     ) -> Result<Self> {
-        let extended = render.extended;
-        let load = |&mode| Ok((mode, device.load(&Tracer { mode, extended }.kernels())?));
+        let features = render.features;
+        let load = |&mode| Ok((mode, device.load(&Tracer { mode, features }.kernels())?));
         let modules = modes.iter().map(load).collect::<Result<_>>()?;
         let (scene, job) = render.upload(device)?;
-        Ok(Self { device, modules, extended, layout: render.layout(), job, _scene: scene })
+        Ok(Self { device, modules, features, layout: render.layout(), job, _scene: scene })
     }
 
     pub(super) fn replay(
@@ -140,7 +141,7 @@ impl<'d> Replayer<'d> {
         sample: u32,
     ) -> Result<Vec<Step>> {
         let (_, module) = self.modules.iter().find(|it| it.0 == mode).expect("the mode was loaded");
-        let tracer = Tracer { mode, extended: self.extended };
+        let tracer = Tracer { mode, features: self.features };
         let pipeline = tracer.pipeline(module, JobArg { bounces, ..self.job })?;
         let like = tracer.workspace(self.device.info(), self.layout);
         Ok(parity::replay(

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use device_api::{Buffer, Device, Function, MemDesc, Module, Task};
 use kernel_std::{ConversionArg, PixelFormat, Plain, Tile};
-use kernels_ptx::entries::CONVERT_FILM;
-use kernels_ptx::stages::convert_film::Look;
+use kernels_ptx::film::CONVERT_FILM;
+use kernels_ptx::film::Look;
 
 use super::pass::{RenderPass, RenderPassInfo};
 use super::settings::RenderSettings;

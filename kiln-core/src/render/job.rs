@@ -6,7 +6,8 @@ use device_api::{
 };
 use kernel_std::Tile;
 use kernels_ptx::stages::JobArg;
-use scene::{Camera, DeviceScene, Extended, PackOptions, Packed, Scene, ValidScene};
+use scene::{Camera, DeviceScene, PackOptions, Packed, Scene, ValidScene};
+use tracer::Features;
 
 use super::finish::RenderFinishing;
 use super::settings::RenderSettings;
@@ -14,7 +15,7 @@ use crate::job::finisher::Finisher;
 use crate::job::kind::{JobSpec, Layer, PreparedJob, Session, Sums};
 use crate::job::range::WorkRange;
 use crate::trace::film_layout::FilmLayout;
-use crate::trace::tracer::{self, Tracer};
+use crate::trace::pipeline::{self, Tracer};
 use crate::{Picture, Result};
 
 /// A render as it was asked for.
@@ -65,18 +66,18 @@ impl<'a> JobSpec for RenderSpec<'a> {
 
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
         let pixels = self.settings.tile().pixels();
-        tracer::choose(self.settings.tracing.mode, device, budget, &self.scene, pixels)
+        pipeline::choose(self.settings.tracing.mode, device, budget, &self.scene, pixels)
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {
-        Tracer { mode, extended: self.scene.extended() }.kernels()
+        Tracer { mode, features: self.scene.features() }.kernels()
     }
 
     fn prepare(&self) -> Result<Self::Prepared> {
         let packed = Packed::from_valid(self.scene, &PackOptions::default())?;
         let camera = self.camera.clone();
-        let extended = self.scene.extended();
-        Ok(PreparedRender { settings: self.settings, camera, extended, packed })
+        let features = self.scene.features();
+        Ok(PreparedRender { settings: self.settings, camera, features, packed })
     }
 }
 
@@ -84,7 +85,7 @@ impl<'a> JobSpec for RenderSpec<'a> {
 pub(crate) struct PreparedRender<'a> {
     settings: &'a RenderSettings,
     camera: Camera,
-    pub(crate) extended: Extended,
+    pub(crate) features: Features,
     packed: Packed,
 }
 
@@ -114,7 +115,7 @@ impl PreparedJob for PreparedRender<'_> {
         needs.scene = self.packed.buffers();
         needs.bytes_per_item = self.layout().pixel_bytes();
         needs.workspace =
-            Some(Tracer { mode, extended: self.extended }.workspace(device, self.layout()));
+            Some(Tracer { mode, features: self.features }.workspace(device, self.layout()));
         needs
     }
 
@@ -128,7 +129,7 @@ impl PreparedJob for PreparedRender<'_> {
         let (scene, job) = self.upload(device)?;
         let tile = self.settings.tile();
         let workspace = Workspace::new(device, plan.workspace.expect("a render asks for one"))?;
-        let pipeline = Tracer { mode, extended: self.extended }.pipeline(module, job)?;
+        let pipeline = Tracer { mode, features: self.features }.pipeline(module, job)?;
         let floats = plan.tile_items as usize * tile.pass_stride as usize;
         let film = Buffer::zeroed(device, "film", floats)?;
         Ok(Box::new(RenderSession { device, workspace, pipeline, film, tile, _scene: scene }))

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use kernel_std::math::Vec3;
-use kernels_ptx::stages::convert_film::{mean, pass};
+use kernels_ptx::film::convert::{mean, pass};
 use rayon::prelude::*;
 
 use crate::finish::picture::{AlphaMode, Window};

@@ -3,16 +3,16 @@
 use std::fmt;
 
 use device_api::{Budget, Device, Module, Needs, Outcome, Plan, Samples, Task, Watch, Workspace};
-use kernels_ptx::SceneArg;
-use kernels_ptx::entries::CONVERT_FILM;
+use kernels_ptx::film::CONVERT_FILM;
 use scene::{Camera, LiveScene, Scene};
+use tracer::SceneArg;
 
 use super::film::Film;
 use super::job::RenderSpec;
 use super::settings::RenderSettings;
 use crate::devices::threads::overlap;
 use crate::job::kind::JobSpec;
-use crate::trace::tracer::Tracer;
+use crate::trace::pipeline::Tracer;
 use crate::{Result, Tracing};
 
 /// A scene on a device, and a film that gathers its samples. The camera and the scene may change
@@ -75,7 +75,7 @@ impl<'d> Renderer<'d> {
     ) -> Result<Self> {
         let spec = RenderSpec::new(scene, settings)?;
         let mode = spec.choose(device.info(), Budget::of(device, memory_limit)).mode;
-        let tracer = Tracer { mode, extended: scene.extended() };
+        let tracer = Tracer { mode, features: scene.features() };
         let camera = settings.camera(scene)?;
         let (module, scene) = overlap(
             || device.load(&tracer.kernels().with(&CONVERT_FILM)),
@@ -175,8 +175,8 @@ impl<'d> Renderer<'d> {
     /// limit, the next run tries again.
     pub fn update(&mut self, scene: &Scene) -> Result<u64> {
         let camera = self.follows_scene.then(|| self.settings.camera(scene)).transpose()?;
-        let tracer = Tracer { extended: scene.extended(), ..self.tracer };
-        let is_other = tracer.extended != self.tracer.extended;
+        let tracer = Tracer { features: scene.features(), ..self.tracer };
+        let is_other = tracer.features != self.tracer.features;
         let module = is_other.then(|| self.film.device.load(&tracer.kernels())).transpose()?;
         self.scene.repack(scene)?;
         if let Some(module) = module {

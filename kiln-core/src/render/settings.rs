@@ -1,9 +1,9 @@
 //! What to render.
 
 use kernel_std::Tile;
-use kernels_ptx::SceneArg;
 use kernels_ptx::stages::JobArg;
 use scene::{Camera, Packed, Scene};
+use tracer::SceneArg;
 
 use super::pass::RenderPass;
 use crate::error::require;

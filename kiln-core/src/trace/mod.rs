@@ -2,6 +2,6 @@
 //! film, and its kernels as the schedulers take them.
 
 pub(crate) mod film_layout;
+pub(crate) mod pipeline;
 pub(crate) mod settings;
 pub(crate) mod source;
-pub(crate) mod tracer;

@@ -2,10 +2,10 @@
 
 use bytemuck::Zeroable;
 use kernel_std::{Input, Plain};
-use kernels_ptx::SceneArg;
 use kernels_ptx::bake::{Patch, Texel};
-use kernels_ptx::camera::Camera;
 use kernels_ptx::stages::{Job, JobArg};
+use tracer::SceneArg;
+use tracer::camera::Camera;
 
 /// What an item of a job stands for, and so where its paths start.
 #[derive(Clone, Copy)]

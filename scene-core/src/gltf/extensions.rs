@@ -1,32 +1,37 @@
 //! The extensions that Kiln reads.
 
-use super::schema::Document;
+use tracer::material::Input;
+
+use super::schema::{self, Document};
 use super::warnings::Warnings;
 use crate::error::{Error, Result, quoted};
 
-pub(crate) const SUPPORTED: &[&str] = &[
+/// Those that the table of material inputs does not name.
+const OTHERS: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
-    "KHR_materials_clearcoat",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_ior",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_specular",
-    "KHR_materials_transmission",
-    "KHR_materials_unlit",
-    "KHR_materials_volume",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
     "KHR_node_visibility",
     "KHR_texture_transform",
+    schema::EMISSIVE_STRENGTH,
+    schema::SPECULAR_GLOSSINESS,
+    schema::UNLIT,
+    schema::VOLUME,
 ];
+
+pub(crate) fn is_supported(extension: &str) -> bool {
+    let paths = Input::ALL.iter().filter_map(|input| input.row().gltf?.split_once('/'));
+    let of_inputs = paths.map(|(object, _)| object).filter(|object| object.starts_with("KHR_"));
+    of_inputs.chain(OTHERS.iter().copied()).any(|name| name == extension)
+}
 
 /// Refuses a file that requires any other, and warns of one that only uses it.
 pub(super) fn check(document: &Document, warnings: &Warnings) -> Result<()> {
-    let unknown = |name: &&String| !SUPPORTED.contains(&name.as_str());
+    let unknown = |name: &&String| !is_supported(name);
     let required = document.extensions_required.iter().filter(unknown);
     let required: Vec<_> = required.map(|name| quoted(name)).collect();
     if !required.is_empty() {

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::objects::Objects;
+use super::schema;
 use super::source::Source;
 use super::uv_sets::UvSets;
 use crate::error::{Result, Within, element, label};
@@ -39,7 +40,11 @@ impl UsedMaterials {
                 let uv_sets = match stored {
                     None => UvSets { stored: [0, 1], unpackings: [None; 2] },
                     Some(stored) => element(&document.materials, stored, "material")
-                        .map(|json| UvSets::new(document, json, primitive))
+                        .and_then(|json| {
+                            schema::Material::new(json)
+                                .and_then(|json| UvSets::new(document, &json, primitive))
+                                .within(|| label("material", stored, ""))
+                        })
                         .within(|| label("mesh", posed.mesh, &mesh.name))?,
                 };
                 let index = used.list.len();

@@ -2,6 +2,7 @@
 
 use super::packed_uvs::Unpacking;
 use super::schema::{self, Document};
+use crate::error::Result;
 
 #[derive(Clone, Copy)]
 pub(crate) struct UvSets {
@@ -17,15 +18,16 @@ impl UvSets {
         document: &Document,
         json: &schema::Material,
         first_user: &schema::Primitive,
-    ) -> Self {
-        let stored = choose(json);
+    ) -> Result<Self> {
+        let mut textures = json.textures()?;
+        let stored = choose(&textures);
+        textures.extend(json.get("occlusionTexture")?);
         let unpackings = stored.map(|set| {
-            let all = json.textures().chain(json.occlusion_texture.as_deref());
-            let on_set = all.filter(|info| info.uv_set() == set);
+            let on_set = textures.iter().filter(|info| info.uv_set() == set);
             let transforms = on_set.map(|info| &info.extensions.transform);
             Unpacking::find(document, first_user, set, transforms)
         });
-        Self { stored, unpackings }
+        Ok(Self { stored, unpackings })
     }
 
     /// The model's index for one of the file's sets.
@@ -35,8 +37,8 @@ impl UvSets {
 }
 
 /// Sets 0 and 1, but a higher set takes the place of one that the material does not use.
-fn choose(json: &schema::Material) -> [usize; 2] {
-    let used: Vec<_> = json.textures().map(schema::TextureInfo::uv_set).collect();
+fn choose(textures: &[schema::TextureInfo]) -> [usize; 2] {
+    let used: Vec<_> = textures.iter().map(schema::TextureInfo::uv_set).collect();
     let mut free = [1, 0].into_iter().filter(|set| !used.contains(set));
     let mut sets = [0, 1];
     for &set in used.iter().filter(|&&set| set > 1) {

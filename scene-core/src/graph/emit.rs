@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use kernels_ptx::graph::{Instruction, Op, REGISTERS, Reads};
+use tracer::graph::{Instruction, Op, REGISTERS, Reads};
 
 use super::definition::{Graph, NamedImage};
 use super::limits;

@@ -7,7 +7,7 @@ pub const NODES: u64 = 1 << 10;
 /// Distinct operations and constants, counted before the unused ones are dropped.
 pub const OPERATIONS: u64 = 1 << 14;
 /// Values that a program holds at once. Constants do not count.
-pub const REGISTERS: u64 = kernels_ptx::graph::REGISTERS as u64;
+pub const REGISTERS: u64 = tracer::graph::REGISTERS as u64;
 /// Stops of a ramp.
 pub const STOPS: u64 = 1 << 6;
 /// Octaves of a noise.

@@ -31,8 +31,6 @@ mod values;
 
 pub use definition::Graph;
 pub(crate) use definition::NamedImage;
-#[doc(hidden)]
-pub use kernels_ptx::graph::{Inputs, Instruction, Reads, Varyings};
 pub use link::Link;
 pub use node::{
     Bump, Checker, Extension, Feature, Green, ImageTexture, Interpolation, Mapping, Node, Noise,
@@ -40,4 +38,6 @@ pub use node::{
 };
 pub use program::{Program, ProgramTexture};
 pub use shader::Shader;
+#[doc(hidden)]
+pub use tracer::graph::{Inputs, Instruction, Reads, Varyings};
 pub use types::Type;

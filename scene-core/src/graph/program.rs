@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use kernels_ptx::graph::{Instruction, Reads};
+use tracer::graph::{Instruction, Reads};
 
 use super::types::Type;
 use crate::{Image, Texture};
 
-/// A compiled graph, for [`kernels_ptx::graph::evaluate`].
+/// A compiled graph, for [`tracer::graph::evaluate`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[doc(hidden)]

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use kernels_ptx::graph::Reads;
+use tracer::graph::Reads;
 
 use super::definition::Graph;
 use super::program::Program;

@@ -5,8 +5,8 @@
 use std::collections::HashMap;
 
 use kernel_std::math::{Vec4, vec4};
-use kernels_ptx::graph::{Inputs, Op, Reads, apply};
-use kernels_ptx::texture::Textures;
+use tracer::graph::{Inputs, Op, Reads, apply};
+use tracer::texture::Textures;
 
 /// An index into [`Values`].
 pub(super) type Id = usize;

@@ -10,14 +10,29 @@
 #![deny(unused_variables)]
 
 use bytemuck::Pod;
+use tracer::material::{Input, Slot};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{
-    Alpha, Camera, Environment, EnvironmentMap, Instance, Light, LightKind, Material, Mesh,
-    Primitive, Projection, Scene, Volume,
+    Camera, Environment, EnvironmentMap, Instance, Light, LightKind, Material, Mesh, Primitive,
+    Projection, Scene, Volume,
 };
 use crate::graph::Shader;
 use crate::{Filter, Image, Pixels, Texture, Wrap};
+
+/// The slots that every fingerprint has, in its order. Others count only where they have a texture.
+const FIRST_SLOTS: [Slot; 10] = [
+    Slot::BaseColor,
+    Slot::MetallicRoughness,
+    Slot::Emission,
+    Slot::Normal,
+    Slot::Specular,
+    Slot::SpecularColor,
+    Slot::Transmission,
+    Slot::Clearcoat,
+    Slot::ClearcoatRoughness,
+    Slot::ClearcoatNormal,
+];
 
 impl Scene {
     /// A hash that tells one scene from another. The warnings and the [files](Scene::files) are no
@@ -103,45 +118,26 @@ impl Hasher {
     }
 
     fn material(&mut self, material: &Material) {
-        let Material {
-            name,
-            base_color,
-            base_color_texture,
-            metallic,
-            roughness,
-            metallic_roughness_texture,
-            emission,
-            emission_texture,
-            normal_texture,
-            normal_scale,
-            specular,
-            specular_texture,
-            specular_color,
-            specular_color_texture,
-            ior,
-            alpha,
-            double_sided,
-            transmission,
-            transmission_texture,
-            volume,
-            clearcoat,
-            clearcoat_texture,
-            clearcoat_roughness,
-            clearcoat_roughness_texture,
-            clearcoat_normal_texture,
-            clearcoat_normal_scale,
-            unlit,
-            shaders,
-        } = material;
-        self.slice(name.as_bytes()).value(*base_color).value([*emission, *specular_color]);
-        self.value([*metallic, *roughness, *normal_scale, *specular, *ior]);
-        match *alpha {
-            Alpha::Opaque => self.index(0),
-            Alpha::Mask { cutoff } => self.index(1).value(cutoff),
-            Alpha::Blend => self.index(2),
+        use Input::*;
+
+        let (name, alpha, double_sided, volume, unlit, shaders) = material.other_fields();
+        let mut later = Input::ALL.to_vec();
+        let mut factors = |hash: &mut Self, inputs: &[Input]| {
+            later.retain(|input| !inputs.contains(input));
+            for &input in inputs {
+                hash.state.update(bytemuck::cast_slice(material.factor(input)));
+            }
         };
-        self.value([*double_sided, *unlit].map(u8::from));
-        self.value([*transmission, *clearcoat, *clearcoat_roughness, *clearcoat_normal_scale]);
+        self.slice(name.as_bytes());
+        factors(self, &[BaseColor, Alpha, Emission, SpecularColor]);
+        factors(self, &[Metallic, Roughness, Normal, Specular, Ior]);
+        match alpha {
+            super::Alpha::Opaque => self.index(0),
+            super::Alpha::Mask { cutoff } => self.index(1).value(cutoff),
+            super::Alpha::Blend => self.index(2),
+        };
+        self.value([double_sided, unlit].map(u8::from));
+        factors(self, &[Transmission, Clearcoat, ClearcoatRoughness, ClearcoatNormal]);
         self.each(volume.as_slice(), |hash, Volume { attenuation_color, attenuation_distance }| {
             hash.value(*attenuation_color).value(*attenuation_distance);
         });
@@ -149,19 +145,20 @@ impl Hasher {
         for (input, shader) in shaders {
             self.slice(input.name().as_bytes()).shader(shader);
         }
-        for texture in [
-            base_color_texture,
-            metallic_roughness_texture,
-            emission_texture,
-            normal_texture,
-            specular_texture,
-            specular_color_texture,
-            transmission_texture,
-            clearcoat_texture,
-            clearcoat_roughness_texture,
-            clearcoat_normal_texture,
-        ] {
-            self.each(texture.as_slice(), Self::texture);
+        for slot in FIRST_SLOTS {
+            self.each(material.texture(slot).as_slice(), Self::texture);
+        }
+
+        for input in later {
+            let row = input.row();
+            let factor = material.factor(input);
+            let default = &[row.default; 3][..factor.len()];
+            self.added(row.name, &factor, &default, |hash, factor| _ = hash.slice(factor));
+        }
+        for &slot in Slot::ALL.iter().filter(|slot| !FIRST_SLOTS.contains(slot)) {
+            self.added(slot.row().gltf, material.texture(slot), &None, |hash, texture| {
+                hash.each(texture.as_slice(), Self::texture);
+            });
         }
     }
 

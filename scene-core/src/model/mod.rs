@@ -2,6 +2,7 @@
 
 mod bounds;
 mod camera;
+mod features;
 mod fingerprint;
 mod geometry;
 mod light;
@@ -17,8 +18,7 @@ pub use camera::{Camera, Projection};
 pub(crate) use geometry::widen;
 pub use geometry::{Instance, Mesh, Primitive};
 pub use light::{Environment, EnvironmentMap, Light, LightKind};
-pub use material::{Alpha, Material, Volume};
-pub use shaders::{Extended, MaterialInput};
+pub use material::{Alpha, Material, MaterialInput, Volume};
 pub(crate) use tangents::unit_tangent;
 pub use validate::ValidScene;
 pub(crate) use validate::validate_indices;

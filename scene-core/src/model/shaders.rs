@@ -1,68 +1,26 @@
-//! Shader graphs on materials, and which scenes need the kernels that run them.
+//! Shader graphs on materials.
 
-use super::{Alpha, Environment, Material, Scene};
+use tracer::Features;
+use tracer::material::table::Kind;
+
+use super::{Alpha, Material, MaterialInput, Scene};
 use crate::error::{Error, Result, Within, element, ensure, label};
 use crate::graph::{Reads, Shader, Type};
 
-macro_rules! inputs {
-    ($(#[doc = $doc:literal] $input:ident = $name:literal: $type:ident,)+) => {
-        /// An input of a [`Material`] that a graph can drive. Its value is clamped to the input's range.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        #[non_exhaustive]
-        pub enum MaterialInput {
-            $(#[doc = $doc] $input,)+
-        }
-
-        impl MaterialInput {
-            /// All of them.
-            pub const ALL: &[Self] = &[$(Self::$input),+];
-
-            /// Its name on the command line.
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(Self::$input => $name,)+
-                }
-            }
-
-            fn takes(self) -> Type {
-                match self {
-                    $(Self::$input => Type::$type,)+
-                }
-            }
-        }
-    };
-}
-
-inputs! {
-    /// Linear RGB. The graph's alpha is not used.
-    BaseColor = "base-color": Color,
-    /// From 0 to 1. Its graph cannot read the ray's direction.
-    Alpha = "alpha": Scalar,
-    /// From 0 to 1.
-    Metallic = "metallic": Scalar,
-    /// From 0 to 1.
-    Roughness = "roughness": Scalar,
-    /// Radiance.
-    Emission = "emission": Color,
-    /// A direction in world space.
-    Normal = "normal": Vector,
-    /// From 0 to 1.
-    Specular = "specular": Scalar,
-    /// Linear RGB.
-    SpecularColor = "specular-color": Color,
-    /// At least 1.
-    Ior = "ior": Scalar,
-    /// From 0 to 1.
-    Transmission = "transmission": Scalar,
-    /// From 0 to 1.
-    Clearcoat = "clearcoat": Scalar,
-    /// From 0 to 1.
-    ClearcoatRoughness = "clearcoat-roughness": Scalar,
-    /// A direction in world space.
-    ClearcoatNormal = "clearcoat-normal": Vector,
-}
-
 impl MaterialInput {
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        self.packed().row().name
+    }
+
+    fn takes(self) -> Type {
+        match self.packed().row().kind {
+            Kind::Scalar => Type::Scalar,
+            Kind::Color => Type::Color,
+            Kind::Normal => Type::Vector,
+        }
+    }
+
     pub(super) fn admit(self, shader: &Shader) -> Result<()> {
         let name = self.name();
         let wanted = self.takes();
@@ -81,38 +39,12 @@ impl MaterialInput {
     }
 }
 
-/// The parts of a scene that need the extended kernels, which are slower than the plain ones.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-#[doc(hidden)]
-pub struct Extended {
-    /// A material has a graph, transmission or a clearcoat, or is unlit.
-    pub materials: bool,
-    /// A material has a graph.
-    pub driven: bool,
-    /// A graph decides where a surface has holes.
-    pub alpha: bool,
-    /// A graph gives a normal.
-    pub normal: bool,
-    /// A graph gives the sky.
-    pub sky: bool,
-}
-
-impl Extended {
-    /// Whether any part does.
-    pub fn any(self) -> bool {
-        self != Self::default()
-    }
-}
-
 impl Material {
-    pub(crate) fn is_extended(&self) -> bool {
-        self.transmission > 0.0 || self.clearcoat > 0.0 || self.unlit || !self.shaders.is_empty()
-    }
-
     /// Whether what it emits may depend on the point or the direction.
     pub(crate) fn emission_varies(&self) -> bool {
-        self.emission_texture.is_some() || self.alpha != Alpha::Opaque || self.is_extended()
+        self.emission_texture.is_some()
+            || self.alpha != Alpha::Opaque
+            || self.features() != Features::NONE
     }
 
     /// Whether all its triangles are known to be emitters.
@@ -126,20 +58,6 @@ impl Material {
 }
 
 impl Scene {
-    /// Which of its parts need the extended kernels.
-    #[doc(hidden)]
-    pub fn extended(&self) -> Extended {
-        let has_holes =
-            |m: &Material| m.alpha != Alpha::Opaque && m.is_driven(MaterialInput::Alpha);
-        Extended {
-            materials: self.materials.iter().any(Material::is_extended),
-            driven: self.materials.iter().any(|material| !material.shaders.is_empty()),
-            alpha: self.materials.iter().any(has_holes),
-            normal: self.materials.iter().any(|m| m.is_driven(MaterialInput::Normal)),
-            sky: matches!(&self.environment, Environment::Map(map) if map.shader.is_some()),
-        }
-    }
-
     /// The indices of all materials of this name.
     pub fn find_materials(&self, name: &str) -> Result<Vec<usize>> {
         let names = || self.materials.iter().map(|material| &material.name);

@@ -2,6 +2,8 @@
 
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
+use tracer::material::Input;
+use tracer::material::table::InputRow;
 
 use super::{
     Alpha, Bounds, Camera, Environment, Instance, Light, LightKind, Material, Mesh, Primitive,
@@ -170,23 +172,10 @@ impl Instance {
 
 impl Material {
     fn validate(&self, images: &[Image]) -> Result<()> {
-        in_range("the base colour", &self.base_color, 0.0, 1.0)?;
-        in_range("metallic", &[self.metallic], 0.0, 1.0)?;
-        in_range("roughness", &[self.roughness], 0.0, 1.0)?;
-        in_range("specular", &[self.specular], 0.0, 1.0)?;
-        in_range("the specular colour", &self.specular_color, 0.0, f32::MAX)?;
-        in_range("emission", &self.emission, 0.0, f32::MAX)?;
-        in_range("the normal scale", &[self.normal_scale], f32::MIN, f32::MAX)?;
-        in_range("the index of refraction", &[self.ior], 1.0, f32::MAX)?;
-        in_range("transmission", &[self.transmission], 0.0, 1.0)?;
-        in_range("the clearcoat", &[self.clearcoat], 0.0, 1.0)?;
-        in_range("the clearcoat's roughness", &[self.clearcoat_roughness], 0.0, 1.0)?;
-        in_range(
-            "the clearcoat's normal scale",
-            &[self.clearcoat_normal_scale],
-            f32::MIN,
-            f32::MAX,
-        )?;
+        for &input in Input::ALL {
+            let InputRow { name, range: [low, high], .. } = input.row();
+            in_range(name, self.factor(input), low, high)?;
+        }
         if let Some(Volume { attenuation_color, attenuation_distance: distance }) = self.volume {
             in_range("the attenuation colour", &attenuation_color, 0.0, 1.0)?;
             ensure!(distance > 0.0, "the attenuation distance is {distance}, not above 0");

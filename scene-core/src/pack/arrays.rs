@@ -4,12 +4,12 @@ use bytemuck::Pod;
 use device_api::{Buffer, Device, MemDesc, RawBuffer, Result};
 use kernel_std::math::{Vec2, Vec3, Vec4};
 use kernel_std::{Input, Plain};
-use kernels_ptx::geometry::{Geometry, GeometryArg, Instance, Leaf, Node, Triangle, Vertex};
-use kernels_ptx::graph::{Instruction, Program, Shaders, ShadersArg};
-use kernels_ptx::light::{Bin, Cluster, Emitter, Lamp, Lights, LightsArg, Sky, SkyArg};
-use kernels_ptx::material::{Extras, Material};
-use kernels_ptx::texture::{Texture, Textures, TexturesArg};
-use kernels_ptx::{NONE, Scene, SceneArg};
+use tracer::geometry::{Geometry, GeometryArg, Instance, Leaf, Node, Triangle, Vertex};
+use tracer::graph::{Instruction, Program, Shaders, ShadersArg};
+use tracer::light::{Bin, Cluster, Emitter, Lamp, Lights, LightsArg, Sky, SkyArg};
+use tracer::material::Material;
+use tracer::texture::{Texture, Textures, TexturesArg};
+use tracer::{NONE, Scene, SceneArg};
 
 use super::shaders::GraphConstants;
 
@@ -72,7 +72,6 @@ arrays! {
     tangents: Vec4,
     colors: Vec4,
     materials: Material,
-    extras: Extras,
     programs: Program,
     code: Instruction,
     object_positions: Vec4,
@@ -123,7 +122,6 @@ impl Arrays {
         Scene {
             geometry: Geometry { nodes, leaves, instances, triangles, vertices, tangents, colors },
             materials: &self.materials,
-            extras: &self.extras,
             shaders: Shaders {
                 programs: &self.programs,
                 code: &self.code,
@@ -179,7 +177,6 @@ impl Arrays {
                 colors,
             },
             materials: inputs.materials,
-            extras: inputs.extras,
             shaders: ShadersArg {
                 programs: inputs.programs,
                 code: inputs.code,

@@ -8,11 +8,7 @@ use crate::{Camera, Projection};
 
 impl Packed {
     /// A camera's view of this scene, for a picture of this width and height.
-    pub fn camera(
-        &self,
-        camera: &Camera,
-        [width, height]: [u32; 2],
-    ) -> kernels_ptx::camera::Camera {
+    pub fn camera(&self, camera: &Camera, [width, height]: [u32; 2]) -> tracer::camera::Camera {
         let axes = camera.transform.matrix3;
         let forward = (-axes.z_axis).normalize_or(DVec3::NEG_Z);
         let right = forward.cross(axes.y_axis).normalize_or(forward.any_orthonormal_vector());
@@ -21,7 +17,7 @@ impl Packed {
             Projection::Orthographic { half_height } => (half_height, 1),
         };
         let pixel = 2.0 * half_height / f64::from(height);
-        kernels_ptx::camera::Camera {
+        tracer::camera::Camera {
             position: narrow(camera.transform.translation - self.origin),
             forward: narrow(forward),
             right: narrow(right * pixel),

@@ -2,13 +2,13 @@
 
 use glam::DVec3;
 use kernel_std::math::{Vec2, Vec3};
-use kernels_ptx::geometry::{Hit, Leaf};
-use kernels_ptx::light::Emitter;
-use kernels_ptx::sampler::Sampler;
-use kernels_ptx::sampling::{self, brightness};
-use kernels_ptx::surface::Surface;
-use kernels_ptx::{NONE, material};
 use rayon::prelude::*;
+use tracer::geometry::{Hit, Leaf};
+use tracer::light::Emitter;
+use tracer::sampler::Sampler;
+use tracer::sampling::{self, brightness};
+use tracer::surface::Surface;
+use tracer::{NONE, material};
 
 use super::bvh::Aabb;
 use super::light_tree::LocalLight;
@@ -96,7 +96,7 @@ fn emissive_triangles(scene: &Scene, packed: &Packed, instance: usize) -> Vec<Em
                     sampling::triangle(Sampler { key: 0, sample }.point(0)),
                 );
                 let head_on = -Surface::new(&view.geometry, point).geometric_normal;
-                material::emitted::<true>(&view, point, head_on)
+                material::emitted::<tracer::Full>(&view, point, head_on)
             };
             let lookups = if varies { lookups(scene, data, triangle) } else { 1 };
             let sum: DVec3 = (0..lookups).map(|sample| to_glam(lookup(sample)).as_dvec3()).sum();

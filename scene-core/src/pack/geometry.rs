@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3, Vec3};
-use kernels_ptx::NONE;
-use kernels_ptx::geometry::{Instance, Leaf, Node};
-use kernels_ptx::surface::ROUNDING;
 use rayon::prelude::*;
+use tracer::NONE;
+use tracer::geometry::{Instance, Leaf, Node};
+use tracer::surface::ROUNDING;
 
 use super::arrays::Arrays;
 use super::bvh::{Aabb, Item, WideBvh};

@@ -2,8 +2,8 @@
 
 use glam::DVec3;
 use kernel_std::math::Vec3;
-use kernels_ptx::light::{Cluster, Lamp};
-use kernels_ptx::sampling::brightness;
+use tracer::light::{Cluster, Lamp};
+use tracer::sampling::brightness;
 
 use super::arrays::{Arrays, Constants};
 use super::bvh::Aabb;

@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 use glam::Vec3;
-use kernels_ptx::light::Cluster;
+use tracer::light::Cluster;
 
 use super::arrays::Arrays;
 use super::bvh::{Aabb, BinaryBvh, Item, Subtree};

@@ -11,9 +11,9 @@ use bytemuck::Pod;
 use device_api::{Buffer, Device, Queue, RawBuffer};
 use kernel_std::Input;
 use kernel_std::abi::Span;
-use kernels_ptx::SceneArg;
-use kernels_ptx::geometry::Leaf;
 use rayon::prelude::*;
+use tracer::SceneArg;
+use tracer::geometry::Leaf;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::arrays::{Store, desc};

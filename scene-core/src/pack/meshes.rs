@@ -1,8 +1,9 @@
 //! Packs the vertex attributes of the meshes.
 
 use kernel_std::math::{Vec3, Vec4};
-use kernels_ptx::NONE;
-use kernels_ptx::geometry::{Triangle, Vertex};
+use tracer::NONE;
+use tracer::geometry::{Triangle, Vertex};
+use tracer::material::Material;
 
 use super::arrays::Arrays;
 use crate::error::Result;
@@ -48,8 +49,8 @@ pub(super) fn pack(scene: &Scene, arrays: &mut Arrays) -> Result<Vec<MeshRange>>
                 uvs:
                     [0, 1].map(|set| primitive.uvs[set].get(i).copied().unwrap_or_default().into()),
             }));
-            arrays.materials[primitive.material].has_vertex_colors |=
-                u32::from(!primitive.colors.is_empty());
+            arrays.materials[primitive.material].flags |=
+                if !primitive.colors.is_empty() { Material::VERTEX_COLORS } else { 0 };
             primitive_starts.push(arrays.triangles.len() as u32 - first_triangle);
         }
         ranges.push(MeshRange { first_triangle, primitive_starts });

@@ -17,7 +17,7 @@ mod textures;
 
 use glam::DVec3;
 use kernel_std::math::{Vec2, Vec3};
-use kernels_ptx::geometry::{Hit, Stack};
+use tracer::geometry::{Hit, Stack};
 
 pub use self::arrays::DeviceScene;
 use self::arrays::{Arrays, Constants};
@@ -98,7 +98,7 @@ impl Packed {
     }
 
     /// The scene, for calling kernel code on the host.
-    pub fn view(&self) -> kernels_ptx::Scene<'_> {
+    pub fn view(&self) -> tracer::Scene<'_> {
         self.arrays.view(&self.constants)
     }
 
@@ -152,7 +152,7 @@ impl Packed {
         primitives
     }
 
-    /// The [`root`](kernels_ptx::geometry::Ray::root) for rays that see one of the
+    /// The [`root`](tracer::geometry::Ray::root) for rays that see one of the
     /// [`groups`](PackOptions::groups) alone. Panics if there is no such group.
     pub fn group_root(&self, group: usize) -> u32 {
         self.bvhs.group_roots[group]

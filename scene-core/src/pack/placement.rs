@@ -4,7 +4,7 @@
 
 use glam::{DAffine3, DMat3, DVec3};
 use kernel_std::math::Vec4;
-use kernels_ptx::geometry::Transform;
+use tracer::geometry::Transform;
 
 use super::PackOptions;
 use crate::error::Result;
@@ -95,7 +95,7 @@ impl Placement {
         )
     }
 
-    /// See [`Instance::rounding_length`](kernels_ptx::geometry::Instance::rounding_length). `reach` is
+    /// See [`Instance::rounding_length`](tracer::geometry::Instance::rounding_length). `reach` is
     /// the largest size of each of the mesh's coordinates.
     pub(super) fn rounding_length(&self, reach: DVec3) -> f64 {
         if !self.shared || self.to_world == DAffine3::IDENTITY {

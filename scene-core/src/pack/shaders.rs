@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use device_api::Device;
 use glam::DVec3;
 use kernel_std::math::Vec3;
-use kernels_ptx::graph::{Program, Reads};
+use tracer::graph::{Program, Reads};
 
 use super::arrays::{Arrays, Constants};
 use super::textures::Images;

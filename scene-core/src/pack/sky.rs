@@ -3,9 +3,9 @@
 use std::f64::consts::PI;
 
 use kernel_std::math::{Vec3, Vec4};
-use kernels_ptx::light::Bin;
-use kernels_ptx::sampling::brightness;
 use rayon::prelude::*;
+use tracer::light::Bin;
+use tracer::sampling::brightness;
 
 use super::arrays::{Arrays, Constants};
 use crate::error::Result;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::marker::PhantomData;
 
-use kernels_ptx::texture::{Texture, Wrap};
+use tracer::texture::{Texture, Wrap};
 
 use super::arrays::Arrays;
 use crate::error::Result;

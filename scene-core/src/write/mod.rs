@@ -22,6 +22,7 @@ use crate::digests::{CHANGED, Location};
 use crate::error::{Result, Within, element, ensure, label};
 use crate::gltf::hierarchy::Hierarchy;
 use crate::gltf::objects::Objects;
+use crate::gltf::schema;
 use crate::gltf::source::Source;
 use crate::gltf::used_materials::UsedMaterials;
 use crate::gltf::{container, json, vertices};
@@ -106,9 +107,12 @@ impl GlbEdits<'_> {
         for (primitive, (&index, model)) in indices.iter().zip(&model.primitives).enumerate() {
             let stored = &json.primitives[index];
             let material = used.get(source.material_of(stored));
-            let old_map = material
-                .stored
-                .and_then(|it| source.document.materials[it].normal_texture.as_ref());
+            let old_map: Option<schema::TextureInfo> = match material.stored {
+                Some(it) => {
+                    schema::Material::new(&source.document.materials[it])?.get("normalTexture")?
+                }
+                None => None,
+            };
             let tangent_set = old_map.and_then(|map| material.uv_sets.index_of(map.uv_set()));
             let is_deformed = posed.is_deformed();
             let target = geometry::Target { mesh, index, stored, model, is_deformed, tangent_set };

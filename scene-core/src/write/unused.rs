@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::tree::whole;
-use crate::gltf::extensions::SUPPORTED;
+use crate::gltf::extensions::is_supported;
 
 /// Each list comes after all those that refer to it.
 const LISTS: [&str; 5] = ["accessors", "textures", "samplers", "images", "bufferViews"];
@@ -135,7 +135,6 @@ impl Context<'_> {
 
     /// All of Khronos' material extensions refer to textures in the same way.
     fn is_in_unknown_extension(self) -> bool {
-        self.extension
-            .is_some_and(|it| !SUPPORTED.contains(&it) && !it.starts_with("KHR_materials_"))
+        self.extension.is_some_and(|it| !is_supported(it) && !it.starts_with("KHR_materials_"))
     }
 }

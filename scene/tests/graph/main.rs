@@ -9,10 +9,10 @@ mod patterns;
 mod refusals;
 
 use kernel_std::math::{Vec3, vec2, vec3, vec4};
-use kernels_ptx::texture::{self, Texture, Textures};
 use scene::glam::DVec3;
 use scene::graph::{Graph, Inputs, Link, Node, Program, Varyings};
 use scene::{Filter, Pixels, Wrap};
+use tracer::texture::{self, Texture, Textures};
 
 /// SplitMix64.
 struct Random(u64);
@@ -90,7 +90,7 @@ fn run(program: &Program, inputs: &Inputs) -> [f32; 4] {
     let table: Vec<_> = (0..levels).map(|byte| srgb_to_linear(byte as u8) as f32).collect();
     let textures = Textures { textures: &textures, texels: &texels, srgb_to_linear: &table };
     let code = [&[bytemuck::Zeroable::zeroed(); 3], &program.instructions[..]].concat();
-    kernels_ptx::graph::evaluate(&code, 3, &textures, 1, inputs).to_array()
+    tracer::graph::evaluate(&code, 3, &textures, 1, inputs).to_array()
 }
 
 fn graph_of(node: impl Into<Node>) -> Graph {

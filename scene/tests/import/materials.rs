@@ -70,7 +70,8 @@ fn transmission_volume_and_clearcoat() {
     assert_eq!((m.textures().count(), scene.meshes[0].primitives[0].tangents.len()), (4, 3));
     let thickness = "/materials/0/extensions/KHR_materials_volume/thicknessFactor";
     assert_eq!(layered().with(thickness, json!(0)).scene().materials[0].volume, None);
-    assert!(scene.extended().materials && !every_factor().scene().extended().any());
+    assert_eq!(scene.features(), tracer::Features::LAYERS);
+    assert_eq!(every_factor().scene().features(), tracer::Features::NONE);
 }
 
 #[test]

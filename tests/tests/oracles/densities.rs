@@ -5,13 +5,14 @@ use std::fmt::Debug;
 
 use fastrand::Rng;
 use kernel_std::math::{Vec2, vec2};
-use kernels_ptx::bsdf::{Bsdf, Layer};
-use kernels_ptx::light::{self, LightSample, Receiver};
-use kernels_ptx::material::{Material, Shading};
-use kernels_ptx::sampler::Sampler;
-use kernels_ptx::surface::Surface;
 use scene::glam::{DQuat, DVec2, DVec3, dvec2, dvec3};
 use scene::{Environment, EnvironmentMap, Light, LightKind, PackOptions, Packed, Scene, Volume};
+use tracer::bsdf::{Bsdf, Layer};
+use tracer::light::{self, LightSample, Receiver};
+use tracer::material::{Shading, Wanted};
+use tracer::sampler::Sampler;
+use tracer::surface::Surface;
+use tracer::{Full, Plain, Variant};
 
 use crate::intersection::solve;
 use crate::layers::{coated, glass};
@@ -104,7 +105,7 @@ fn samplers() -> impl Iterator<Item = Sampler> {
 fn light_samples(packed: &Packed, receiver: Receiver) -> impl Iterator<Item = LightSample> {
     let view = packed.view();
     samplers()
-        .map(move |sampler| light::sample::<false>(&view, &receiver, sampler, 1))
+        .map(move |sampler| light::sample::<Plain>(&view, &receiver, sampler, 1))
         .filter(|sample| sample.pdf_solid_angle > 0.0 && sample.pdf_solid_angle.is_finite())
 }
 
@@ -129,21 +130,21 @@ fn a_bsdf_is_sampled_with_its_density() {
         let packed = pack(&scene_of(ground(normal), material));
         let (view, outgoing) = (packed.view(), narrow(turn * on_sphere(cosine, 0.5)));
         let surface = Surface::new(&view.geometry, packed.point(0, 0, 0, Vec2::splat(0.3)));
-        let shading = Shading::new::<false>(&view, &surface, -outgoing, Material::ALL);
-        let bsdf = Bsdf::new(&shading, outgoing, view.ggx_albedo);
+        let shading = Shading::new::<Plain>(&view, &surface, -outgoing, Wanted::ALL);
+        let bsdf = Bsdf::<Plain>::opaque(&view, &shading.values, outgoing);
         assert_bsdf_fits(&bsdf, turn, &mut rng, what);
     }
 }
 
 /// `turn` takes +Y to the surface's normal.
 #[track_caller]
-fn assert_bsdf_fits(bsdf: &Bsdf, turn: DQuat, rng: &mut Rng, what: impl Debug) {
+fn assert_bsdf_fits(bsdf: &Bsdf<impl Variant>, turn: DQuat, rng: &mut Rng, what: impl Debug) {
     let mut histogram =
         Histogram::of_directions(|local| bsdf.evaluate(narrow(turn * local)).pdf_solid_angle);
     for _ in 0..DRAWS {
         let incoming = widen(bsdf.sample(vec2(rng.f32(), rng.f32())));
         assert!((incoming.length() - 1.0).abs() < 1e-5, "{what:?}: {incoming}");
-        if incoming.dot(widen(bsdf.normal)) > 0.0 {
+        if incoming.dot(widen(bsdf.view.normal)) > 0.0 {
             histogram.count_direction(turn.inverse() * incoming);
         }
     }
@@ -173,8 +174,8 @@ fn each_layer_is_sampled_with_its_density() {
         let packed = pack(&scene_of(ground(normal), material));
         let (view, outgoing) = (packed.view(), narrow(turn * on_sphere(cosine, 0.5)));
         let surface = Surface::new(&view.geometry, packed.point(0, 0, 0, Vec2::splat(0.3)));
-        let shading = Shading::new::<true>(&view, &surface, -outgoing, Material::ALL);
-        let layer = Layer::pick(&view, &shading, outgoing, from_front, u);
+        let shading = Shading::new::<Full>(&view, &surface, -outgoing, Wanted::ALL);
+        let layer = Layer::<Full>::pick(&view, &shading, outgoing, from_front, u);
         assert_eq!(layer.crosses, crosses, "{name}");
         assert_bsdf_fits(&layer.bsdf, turn, &mut rng, name);
     }

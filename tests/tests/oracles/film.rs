@@ -7,7 +7,7 @@ use kernel_std::bytemuck::pod_read_unaligned;
 use kernel_std::math::Vec4;
 use kernel_std::{Batch, Chunk, FilmArg, Kernel, PixelFormat, Plain, SlotsArg, Tile};
 use kernels_ptx::PTX;
-use kernels_ptx::entries::SUM_RADIANCE;
+use kernels_ptx::stages::SUM_RADIANCE;
 use kiln::{Display, RenderPass, Renderer, ToneMap};
 use scene::glam::DVec3;
 use scene::{Camera, Environment, EnvironmentMap, Projection, Scene};

@@ -9,6 +9,7 @@ use scene::glam::{DAffine3, DQuat, DVec3, dvec3};
 use scene::graph::{Graph, Link, Shader};
 use scene::{Alpha, Environment, EnvironmentMap, Light, LightKind, Material, Scene, Volume};
 use serde_json::{Value, json};
+use tracer::Features;
 
 use crate::layers::{coated, glass};
 use crate::measure::{Measurement, probe, render, settings};
@@ -201,7 +202,7 @@ fn a_mapped_sky_turns_anticlockwise_and_takes_a_strength(device: &dyn Device) {
 fn the_extended_kernels_change_no_bit_of_a_plain_material(device: &dyn Device) {
     let plain = kiln::example_scene();
     let extended = changed(plain.clone(), |scene| scene.materials.push(glass(0.1, None)));
-    assert!(!plain.extended().any() && extended.extended().any());
+    assert_eq!([plain.features(), extended.features()], [Features::NONE, Features::LAYERS]);
     let driven = changed(extended.clone(), |scene| {
         let mut graph = Graph::new();
         graph.set_output(Link::UV);

@@ -1,14 +1,15 @@
-//! The packed trees against a test of every triangle in `f64`.
+//! The packed BVH against a test of every triangle in `f64`.
 
 use device_api::{Buffer, Device, KernelSet};
 use device_cpu::CpuDevice;
 use fastrand::Rng;
 use kernel_std::math::{Vec2, Vec4};
 use kernel_std::{Input, Output, kernel};
-use kernels_ptx::geometry::{Hit, Query, Ray, Stack, Walk};
-use kernels_ptx::{NONE, PTX, SceneArg};
+use kernels_ptx::PTX;
 use scene::glam::{DAffine3, DVec2, DVec3, dvec2, dvec3};
 use scene::{Alpha, Image, Instance, Material, PackOptions, Packed, Pixels, Scene, Texture, Wrap};
+use tracer::geometry::{Hit, Query, Ray, Stack};
+use tracer::{NONE, SceneArg};
 
 use crate::models::*;
 
@@ -24,7 +25,7 @@ pub const CASES: crate::HostCases = crate::cases![
 ];
 
 kernel! {
-    /// Walks each ray twice. It is in no PTX, so it runs on the CPU alone.
+    /// Traces each ray twice. It is in no PTX, so it runs on the CPU alone.
     static TRACE = |grid, scene: SceneArg, rays: Input<[Vec4; 2]>, hits: Output<[Hit; 2]>| {
         grid.for_each_in_warp(|warp, index| {
             let ray = index.map(|index| {
@@ -32,7 +33,7 @@ kernel! {
                 Ray { max_t: origin.w, ..Ray::new(origin.xyz(), direction.xyz()) }
             });
             let found = [Query::Closest, Query::Any].map(|query| {
-                Walk::<false>::start(ray).finish(&scene, warp, &mut Stack::default(), query).hit
+                scene.trace::<tracer::Plain>(ray, warp, &mut Stack::default(), query).hit
             });
             index.into_iter().for_each(|index| hits.set(index, found));
         });

@@ -109,7 +109,7 @@ fn lower_envelope(nearest_rows: &[u32], y: usize, margin: usize, envelope: &mut 
 
 #[cfg(test)]
 mod tests {
-    use kernels_ptx::sampler::hash;
+    use tracer::sampler::hash;
 
     use super::*;
 

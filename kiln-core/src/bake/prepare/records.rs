@@ -5,9 +5,9 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use kernel_std::math::Vec2;
 use kernels_ptx::bake::{Patch, Texel};
-use kernels_ptx::geometry::Hit;
 use rayon::prelude::*;
 use scene::glam::DVec2;
+use tracer::geometry::Hit;
 
 use super::PreparedBake;
 use super::layout::Entry;

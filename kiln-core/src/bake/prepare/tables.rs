@@ -3,9 +3,9 @@
 use bytemuck::Zeroable;
 use kernel_std::math::{Vec2, Vec4};
 use kernels_ptx::bake::Part;
-use kernels_ptx::geometry::Hit;
 use rayon::prelude::*;
 use scene::{Packed, Primitive, Scene};
+use tracer::geometry::Hit;
 
 use super::cage;
 use super::face::Face;

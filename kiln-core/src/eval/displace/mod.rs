@@ -5,7 +5,7 @@ mod surface;
 mod weld;
 
 use device_api::{Device, Watch};
-use kernels_ptx::entries::GRAPH_HEIGHTS;
+use kernels_ptx::graph::GRAPH_HEIGHTS;
 use rayon::prelude::*;
 use scene::graph::{Shader, Type};
 use scene::limits::COORDINATE;

@@ -1,36 +1,80 @@
 //! Materials, textures and images.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+use tracer::material::Slot;
 
 use super::types::Int;
+use crate::error::{Error, Result, Within};
 
-/// Boxed, since most of a material's slots are empty.
-pub type Slot = Option<Box<TextureInfo>>;
+pub const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
+pub const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
+pub const UNLIT: &str = "KHR_materials_unlit";
+pub const VOLUME: &str = "KHR_materials_volume";
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Material {
-    pub name: String,
-    pub pbr_metallic_roughness: MetallicRoughness,
-    pub normal_texture: Slot,
-    pub occlusion_texture: Slot,
-    pub emissive_texture: Slot,
-    pub emissive_factor: [f32; 3],
-    pub alpha_mode: AlphaMode,
-    pub alpha_cutoff: Option<f32>,
-    pub double_sided: bool,
-    pub extensions: MaterialExtensions,
+/// An object's members. One that is null counts as absent.
+type Members<'a> = HashMap<String, Option<&'a RawValue>>;
+
+/// A material. It is read by the paths that the table of inputs gives, so it has no fields.
+pub struct Material<'a> {
+    members: Members<'a>,
+    extensions: Members<'a>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct MetallicRoughness {
-    pub base_color_factor: Option<[f32; 4]>,
-    pub base_color_texture: Slot,
-    pub metallic_factor: Option<f32>,
-    pub roughness_factor: Option<f32>,
-    pub metallic_roughness_texture: Slot,
+impl<'a> Material<'a> {
+    pub fn new(json: &'a RawValue) -> Result<Self> {
+        let mut material = Self { members: parse(json)?, extensions: Members::new() };
+        material.extensions = material.get("extensions")?.unwrap_or_default();
+        Ok(material)
+    }
+
+    /// The value at a path such as `normalTexture/scale` or `KHR_materials_ior/ior`.
+    pub fn get<T: Deserialize<'a>>(&self, path: &str) -> Result<Option<T>> {
+        let mut keys = path.split('/');
+        let root = if path.starts_with("KHR_") { &self.extensions } else { &self.members };
+        let mut found = keys.next().and_then(|key| *root.get(key)?);
+        for key in keys {
+            let Some(object) = found else { break };
+            found = parse::<Members>(object).within(|| path)?.remove(key).flatten();
+        }
+        found.map(parse).transpose().within(|| path)
+    }
+
+    pub fn has(&self, path: &str) -> Result<bool> {
+        Ok(self.get::<IgnoredAny>(path)?.is_some())
+    }
+
+    /// The textures that Kiln shades it with, in the order in which they claim UV sets.
+    pub fn textures(&self) -> Result<Vec<TextureInfo>> {
+        let mut slots = Slot::ALL.to_vec();
+        // The order reaches a scene's fingerprint.
+        slots.swap(Slot::Emission as usize, Slot::Normal as usize);
+        let mut paths = Vec::from_iter(slots.iter().map(|slot| slot.row().gltf.to_owned()));
+        if self.has(SPECULAR_GLOSSINESS)? {
+            paths.retain(|path| !is_of_reflection(path));
+            let own = ["diffuseTexture", "specularGlossinessTexture"];
+            paths.splice(..0, own.map(|key| format!("{SPECULAR_GLOSSINESS}/{key}")));
+        }
+        paths.iter().filter_map(|path| self.get(path).transpose()).collect()
+    }
+}
+
+/// Whether the specular-glossiness model, where a material has it, replaces what is at this path.
+pub fn is_of_reflection(path: &str) -> bool {
+    ["pbrMetallicRoughness/", "KHR_materials_specular/", "KHR_materials_ior/"]
+        .iter()
+        .any(|object| path.starts_with(object))
+}
+
+/// An error leaves out its line and column, which would count from the start of the value.
+fn parse<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Result<T> {
+    T::deserialize(json).map_err(|error| {
+        let position = format!(" at line {} column {}", error.line(), error.column());
+        Error::invalid(error.to_string().trim_end_matches(&position))
+    })
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -42,90 +86,12 @@ pub enum AlphaMode {
     Blend,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct MaterialExtensions {
-    #[serde(rename = "KHR_materials_emissive_strength")]
-    pub emissive: EmissiveStrength,
-    #[serde(rename = "KHR_materials_ior")]
-    pub ior: Ior,
-    #[serde(rename = "KHR_materials_specular")]
-    pub specular: Specular,
-    #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
-    pub specular_glossiness: Option<Box<SpecularGlossiness>>,
-    #[serde(rename = "KHR_materials_transmission")]
-    pub transmission: Transmission,
-    #[serde(rename = "KHR_materials_volume")]
-    pub volume: Volume,
-    #[serde(rename = "KHR_materials_clearcoat")]
-    pub clearcoat: Clearcoat,
-    #[serde(rename = "KHR_materials_unlit")]
-    pub unlit: Option<IgnoredAny>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Transmission {
-    pub transmission_factor: f32,
-    pub transmission_texture: Slot,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Volume {
-    pub thickness_factor: f32,
-    pub attenuation_distance: Option<f32>,
-    pub attenuation_color: Option<[f32; 3]>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Clearcoat {
-    pub clearcoat_factor: f32,
-    pub clearcoat_texture: Slot,
-    pub clearcoat_roughness_factor: f32,
-    pub clearcoat_roughness_texture: Slot,
-    pub clearcoat_normal_texture: Slot,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct EmissiveStrength {
-    pub emissive_strength: Option<f32>,
-}
-
-#[derive(Default, Deserialize)]
-pub struct Ior {
-    pub ior: Option<f32>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Specular {
-    pub specular_factor: Option<f32>,
-    pub specular_texture: Slot,
-    pub specular_color_factor: Option<[f32; 3]>,
-    pub specular_color_texture: Slot,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct SpecularGlossiness {
-    pub diffuse_factor: Option<[f32; 4]>,
-    pub diffuse_texture: Slot,
-    pub specular_factor: Option<[f32; 3]>,
-    pub glossiness_factor: Option<f32>,
-    pub specular_glossiness_texture: Slot,
-}
-
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TextureInfo {
     pub index: Int,
     #[serde(default)]
     pub tex_coord: Int,
-    /// Multiplies a normal map's X and Y.
-    pub scale: Option<f32>,
     #[serde(default)]
     pub extensions: TextureInfoExtensions,
 }
@@ -185,27 +151,5 @@ pub struct Image {
 impl TextureInfo {
     pub fn uv_set(&self) -> usize {
         self.extensions.transform.tex_coord.unwrap_or(self.tex_coord).0
-    }
-}
-
-impl Material {
-    /// The textures that Kiln shades it with, which leaves out occlusion.
-    pub fn textures(&self) -> impl Iterator<Item = &TextureInfo> {
-        let pbr = &self.pbr_metallic_roughness;
-        let specular = &self.extensions.specular;
-        let mut slots = match &self.extensions.specular_glossiness {
-            Some(old) => vec![&old.diffuse_texture, &old.specular_glossiness_texture],
-            None => vec![
-                &pbr.base_color_texture,
-                &pbr.metallic_roughness_texture,
-                &specular.specular_texture,
-                &specular.specular_color_texture,
-            ],
-        };
-        slots.extend([&self.normal_texture, &self.emissive_texture]);
-        let coat = &self.extensions.clearcoat;
-        slots.extend([&self.extensions.transmission.transmission_texture, &coat.clearcoat_texture]);
-        slots.extend([&coat.clearcoat_roughness_texture, &coat.clearcoat_normal_texture]);
-        slots.into_iter().filter_map(Option::as_deref)
     }
 }

@@ -33,7 +33,7 @@ pub struct Document {
     #[serde(default)]
     pub buffers: List<Buffer>,
     #[serde(default)]
-    pub materials: List<Material>,
+    pub materials: List<Box<serde_json::value::RawValue>>,
     #[serde(default)]
     pub textures: List<Texture>,
     #[serde(default)]

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use kernel_std::math::Vec4;
-use kernels_ptx::graph::{Op, Reads};
+use tracer::graph::{Op, Reads};
 
 use crate::error::{Error, Result, Within, ensure, quoted};
 use crate::graph::limits;

@@ -3,7 +3,7 @@
 use std::f32::consts::{E, LN_2, TAU};
 
 use kernel_std::math::vec4;
-use kernels_ptx::graph::Op;
+use tracer::graph::Op;
 
 use super::links::{ANY, Lowering, SCALAR, SCALAR_OR_VECTOR, VECTOR};
 use crate::error::{Result, ensure};

@@ -4,7 +4,7 @@ mod links;
 mod maths;
 mod textures;
 
-use kernels_ptx::graph::{Op, Reads};
+use tracer::graph::{Op, Reads};
 
 use self::links::{Lowering, Term};
 use super::definition::Graph;

@@ -1,7 +1,7 @@
 //! Images, patterns and normals as the interpreter's operations.
 
 use kernel_std::math::vec4;
-use kernels_ptx::graph::{Op, Reads};
+use tracer::graph::{Op, Reads};
 
 use super::links::{Lowering, SCALAR, SCALAR_OR_VECTOR, VECTOR};
 use crate::error::{Result, ensure};

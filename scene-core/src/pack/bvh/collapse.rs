@@ -2,7 +2,7 @@
 //! surface area heuristic (Ylitie, Karras and Laine, 2017, section 3.1).
 
 use arrayvec::ArrayVec;
-use kernels_ptx::geometry::Node;
+use tracer::geometry::Node;
 
 use super::binary::{PARALLEL_ITEMS, Subtree, join_if};
 use crate::error::Result;

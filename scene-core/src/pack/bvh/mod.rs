@@ -1,4 +1,4 @@
-//! Builds the bounding volume hierarchies (BVHs) that [`kernels_ptx::geometry`] traverses.
+//! Builds the bounding volume hierarchies (BVHs) that [`tracer::geometry`] traverses.
 //!
 //! The work is parallel, and cut up by the data alone, so any number of threads gives the same BVH.
 
@@ -14,8 +14,8 @@ pub(crate) use wide::WideBvh;
 #[cfg(test)]
 mod tests {
     use glam::Vec3;
-    use kernels_ptx::geometry::Stack;
-    use kernels_ptx::sampler::{hash, unit};
+    use tracer::geometry::Stack;
+    use tracer::sampler::{hash, unit};
 
     use super::*;
 

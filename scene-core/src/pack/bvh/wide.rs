@@ -3,8 +3,8 @@
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec3};
 use kernel_std::math::BYTE_UNIT;
-use kernels_ptx::geometry::{Node, Stack};
 use rayon::prelude::*;
+use tracer::geometry::{Node, Stack};
 
 use super::aabb::Aabb;
 use super::binary::{BinaryBvh, Item, Subtree};

@@ -1,9 +1,16 @@
 //! The materials that a scene uses, and the images that those need.
 
+use tracer::material::table::range::{FRACTION, FROM_ZERO};
+use tracer::material::table::{InputRow, Kind};
+use tracer::material::{Input, Slot};
+
 use super::images::Mentions;
-use crate::error::{Result, Within, element, label};
+use crate::error::{Error, Result, Within, element, label};
 use crate::gltf::packed_uvs::Unpacking;
-use crate::gltf::schema::{self, AlphaMode, Int, Slot, SpecularGlossiness, TextureTransform};
+use crate::gltf::schema::{
+    self, AlphaMode, EMISSIVE_STRENGTH, Int, SPECULAR_GLOSSINESS, TextureInfo, TextureTransform,
+    UNLIT, VOLUME, is_of_reflection,
+};
 use crate::gltf::source::Source;
 use crate::gltf::used_materials::{UsedMaterial, UsedMaterials};
 use crate::gltf::uv_sets::UvSets;
@@ -20,9 +27,12 @@ pub(super) fn read(
 ) -> Result<Vec<Material>> {
     let read = |&UsedMaterial { stored, first_mesh, uv_sets, .. }: &UsedMaterial| {
         let Some(index) = stored else { return Ok(Material::default()) };
-        let json = &source.document.materials[index];
-        let name = &label("material", index, &json.name);
-        let material = Reader { source, images, name, uv_sets }.material(json).within(|| name);
+        let json = &schema::Material::new(&source.document.materials[index])?;
+        let own_name = json.get("name").within(|| label("material", index, ""))?;
+        let own_name = own_name.unwrap_or_else(String::new);
+        let name = &label("material", index, &own_name);
+        let material = Reader { source, json, images, name, uv_sets }.material().within(|| name);
+        let material = material.map(|material| Material { name: own_name, ..material });
         material.within(|| label("mesh", first_mesh, &source.document.meshes[first_mesh].name))
     };
     used.list.iter().map(read).collect()
@@ -30,6 +40,7 @@ pub(super) fn read(
 
 struct Reader<'a> {
     source: &'a Source<'a>,
+    json: &'a schema::Material<'a>,
     images: &'a mut Mentions,
     name: &'a str,
     uv_sets: UvSets,
@@ -40,149 +51,142 @@ impl Reader<'_> {
         self.source.warnings.add(what, self.name.into());
     }
 
-    fn clamp(&self, value: f32, min: f32, max: f32) -> f32 {
-        if !(min..=max).contains(&value) {
+    fn clamp(&self, value: f32, [low, high]: [f32; 2]) -> f32 {
+        if !(low..=high).contains(&value) {
             self.warn("factors outside glTF's range are clamped");
         }
-        value.clamp(min, max)
+        value.clamp(low, high)
     }
 
-    /// A factor from 0 to 1 that is 1 by default.
-    fn fraction(&self, value: Option<f32>) -> f32 {
-        self.clamp(value.unwrap_or(1.0), 0.0, 1.0)
+    fn number(&self, path: &str, default: f32, range: [f32; 2]) -> Result<f32> {
+        Ok(self.clamp(self.json.get(path)?.unwrap_or(default), range))
     }
 
-    fn fractions<const N: usize>(&self, values: Option<[f32; N]>) -> [f32; N] {
-        values.unwrap_or([1.0; N]).map(|value| self.clamp(value, 0.0, 1.0))
+    /// Replaces the channels with those at a path, if there are any.
+    fn color(&self, path: &str, channels: &mut [f32], range: [f32; 2]) -> Result<()> {
+        let Some(numbers) = self.json.get::<Vec<f32>>(path)? else { return Ok(()) };
+        match (numbers.len(), channels.len()) {
+            (found, wanted) if found == wanted => {}
+            (4, 3) => self.warn("the fourth number of an RGB factor is ignored"),
+            (3, 4) => self.warn("an RGBA factor of three numbers is taken as opaque"),
+            (found, wanted) => {
+                let cause = format_args!("{path} has {found} numbers, not {wanted}");
+                return Err(Error::invalid(cause));
+            }
+        }
+        for (channel, number) in channels.iter_mut().zip(numbers) {
+            *channel = self.clamp(number, range);
+        }
+        Ok(())
     }
 
-    fn positive(&self, value: f32) -> f32 {
-        self.clamp(value, 0.0, f32::INFINITY)
-    }
-
-    fn material(&mut self, json: &schema::Material) -> Result<Material> {
-        let surface = match json.extensions.unlit {
-            Some(_) => self.unlit(&json.pbr_metallic_roughness)?,
-            None => self.lit(json)?,
-        };
+    fn material(&mut self) -> Result<Material> {
+        let json = self.json;
+        let surface = if json.has(UNLIT)? { self.unlit()? } else { self.lit()? };
         Ok(Material {
-            name: json.name.clone(),
-            alpha: match json.alpha_mode {
+            alpha: match json.get("alphaMode")?.unwrap_or_default() {
                 AlphaMode::Opaque => Alpha::Opaque,
                 AlphaMode::Mask => {
-                    Alpha::Mask { cutoff: self.positive(json.alpha_cutoff.unwrap_or(0.5)) }
+                    Alpha::Mask { cutoff: self.number("alphaCutoff", 0.5, FROM_ZERO)? }
                 }
                 AlphaMode::Blend => Alpha::Blend,
             },
-            double_sided: json.double_sided,
+            double_sided: json.get("doubleSided")?.unwrap_or(false),
             ..surface
         })
     }
 
     /// Its other inputs are only for viewers that lack the extension.
-    fn unlit(&mut self, pbr: &schema::MetallicRoughness) -> Result<Material> {
-        Ok(Material {
-            base_color: self.fractions(pbr.base_color_factor),
-            base_color_texture: self.texture(&pbr.base_color_texture)?,
-            unlit: true,
-            ..Material::diffuse([1.0; 3])
-        })
-    }
-
-    fn lit(&mut self, json: &schema::Material) -> Result<Material> {
-        let reflection = match &json.extensions.specular_glossiness {
-            Some(old) => self.specular_glossiness(old)?,
-            None => self.metallic_roughness(json)?,
-        };
-        let schema::MaterialExtensions { emissive, transmission, volume, clearcoat: coat, .. } =
-            &json.extensions;
-        let strength = self.positive(emissive.emissive_strength.unwrap_or(1.0));
-        if json.emissive_factor.iter().any(|&factor| factor > 1.0) {
-            self.warn("emissive factors above glTF's limit of 1 are used as they are");
-        }
-        let scale = |map: &Slot| map.as_ref().and_then(|map| map.scale).unwrap_or(1.0);
-        Ok(Material {
-            emission: json.emissive_factor.map(|factor| self.positive(factor) * strength),
-            emission_texture: self.texture(&json.emissive_texture)?,
-            normal_texture: self.texture(&json.normal_texture)?,
-            normal_scale: scale(&json.normal_texture),
-            transmission: self.fraction(Some(transmission.transmission_factor)),
-            transmission_texture: self.texture(&transmission.transmission_texture)?,
-            volume: self.volume(volume),
-            clearcoat: self.fraction(Some(coat.clearcoat_factor)),
-            clearcoat_texture: self.texture(&coat.clearcoat_texture)?,
-            clearcoat_roughness: self.fraction(Some(coat.clearcoat_roughness_factor)),
-            clearcoat_roughness_texture: self.texture(&coat.clearcoat_roughness_texture)?,
-            clearcoat_normal_texture: self.texture(&coat.clearcoat_normal_texture)?,
-            clearcoat_normal_scale: scale(&coat.clearcoat_normal_texture),
-            ..reflection
-        })
-    }
-
-    /// Rays measure the thickness, so the stored one only tells a volume from a thin wall.
-    fn volume(&self, json: &schema::Volume) -> Option<Volume> {
-        // Some exporters write a distance of 0 for one that is not set.
-        let distance = json.attenuation_distance.filter(|&distance| distance > 0.0);
-        (json.thickness_factor > 0.0).then(|| {
-            Volume::new(self.fractions(json.attenuation_color), distance.unwrap_or(f32::INFINITY))
-        })
-    }
-
-    fn metallic_roughness(&mut self, json: &schema::Material) -> Result<Material> {
-        let (pbr, specular) = (&json.pbr_metallic_roughness, &json.extensions.specular);
-        let mut material = Material {
-            base_color: self.fractions(pbr.base_color_factor),
-            base_color_texture: self.texture(&pbr.base_color_texture)?,
-            metallic: self.fraction(pbr.metallic_factor),
-            roughness: self.fraction(pbr.roughness_factor),
-            metallic_roughness_texture: self.texture(&pbr.metallic_roughness_texture)?,
-            specular: self.fraction(specular.specular_factor),
-            specular_texture: self.texture(&specular.specular_texture)?,
-            specular_color: specular
-                .specular_color_factor
-                .unwrap_or([1.0; 3])
-                .map(|c| self.positive(c)),
-            specular_color_texture: self.texture(&specular.specular_color_texture)?,
-            ..Material::default()
-        };
-        match json.extensions.ior.ior {
-            // glTF's way to say that the specular colour is the reflectance itself.
-            Some(0.0) => material.specular_color = tint_for(material.specular_color),
-            Some(ior) => material.ior = self.clamp(ior, 1.0, f32::INFINITY),
-            None => {}
-        }
+    fn unlit(&mut self) -> Result<Material> {
+        let mut material = Material { unlit: true, ..Material::diffuse([1.0; 3]) };
+        self.factor(&mut material, Input::BaseColor)?;
+        material.base_color_texture = self.texture(Slot::BaseColor.row().gltf)?;
         Ok(material)
     }
 
+    fn lit(&mut self) -> Result<Material> {
+        let is_old = self.json.has(SPECULAR_GLOSSINESS)?;
+        let mut material = if is_old { self.specular_glossiness()? } else { Material::default() };
+        let is_read = |path: &str| !(is_old && is_of_reflection(path));
+        for &input in Input::ALL.iter().filter(|input| input.row().gltf.is_some_and(is_read)) {
+            self.factor(&mut material, input)?;
+        }
+        for &slot in Slot::ALL.iter().filter(|slot| is_read(slot.row().gltf)) {
+            *material.texture_mut(slot) = self.texture(slot.row().gltf)?;
+        }
+        if material.emission.iter().any(|&factor| factor > 1.0) {
+            self.warn("emissive factors above glTF's limit of 1 are used as they are");
+        }
+        let strength =
+            self.number(&format!("{EMISSIVE_STRENGTH}/emissiveStrength"), 1.0, FROM_ZERO)?;
+        material.emission = material.emission.map(|factor| factor * strength);
+        material.volume = self.volume()?;
+        Ok(material)
+    }
+
+    fn factor(&self, material: &mut Material, input: Input) -> Result<()> {
+        let InputRow { gltf: Some(path), kind, default, range, .. } = input.row() else {
+            return Ok(());
+        };
+        if input == Input::BaseColor {
+            self.color(path, &mut material.base_color, range)?;
+        } else if input == Input::Ior && self.json.get(path)? == Some(0.0f32) {
+            // glTF's way to say that the specular colour, which has been read, is the reflectance itself.
+            material.specular_color = tint_for(material.specular_color);
+        } else if kind == Kind::Color {
+            self.color(path, material.factor_mut(input), range)?;
+        } else {
+            material.factor_mut(input).fill(self.number(path, default, range)?);
+        }
+        Ok(())
+    }
+
+    /// Rays measure the thickness, so the stored one only tells a volume from a thin wall.
+    fn volume(&self) -> Result<Option<Volume>> {
+        let path = |key| format!("{VOLUME}/{key}");
+        if self.json.get(&path("thicknessFactor"))?.unwrap_or(0.0f32) <= 0.0 {
+            return Ok(None);
+        }
+        let mut volume = Volume::CLEAR;
+        self.color(&path("attenuationColor"), &mut volume.attenuation_color, FRACTION)?;
+        // Some exporters write a distance of 0 for one that is not set.
+        let distance = self.json.get::<f32>(&path("attenuationDistance"))?;
+        volume.attenuation_distance = distance.filter(|&it| it > 0.0).unwrap_or(f32::INFINITY);
+        Ok(Some(volume))
+    }
+
     /// The old model is a dielectric with a coloured reflectance, and gloss for roughness.
-    fn specular_glossiness(&mut self, old: &SpecularGlossiness) -> Result<Material> {
-        let glossiness = self.fraction(old.glossiness_factor);
-        let specular_color_texture = self.texture(&old.specular_glossiness_texture)?;
+    fn specular_glossiness(&mut self) -> Result<Material> {
+        let path = |key| format!("{SPECULAR_GLOSSINESS}/{key}");
+        let glossiness = self.number(&path("glossinessFactor"), 1.0, FRACTION)?;
+        let specular_color_texture = self.texture(&path("specularGlossinessTexture"))?;
         let metallic_roughness_texture = specular_color_texture.map(|texture| Texture {
             image: self.images.roughness_from(texture.image, glossiness),
             ..texture
         });
-        Ok(Material {
-            base_color: self.fractions(old.diffuse_factor),
-            base_color_texture: self.texture(&old.diffuse_texture)?,
+        let mut material = Material {
+            base_color_texture: self.texture(&path("diffuseTexture"))?,
             metallic: 0.0,
             roughness: if metallic_roughness_texture.is_some() { 1.0 } else { 1.0 - glossiness },
             metallic_roughness_texture,
-            specular_color: tint_for(self.fractions(old.specular_factor)),
             specular_color_texture,
             ..Material::default()
-        })
+        };
+        self.color(&path("diffuseFactor"), &mut material.base_color, FRACTION)?;
+        self.color(&path("specularFactor"), &mut material.specular_color, FRACTION)?;
+        material.specular_color = tint_for(material.specular_color);
+        Ok(material)
     }
 
-    fn texture(&mut self, slot: &Slot) -> Result<Option<Texture>> {
-        let Some(info) = slot else { return Ok(None) };
+    fn texture(&mut self, path: &str) -> Result<Option<Texture>> {
+        let Some(info) = &self.json.get::<TextureInfo>(path)? else { return Ok(None) };
         let json = element(&self.source.document.textures, info.index.0, "texture")?;
         self.read_texture(info, json).within(|| label("texture", info.index.0, ""))
     }
 
     fn read_texture(
         &mut self,
-        info: &schema::TextureInfo,
+        info: &TextureInfo,
         json: &schema::Texture,
     ) -> Result<Option<Texture>> {
         let document = self.source.document;

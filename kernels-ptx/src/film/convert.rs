@@ -1,0 +1,58 @@
+//! Makes pixels of a film's sums. Each pixel counts its own samples, so this may run at any time.
+
+use kernel_std::math::{Vec3, Vec4, max, vec4};
+use kernel_std::{ConversionArg, Plain, kernel};
+
+use super::Look;
+use crate::stages::plane;
+
+/// The passes, as [`Conversion::pass`] numbers them.
+pub mod pass {
+    /// Mean radiance.
+    pub const COMBINED: u32 = 0;
+    /// Mean base colour at the first hit, with the share of samples that had one in alpha.
+    pub const ALBEDO: u32 = 1;
+    /// Mean world-space shading normal there, with the same alpha.
+    pub const NORMAL: u32 = 2;
+    /// Mean distance of the samples that had a first hit, with the same alpha.
+    pub const DEPTH: u32 = 3;
+}
+
+kernel! {
+    /// Converts each pixel of the tile.
+    pub static CONVERT_FILM = |grid, conversion: ConversionArg, look: Plain<Look>| {
+        let tile = conversion.tile;
+        grid.for_each(
+            #[inline(always)]
+            |index| {
+                let first = tile.film_index(tile.pixel(index)) as usize;
+                let sums = &conversion.sums[first..first + tile.pass_stride as usize];
+                let rgba = mean(sums, conversion.pass);
+                conversion.store(index, look.apply(rgba.xyz()).extend(rgba.w));
+            },
+        );
+    };
+}
+
+/// One pass of a pixel, from its sums.
+#[inline(always)]
+pub fn mean(pixel: &[f32], pass: u32) -> Vec4 {
+    let combined = read(pixel, plane::COMBINED);
+    let samples = max(combined.w, 1.0);
+    if pass == pass::COMBINED {
+        return combined / samples;
+    }
+    let albedo = read(pixel, plane::ALBEDO);
+    let normal_and_depth = read(pixel, plane::NORMAL_AND_DEPTH);
+    match pass {
+        pass::ALBEDO => albedo / samples,
+        pass::NORMAL => normal_and_depth.xyz().extend(albedo.w) / samples,
+        _ => Vec3::splat(normal_and_depth.w / max(albedo.w, 1.0)).extend(albedo.w / samples),
+    }
+}
+
+#[inline(always)]
+fn read(pixel: &[f32], plane: u32) -> Vec4 {
+    let values = &pixel[4 * plane as usize..][..4];
+    vec4(values[0], values[1], values[2], values[3])
+}

@@ -1,0 +1,13 @@
+//! The film: running sums of samples, and the pixels that they make.
+
+pub mod convert;
+mod look;
+mod sum;
+
+pub use look::Look;
+pub(crate) use sum::add_sample;
+
+export! {
+    kernels { convert::CONVERT_FILM }
+    families {}
+}

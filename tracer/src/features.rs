@@ -1,0 +1,97 @@
+//! What a scene needs of the kernels, and what a kernel is compiled with.
+//!
+//! A feature costs registers and the driver's time even where no ray meets it, so a kernel comes in
+//! variants, and a scene gets the plainest that has what it needs. Every variant that has a scene's
+//! features gives the same bits for it.
+
+/// A set of features.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Features(u32);
+
+impl Features {
+    /// The empty set.
+    pub const NONE: Self = Self(0);
+
+    /// The features of either set.
+    #[must_use]
+    pub const fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// The features of both sets.
+    #[must_use]
+    pub const fn among(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    /// Whether it has every feature of the other set.
+    pub const fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+}
+
+macro_rules! features {
+    ($($(#[doc = $doc:literal])+ $name:ident,)+) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Bit {
+            $($name,)+
+        }
+
+        impl Features {
+            $($(#[doc = $doc])+ pub const $name: Self = Self(1 << Bit::$name as u32);)+
+
+            /// Every feature.
+            pub const ALL: Self = Self($(Self::$name.0)|+);
+        }
+
+        /// The features that some code is compiled with. Behind `if F::FEATURE`, code that a variant
+        /// lacks never reaches the optimiser.
+        pub trait Variant: Copy + 'static {
+            /// The features that it has.
+            const COMPILED: Features;
+            /// The features that its code may ask about. Asking about another fails the build, so
+            /// whoever picks a variant by this set cannot lose a feature that the code depends on.
+            const USED: Features = Features::ALL;
+
+            $(
+                $(#[doc = $doc])+
+                const $name: bool = {
+                    assert!(
+                        Self::USED.contains(Features::$name),
+                        concat!("a kernel depends on ", stringify!($name), ", which its `uses` lacks")
+                    );
+                    Self::COMPILED.contains(Features::$name)
+                };
+            )+
+        }
+    };
+}
+
+features! {
+    /// A material has transmission or a clearcoat, or is unlit.
+    LAYERS,
+    /// A graph drives an input of a material.
+    MATERIAL_GRAPHS,
+    /// A graph decides where a surface has holes.
+    ALPHA_GRAPHS,
+    /// A graph gives a shading normal.
+    NORMAL_GRAPHS,
+    /// A graph gives the sky.
+    SKY_GRAPH,
+}
+
+/// The variant with no feature.
+#[derive(Clone, Copy, Debug)]
+pub struct Plain;
+
+impl Variant for Plain {
+    const COMPILED: Features = Features::NONE;
+}
+
+/// The variant with every feature, which serves any scene.
+#[derive(Clone, Copy, Debug)]
+pub struct Full;
+
+impl Variant for Full {
+    const COMPILED: Features = Features::ALL;
+}

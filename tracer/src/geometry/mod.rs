@@ -1,0 +1,170 @@
+//! Triangles, instances and the BVH over them.
+//!
+//! The top-level BVH holds triangles in world space and instances side by side. An instance leads
+//! to a BVH of triangles in its mesh's space. Every device visits the same nodes in the same order.
+//! Nothing here knows a material: a traversal asks its [`AlphaHook`] about triangles with holes.
+
+mod node;
+mod traversal;
+mod triangle;
+
+use bytemuck::{Pod, Zeroable};
+use kernel_std::math::{Vec2, Vec3, Vec4, mul_add, vec3};
+use kernel_std::{Input, arguments};
+
+pub use node::Node;
+pub use traversal::{AlphaHook, Query, Ray, Stack, Traversal};
+pub use triangle::exact_cross;
+
+use crate::NONE;
+
+arguments! {
+    /// The geometry of a scene.
+    pub struct GeometryArg => Geometry {
+        /// The nodes of every BVH. Node 0 is the root of the scene's.
+        pub nodes: Input<Node>,
+        /// The triangles and instances that the nodes bound.
+        pub leaves: Input<Leaf>,
+        /// One for each instance, whether or not its triangles were copied to the top-level BVH.
+        pub instances: Input<Instance>,
+        /// One for each triangle of each mesh.
+        pub triangles: Input<Triangle>,
+        /// The vertices of every mesh, one after another.
+        pub vertices: Input<Vertex>,
+        /// Object-space tangent and sign of each vertex, or of none. All zero where there is none.
+        pub tangents: Input<Vec4>,
+        /// Colour of each vertex, or of none.
+        pub colors: Input<Vec4>,
+    }
+}
+
+/// A triangle as traversal needs it, or the way into an instance.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Leaf {
+    /// The first corner.
+    pub a: Vec3,
+    /// The constants of this type, combined with the material's index, shifted.
+    pub flags: u32,
+    /// The second corner.
+    pub b: Vec3,
+    /// The instance, or [`NONE`] for a triangle in its mesh's space, which instances share.
+    pub instance: u32,
+    /// The third corner.
+    pub c: Vec3,
+    /// Index into [`Geometry::triangles`].
+    pub triangle: u32,
+}
+
+impl Leaf {
+    /// It is the way into an instance, and has no corners.
+    pub const INSTANCE: u32 = 1;
+    /// Its material has holes.
+    pub const HAS_ALPHA: u32 = 2;
+    /// Its back emits nothing, and the camera sees through it.
+    pub const SINGLE_SIDED: u32 = 4;
+    /// A mirroring transform has made its corners clockwise from the front.
+    pub const CLOCKWISE: u32 = 8;
+    /// Where the material's index starts in the flags.
+    pub const MATERIAL_SHIFT: u32 = 4;
+
+    /// Index into [`Scene::materials`](crate::Scene::materials).
+    #[inline(always)]
+    pub fn material(&self) -> u32 {
+        self.flags >> Self::MATERIAL_SHIFT
+    }
+}
+
+/// An affine map, as three rows.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Transform(pub [Vec4; 3]);
+
+impl Transform {
+    /// Maps a point.
+    #[inline(always)]
+    pub fn point(&self, p: Vec3) -> Vec3 {
+        let [x, y, z] = self.0;
+        vec3(row_times_point(x, p), row_times_point(y, p), row_times_point(z, p))
+    }
+
+    /// Maps a direction.
+    #[inline(always)]
+    pub fn vector(&self, v: Vec3) -> Vec3 {
+        let [x, y, z] = self.0;
+        vec3(x.xyz().dot(v), y.xyz().dot(v), z.xyz().dot(v))
+    }
+
+    /// Maps a normal the other way: from where points go, to where they come from.
+    #[inline(always)]
+    pub fn normal_back(&self, n: Vec3) -> Vec3 {
+        let [x, y, z] = self.0;
+        z.xyz().mul_add(n.z, y.xyz().mul_add(n.y, x.xyz() * n.x))
+    }
+}
+
+#[inline(always)]
+fn row_times_point(row: Vec4, p: Vec3) -> f32 {
+    mul_add(row.z, p.z, mul_add(row.y, p.y, mul_add(row.x, p.x, row.w)))
+}
+
+/// A mesh placed in the world.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Instance {
+    /// From world space to the mesh's.
+    pub to_object: Transform,
+    /// The root of the mesh's BVH, or [`NONE`] if its triangles were copied to world space.
+    pub root: u32,
+    /// Where its emissive triangles start in [`Lights::emitters`](crate::light::Lights::emitters).
+    pub first_emitter: u32,
+    /// A world length whose rounding error is that of mapping a point to the mesh's space and back.
+    pub rounding_length: f32,
+    /// −1 if the transform mirrors, and otherwise 1.
+    pub handedness: f32,
+    /// From the mesh's space to world space.
+    pub to_world: Transform,
+}
+
+/// A triangle as shading needs it.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Triangle {
+    /// Indices into [`Geometry::vertices`].
+    pub vertices: [u32; 3],
+    /// Its index among its mesh's emitters, or [`NONE`] if light sampling never picks it.
+    pub emitter: u32,
+}
+
+/// The attributes that every vertex has.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    /// The object-space normal, or zero on a flat triangle. The fourth component is unused.
+    pub normal: Vec4,
+    /// The two UV sets.
+    pub uvs: [Vec2; 2],
+}
+
+/// A point on a triangle of an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Hit {
+    /// The weights of the second and third corner.
+    pub barycentric: Vec2,
+    /// Index into [`Geometry::leaves`], or [`NONE`].
+    pub leaf: u32,
+    /// Index into [`Geometry::instances`].
+    pub instance: u32,
+}
+
+impl Hit {
+    /// What a ray gets that meets nothing.
+    pub const MISS: Self = Self { barycentric: Vec2::ZERO, leaf: NONE, instance: NONE };
+
+    /// Whether it is [`MISS`](Hit::MISS).
+    #[inline(always)]
+    pub fn is_miss(&self) -> bool {
+        self.leaf == NONE
+    }
+}

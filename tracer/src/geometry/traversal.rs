@@ -1,0 +1,372 @@
+//! BVH traversal, in steps that a warp can take together.
+//!
+//! A lane that has leaves to test visits no node until it has tested them all. So the other lanes
+//! decide only when it takes a step, and every device takes the same steps.
+
+use kernel_std::Warp;
+use kernel_std::math::{Vec3, max};
+
+use super::{Geometry, Hit, Leaf, Node, triangle};
+use crate::NONE;
+use crate::sampler::{hash, unit};
+
+/// A ray in world space.
+#[derive(Clone, Copy, Debug)]
+pub struct Ray {
+    /// Where it starts. A hit there does not count.
+    pub origin: Vec3,
+    /// Of about unit length.
+    pub direction: Vec3,
+    /// Where it ends, in lengths of the direction. A hit there does not count.
+    pub max_t: f32,
+    /// The root of the top-level BVH to traverse: 0 for the whole scene.
+    pub root: u32,
+    /// Whether it passes through the backs of single-sided triangles, as the camera's rays do.
+    pub culls_backs: bool,
+}
+
+impl Ray {
+    /// A ray with no end that the whole scene stops.
+    #[inline(always)]
+    pub fn new(origin: Vec3, direction: Vec3) -> Self {
+        Self { origin, direction, max_t: f32::MAX, root: 0, culls_backs: false }
+    }
+}
+
+/// All that a traversal knows of materials.
+pub trait AlphaHook {
+    /// The share of rays that stop at a point of a triangle that [has holes](Leaf::HAS_ALPHA).
+    fn opacity(&self, leaf: &Leaf, point: Hit) -> f32;
+}
+
+/// What a traversal looks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    /// The nearest hit. Of equally near ones, that of the first instance, then the first triangle.
+    Closest,
+    /// Whether there is a hit. The one given is any, and has no barycentric coordinates.
+    Any,
+}
+
+/// A ray in the space of the BVH that it is in.
+#[derive(Clone, Copy, Debug, Default)]
+struct LocalRay {
+    origin: Vec3,
+    direction: Vec3,
+    inverse_direction: Vec3,
+}
+
+impl LocalRay {
+    #[inline(always)]
+    fn new(origin: Vec3, direction: Vec3) -> Self {
+        // An infinite inverse would make NaN of a plane through the origin.
+        let least = direction.abs().max_component() * (1.0 / (1u64 << 50) as f32);
+        let inverse_direction = direction.map(
+            #[inline(always)]
+            |d| 1.0 / max(d.abs(), least).copysign(d),
+        );
+        Self { origin, direction, inverse_direction }
+    }
+
+    /// What to `xor` a slot's number with, so that nearer slots get larger numbers.
+    #[inline(always)]
+    fn order(&self) -> u32 {
+        let Vec3 { x, y, z } = self.inverse_direction;
+        u32::from(x > 0.0) | u32::from(y > 0.0) << 1 | u32::from(z > 0.0) << 2
+    }
+}
+
+/// The children of one node that are still to be visited.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(8))]
+struct Children {
+    first: u32,
+    /// The top byte has a bit for each, the next to visit highest. The lowest byte has a bit for
+    /// each slot that is a node.
+    bits: u32,
+}
+
+impl Children {
+    #[inline(always)]
+    fn only(node: u32) -> Self {
+        // No slot is marked as a node, so whatever the order, nothing is added to `first`.
+        Self { first: node, bits: 1 << 31 }
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        self.bits >= 1 << Node::CHILD_SHIFT
+    }
+}
+
+/// The leaves of one node that are still to be tested.
+#[derive(Clone, Copy, Debug, Default)]
+struct Leaves {
+    first: u32,
+    pending: u32,
+    contents: u32,
+}
+
+/// The part of a traversal that lives in memory, apart from the rest so that the rest stays in registers.
+#[derive(Clone, Debug)]
+#[repr(C, align(16))]
+pub struct Stack {
+    world: LocalRay,
+    outer_leaves: Leaves,
+    children: [Children; Self::DEPTH],
+}
+
+impl Stack {
+    /// The most nodes from the root of the top-level BVH to the deepest leaf of an instance.
+    pub const DEPTH: usize = 40;
+}
+
+impl Default for Stack {
+    #[inline(always)]
+    fn default() -> Self {
+        Self {
+            world: LocalRay::default(),
+            outer_leaves: Leaves::default(),
+            children: [Children::default(); Self::DEPTH],
+        }
+    }
+}
+
+/// While this many lanes have leaves to test, the others wait for them.
+const LEAF_QUORUM: u32 = 10;
+/// Lanes with leaves wait for company while they are fewer than one in this many of the busy ones.
+const VISITORS_PER_TESTER: u32 = 3;
+
+/// A ray on its way through the BVH.
+#[derive(Clone, Copy, Debug)]
+pub struct Traversal {
+    ray: LocalRay,
+    children: Children,
+    leaves: Leaves,
+    depth: u32,
+    /// The instance that the traversal is in, or [`NONE`].
+    instance: u32,
+    /// The depth at which it entered that instance, or [`NONE`].
+    instance_depth: u32,
+    /// The flags of a leaf that can keep the ray from hitting it.
+    exceptions: u32,
+    /// Where the ray ends so far.
+    pub max_t: f32,
+    /// The best hit so far.
+    pub hit: Hit,
+}
+
+impl Traversal {
+    /// A traversal that has ended with a miss.
+    #[inline(always)]
+    pub fn idle() -> Self {
+        Self {
+            ray: LocalRay::default(),
+            children: Children::default(),
+            leaves: Leaves::default(),
+            depth: 0,
+            instance: NONE,
+            instance_depth: NONE,
+            exceptions: 0,
+            max_t: 0.0,
+            hit: Hit::MISS,
+        }
+    }
+
+    /// Starts a traversal. A ray that is not finite misses.
+    #[inline(always)]
+    pub fn new(ray: &Ray) -> Self {
+        let local = LocalRay::new(ray.origin, ray.direction);
+        let is_finite = (ray.origin + ray.direction + local.inverse_direction).is_finite();
+        Self {
+            ray: local,
+            children: if is_finite { Children::only(ray.root) } else { Children::default() },
+            exceptions: Leaf::HAS_ALPHA | if ray.culls_backs { Leaf::SINGLE_SIDED } else { 0 },
+            max_t: ray.max_t,
+            ..Self::idle()
+        }
+    }
+
+    /// Starts a traversal, or gives an idle one to a lane that has no ray.
+    #[inline(always)]
+    pub fn start(ray: Option<Ray>) -> Self {
+        match &ray {
+            Some(ray) => Self::new(ray),
+            None => Self::idle(),
+        }
+    }
+
+    /// Whether it has steps left.
+    #[inline(always)]
+    pub fn is_busy(&self) -> bool {
+        self.children.any() | (self.leaves.pending != 0)
+    }
+
+    /// Visits a node, and tests leaves while enough lanes have some. The whole warp must call this.
+    #[inline(always)]
+    pub fn step(
+        &mut self,
+        geometry: &Geometry,
+        alpha: &impl AlphaHook,
+        warp: Warp,
+        stack: &mut Stack,
+        query: Query,
+    ) {
+        if (self.leaves.pending == 0) & self.children.any() {
+            self.visit_node(geometry, stack, query);
+        }
+        let mut testers = warp.count(self.leaves.pending != 0);
+        if testers * VISITORS_PER_TESTER > warp.count(self.is_busy()) {
+            loop {
+                if self.leaves.pending != 0 {
+                    self.test_leaf(geometry, alpha, stack, query);
+                }
+                testers = warp.count(self.leaves.pending != 0);
+                if testers < LEAF_QUORUM {
+                    break;
+                }
+            }
+        }
+        if !self.is_busy() {
+            self.pop(stack);
+        }
+    }
+
+    #[inline(always)]
+    fn visit_node(&mut self, geometry: &Geometry, stack: &mut Stack, query: Query) {
+        let order = if query == Query::Closest { self.ray.order() } else { 0 };
+        let bit = 31 - self.children.bits.leading_zeros();
+        self.children.bits ^= 1 << bit;
+        let slot = (bit ^ order) & 7;
+        let index = self.children.first + (self.children.bits & ((1 << slot) - 1)).count_ones();
+        if self.children.any() {
+            self.push(stack);
+        }
+
+        let node = geometry.nodes[index as usize];
+        let crossed = node.crossed(self.ray.origin, self.ray.inverse_direction, self.max_t);
+        let bits = reorder(crossed & 0xff00_0000, order) | (node.contents >> Node::CHILD_SHIFT);
+        self.children = Children { first: node.first_child, bits };
+        self.leaves = Leaves {
+            first: node.first_leaf,
+            pending: crossed & 0x00ff_ffff,
+            contents: node.contents,
+        };
+    }
+
+    #[inline(always)]
+    fn test_leaf(
+        &mut self,
+        geometry: &Geometry,
+        alpha: &impl AlphaHook,
+        stack: &mut Stack,
+        query: Query,
+    ) {
+        let Leaves { first, pending, contents } = self.leaves;
+        let index = first + (contents & !pending & (pending - 1)).count_ones();
+        self.leaves.pending &= pending - 1;
+        let leaf = geometry.leaves[index as usize];
+        if leaf.flags & Leaf::INSTANCE != 0 {
+            return self.enter(geometry, stack, leaf.instance);
+        }
+
+        let Some(crossing) = triangle::cross(&leaf, self.ray.origin, self.ray.direction) else {
+            return;
+        };
+        if !((crossing.t > 0.0) & (crossing.t <= self.max_t)) {
+            return;
+        }
+        // One of the two is `NONE`, which has every bit set.
+        let instance = self.instance & leaf.instance;
+        if crossing.t == self.max_t && !self.wins_tie(geometry, instance, leaf.triangle) {
+            return;
+        }
+        let exceptions = leaf.flags & self.exceptions;
+        if exceptions & Leaf::SINGLE_SIDED != 0
+            && crossing.clockwise != (leaf.flags & Leaf::CLOCKWISE != 0)
+        {
+            return;
+        }
+        let mut hit = Hit { leaf: index, instance, ..Hit::MISS };
+        if exceptions & Leaf::HAS_ALPHA != 0 {
+            let point = Hit { barycentric: crossing.barycentric(), ..hit };
+            if self.random(instance, leaf.triangle) >= alpha.opacity(&leaf, point) {
+                return;
+            }
+        }
+        if query == Query::Closest {
+            hit.barycentric = crossing.barycentric();
+            self.max_t = crossing.t;
+        } else {
+            self.children.bits = 0;
+            self.leaves.pending = 0;
+            self.depth = 0;
+            self.instance_depth = NONE;
+        }
+        self.hit = hit;
+    }
+
+    #[inline(always)]
+    fn wins_tie(&self, geometry: &Geometry, instance: u32, triangle: u32) -> bool {
+        !self.hit.is_miss()
+            && (instance < self.hit.instance
+                || instance == self.hit.instance
+                    && triangle < geometry.leaves[self.hit.leaf as usize].triangle)
+    }
+
+    /// A uniform number that depends on the ray and the triangle, and not on the order of traversal.
+    #[inline(always)]
+    fn random(&self, instance: u32, triangle: u32) -> f32 {
+        let LocalRay { origin, direction, .. } = self.ray;
+        let mix = |bits: u32, Vec3 { x, y, z }: Vec3| {
+            hash(hash(hash(bits ^ x.to_bits()) ^ y.to_bits()) ^ z.to_bits())
+        };
+        unit(mix(mix(hash(hash(instance) ^ triangle), origin), direction))
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, geometry: &Geometry, stack: &mut Stack, index: u32) {
+        let instance = &geometry.instances[index as usize];
+        if self.children.any() {
+            self.push(stack);
+        }
+        stack.world = self.ray;
+        stack.outer_leaves = self.leaves;
+        let to_object = instance.to_object;
+        self.ray =
+            LocalRay::new(to_object.point(self.ray.origin), to_object.vector(self.ray.direction));
+        self.children = Children::only(instance.root);
+        self.leaves.pending = 0;
+        self.instance = index;
+        self.instance_depth = self.depth;
+    }
+
+    #[inline(always)]
+    fn push(&mut self, stack: &mut Stack) {
+        stack.children[self.depth as usize] = self.children;
+        self.depth += 1;
+    }
+
+    /// Takes up the work that was put aside last, if there is any.
+    #[inline(always)]
+    fn pop(&mut self, stack: &Stack) {
+        if self.depth == self.instance_depth {
+            self.ray = stack.world;
+            self.leaves = stack.outer_leaves;
+            self.instance = NONE;
+            self.instance_depth = NONE;
+        }
+        if self.depth > 0 {
+            self.depth -= 1;
+            self.children = stack.children[self.depth as usize];
+        }
+    }
+}
+
+/// Moves bit `s` of each byte to bit `s ^ order`.
+#[inline(always)]
+fn reorder(bits: u32, order: u32) -> u32 {
+    let swap =
+        |bits: u32, shift: u32, lower: u32| ((bits >> shift) & lower) | ((bits << shift) & !lower);
+    swap(swap(swap(bits, order & 1, 0x5555_5555), order & 2, 0x3333_3333), order & 4, 0x0f0f_0f0f)
+}

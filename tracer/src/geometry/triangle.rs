@@ -1,0 +1,74 @@
+//! The watertight triangle test, after Woop, Benthin and Wald, "Watertight Ray/Triangle
+//! Intersection", 2013.
+//!
+//! Each corner is projected along the ray by arithmetic that depends on that corner alone, so
+//! triangles that share it agree on where it lands. The edge functions then have exact signs, so a
+//! ray through an edge or a corner hits at least one of the triangles there.
+
+use kernel_std::math::{Vec2, Vec3, difference_of_products, vec2, vec3};
+
+use super::Leaf;
+
+/// Where a ray's line crosses a triangle.
+pub(super) struct Crossing {
+    /// In lengths of the ray's direction. It may be negative, or not finite.
+    pub t: f32,
+    /// Whether the corners run clockwise as the ray sees them.
+    pub clockwise: bool,
+    /// The corners' weights, all times one factor.
+    weights: Vec3,
+}
+
+impl Crossing {
+    #[inline(always)]
+    pub fn barycentric(&self) -> Vec2 {
+        let Vec3 { x, y, z } = self.weights;
+        vec2(y, z) * (1.0 / (x + y + z))
+    }
+}
+
+#[inline(always)]
+pub(super) fn cross(leaf: &Leaf, origin: Vec3, direction: Vec3) -> Option<Crossing> {
+    let to_a = leaf.a - origin;
+    let a = project(to_a, direction);
+    let b = project(leaf.b - origin, direction);
+    let c = project(leaf.c - origin, direction);
+    let weights = vec3(edge(b, c), edge(c, a), edge(a, b));
+    let negative = (weights.x < 0.0) | (weights.y < 0.0) | (weights.z < 0.0);
+    let positive = (weights.x > 0.0) | (weights.y > 0.0) | (weights.z > 0.0);
+    if negative == positive {
+        return None;
+    }
+    // The plane gives a distance whose error is along the normal alone, so a ray may start very
+    // close to a large floor. Interpolating the corners' depths would not.
+    let normal = exact_cross(leaf.b - leaf.a, leaf.c - leaf.a);
+    let approach = normal.dot(direction);
+    Some(Crossing { t: normal.dot(to_a) / approach, clockwise: approach > 0.0, weights })
+}
+
+/// Two coordinates across the ray: the cross product, less the component that the other two imply.
+#[inline(always)]
+fn project(corner: Vec3, direction: Vec3) -> Vec2 {
+    let across = corner.cross(direction);
+    let size = direction.abs();
+    let mostly_z = (size.z >= size.x) & (size.z >= size.y);
+    vec2(
+        if mostly_z | (size.y > size.x) { across.x } else { across.y },
+        if mostly_z { across.y } else { across.z },
+    )
+}
+
+#[inline(always)]
+fn edge(from: Vec2, to: Vec2) -> f32 {
+    difference_of_products(from.x, to.y, from.y, to.x)
+}
+
+/// A cross product that stays accurate for the edges of a sliver.
+#[inline(always)]
+pub fn exact_cross(u: Vec3, v: Vec3) -> Vec3 {
+    vec3(
+        difference_of_products(u.y, v.z, u.z, v.y),
+        difference_of_products(u.z, v.x, u.x, v.z),
+        difference_of_products(u.x, v.y, u.y, v.x),
+    )
+}

@@ -1,0 +1,62 @@
+//! A scene as the kernels see it.
+
+use kernel_std::math::Vec2;
+use kernel_std::{Input, Warp, arguments};
+
+use crate::Variant;
+use crate::geometry::{GeometryArg, Query, Ray, Stack, Traversal};
+use crate::graph::ShadersArg;
+use crate::light::LightsArg;
+use crate::material::{Material, MaterialAlpha};
+use crate::texture::TexturesArg;
+
+arguments! {
+    /// A packed scene. Its world space may be shifted, so that the geometry is near the origin.
+    pub struct SceneArg => Scene {
+        /// The triangles, the instances and their BVH.
+        pub geometry: GeometryArg,
+        /// The materials that the triangles index.
+        pub materials: Input<Material>,
+        /// The graphs of the materials and of the sky.
+        pub shaders: ShadersArg,
+        /// The images of the materials and of the graphs.
+        pub textures: TexturesArg,
+        /// The emitters, the lamps and the sky.
+        pub lights: LightsArg,
+        /// The table that [`ggx::albedo_table_entry`](crate::bsdf::ggx::albedo_table_entry) fills.
+        pub ggx_albedo: Input<Vec2>,
+        /// The table that [`glass::albedo_table_entry`](crate::bsdf::glass::albedo_table_entry) fills.
+        pub glass_albedo: Input<f32>,
+    }
+}
+
+impl Scene<'_> {
+    /// Traces a ray to its end, through the holes of the materials. The whole warp must call this; a
+    /// lane with no ray gets a miss.
+    #[inline(always)]
+    pub fn trace<F: Variant>(
+        &self,
+        ray: Option<Ray>,
+        warp: Warp,
+        stack: &mut Stack,
+        query: Query,
+    ) -> Traversal {
+        let mut traversal = Traversal::start(ray);
+        while warp.any(traversal.is_busy()) {
+            self.step::<F>(&mut traversal, warp, stack, query);
+        }
+        traversal
+    }
+
+    /// One [step](Traversal::step) of that, for kernels that give idle lanes new rays meanwhile.
+    #[inline(always)]
+    pub fn step<F: Variant>(
+        &self,
+        traversal: &mut Traversal,
+        warp: Warp,
+        stack: &mut Stack,
+        query: Query,
+    ) {
+        traversal.step(&self.geometry, &MaterialAlpha::<F>::new(self), warp, stack, query);
+    }
+}

@@ -1,0 +1,227 @@
+//! The geometry at a hit, and where rays may leave it.
+
+use kernel_std::math::{Vec2, Vec3, Vec4, max, min, vec3};
+
+use crate::geometry::{Geometry, Hit, Instance, Leaf, Triangle, exact_cross};
+use crate::material::Material;
+use crate::{NONE, Scene};
+
+/// Bounds the error of a hit point and of the triangle test's plane distance together, as a part of
+/// the coordinates that went into them: eight roundings of 2⁻²⁴.
+pub const ROUNDING: f32 = 1.0 / (1 << 21) as f32;
+
+/// A triangle's attributes at a point.
+#[derive(Clone, Copy, Debug)]
+pub struct Attributes {
+    /// The triangle's record.
+    pub triangle: Triangle,
+    /// The weights of its corners.
+    pub weights: Vec3,
+    /// The object-space normal, not normalised. It is zero on a flat triangle.
+    pub normal: Vec3,
+    /// The two UV sets.
+    pub uvs: [Vec2; 2],
+}
+
+impl Attributes {
+    /// Interpolates the attributes that every vertex has.
+    #[inline(always)]
+    pub fn new(geometry: &Geometry, triangle: u32, Vec2 { x, y }: Vec2) -> Self {
+        let triangle = geometry.triangles[triangle as usize];
+        let [a, b, c] = triangle.vertices;
+        let a = geometry.vertices[a as usize];
+        let b = geometry.vertices[b as usize];
+        let c = geometry.vertices[c as usize];
+        let weights = vec3(1.0 - x - y, x, y);
+        let uvs = [
+            c.uvs[0].mul_add(y, b.uvs[0].mul_add(x, a.uvs[0] * weights.x)),
+            c.uvs[1].mul_add(y, b.uvs[1].mul_add(x, a.uvs[1] * weights.x)),
+        ];
+        Self {
+            triangle,
+            weights,
+            normal: blend([a.normal, b.normal, c.normal], weights).xyz(),
+            uvs,
+        }
+    }
+
+    /// Interpolates [`Geometry::tangents`] or [`Geometry::colors`], unless the scene has none.
+    #[inline(always)]
+    pub fn interpolate(&self, values: &[Vec4], absent: Vec4) -> Vec4 {
+        if values.is_empty() {
+            return absent;
+        }
+        let [a, b, c] = self.triangle.vertices;
+        blend([values[a as usize], values[b as usize], values[c as usize]], self.weights)
+    }
+}
+
+#[inline(always)]
+fn blend([a, b, c]: [Vec4; 3], weights: Vec3) -> Vec4 {
+    c.mul_add(weights.z, b.mul_add(weights.y, a * weights.x))
+}
+
+/// MikkTSpace's basis at a point, in object space. As that standard asks, the vectors are
+/// interpolated and not normalised.
+#[derive(Clone, Copy, Debug)]
+pub struct TangentSpace {
+    /// Towards greater u. It is zero if the mesh has no tangents.
+    pub tangent: Vec3,
+    /// Up the image.
+    pub bitangent: Vec3,
+    /// Out of the surface.
+    pub normal: Vec3,
+}
+
+/// A point of the scene's surface, in world space.
+#[derive(Clone, Copy, Debug)]
+pub struct Surface<'a> {
+    /// The point, kept clear of the triangle's edges by more than its rounding error.
+    pub position: Vec3,
+    /// The unit normal of the triangle's front.
+    pub geometric_normal: Vec3,
+    /// How far along that normal the point is sure to be off the triangle.
+    pub clearance: f32,
+    /// The triangle's corners.
+    pub corners: [Vec3; 3],
+    /// What its vertices carry.
+    pub attributes: Attributes,
+    /// Its leaf's [`flags`](Leaf::flags).
+    pub flags: u32,
+    /// The instance that the triangle belongs to.
+    pub instance: &'a Instance,
+}
+
+impl<'a> Surface<'a> {
+    /// The surface at a hit, which must not be a miss.
+    #[inline(always)]
+    pub fn new(geometry: &Geometry<'a>, hit: Hit) -> Self {
+        let leaf = geometry.leaves[hit.leaf as usize];
+        let instance = &geometry.instances[hit.instance as usize];
+        let mut a = leaf.a;
+        let mut ab = leaf.b - leaf.a;
+        let mut ac = leaf.c - leaf.a;
+        let mut mapping_length = 0.0;
+        if leaf.instance == NONE {
+            let to_world = instance.to_world;
+            a = to_world.point(a);
+            ab = to_world.vector(ab);
+            ac = to_world.vector(ac);
+            mapping_length = instance.rounding_length;
+        }
+
+        // Scaled first, since the squared area of a very small or large triangle is not a float.
+        let extent = ab.abs() + ac.abs();
+        let scale = power_of_two_below_inverse(extent.max_component());
+        let cross = exact_cross(ab * scale, ac * scale);
+        let inverse_length = 1.0 / max(cross.length(), 1e-18);
+        let geometric_normal = cross * (inverse_length * instance.handedness);
+
+        // A point on an edge could round to the far side of a wall that meets the triangle there.
+        let magnitudes = a.abs() + extent + Vec3::splat(mapping_length);
+        let margin = 4.0 * ROUNDING * magnitudes.max_component() * scale;
+        let edges = vec3(taxicab(ac - ab), taxicab(ac), taxicab(ab)) * scale;
+        let Vec2 { x, y } = hit.barycentric;
+        let weights = keep_inside(vec3(1.0 - x - y, x, y), edges * (margin * inverse_length));
+
+        // The second term keeps a plane through the origin from having no clearance at all.
+        let clearance =
+            ROUNDING * (geometric_normal.abs().dot(magnitudes) + extent.max_component() / 1024.0);
+        Self {
+            position: a + ac.mul_add(weights.z, ab * weights.y),
+            geometric_normal,
+            clearance,
+            corners: [a, a + ab, a + ac],
+            attributes: Attributes::new(geometry, leaf.triangle, hit.barycentric),
+            flags: leaf.flags,
+            instance,
+        }
+    }
+
+    /// Index into [`Scene::materials`](crate::Scene::materials).
+    #[inline(always)]
+    pub fn material(&self) -> u32 {
+        self.flags >> Leaf::MATERIAL_SHIFT
+    }
+
+    /// The material itself.
+    #[inline(always)]
+    pub fn material_in<'s>(&self, scene: &Scene<'s>) -> &'s Material {
+        &scene.materials[self.material() as usize]
+    }
+
+    /// Where rays start that leave on the side of `side_normal`, which is ± the geometric normal.
+    #[inline(always)]
+    pub fn ray_origin(&self, side_normal: Vec3) -> Vec3 {
+        side_normal.mul_add(self.clearance, self.position)
+    }
+
+    /// The geometric normal of the side that a direction points to.
+    #[inline(always)]
+    pub fn side_normal(&self, direction: Vec3) -> Vec3 {
+        if self.geometric_normal.dot(direction) < 0.0 {
+            -self.geometric_normal
+        } else {
+            self.geometric_normal
+        }
+    }
+
+    /// The unit normal that the vertices give, before any normal map.
+    #[inline(always)]
+    pub fn smooth_normal(&self) -> Vec3 {
+        self.normal_to_world(self.attributes.normal)
+    }
+
+    /// An object-space normal as a world-space unit vector, or the geometric normal if it is zero.
+    #[inline(always)]
+    pub fn normal_to_world(&self, normal: Vec3) -> Vec3 {
+        self.instance.to_object.normal_back(normal).normalize_or(self.geometric_normal)
+    }
+
+    /// The world-space unit normal that a texel of a normal map stands for.
+    #[inline(always)]
+    pub fn mapped_normal(&self, geometry: &Geometry, texel: Vec3, scale: f32) -> Vec3 {
+        let space = self.tangent_space(geometry);
+        let Vec3 { x, y, z } = texel.mul_add(2.0, -Vec3::ONE);
+        let tilt = space.tangent.mul_add(x, space.bitangent * y);
+        self.normal_to_world(tilt.mul_add(scale, space.normal * z))
+    }
+
+    /// The basis of a normal map.
+    #[inline(always)]
+    pub fn tangent_space(&self, geometry: &Geometry) -> TangentSpace {
+        let mut normal = self.attributes.normal;
+        if normal == Vec3::ZERO {
+            normal =
+                self.instance.to_world.normal_back(self.geometric_normal).normalize_or(Vec3::ZERO);
+        }
+        let tangent = self.attributes.interpolate(geometry.tangents, Vec4::ZERO);
+        let sign = if tangent.w < 0.0 { -1.0 } else { 1.0 };
+        TangentSpace {
+            tangent: tangent.xyz(),
+            bitangent: normal.cross(tangent.xyz()) * sign,
+            normal,
+        }
+    }
+}
+
+#[inline(always)]
+fn taxicab(v: Vec3) -> f32 {
+    v.x.abs() + v.y.abs() + v.z.abs()
+}
+
+/// A power of two that takes `x` to between 1 and 2, without a division.
+#[inline(always)]
+fn power_of_two_below_inverse(x: f32) -> f32 {
+    f32::from_bits(0x7f00_0000u32.wrapping_sub(x.to_bits() & 0x7f80_0000))
+}
+
+/// Raises each weight to its least, and makes their sum 1 again.
+#[inline(always)]
+fn keep_inside(weights: Vec3, least: Vec3) -> Vec3 {
+    if (weights.x >= least.x) & (weights.y >= least.y) & (weights.z >= least.z) {
+        return weights;
+    }
+    let raised = weights.zip(least.zip(Vec3::splat(1.0 / 3.0), min), max);
+    raised * (1.0 / (raised.x + raised.y + raised.z))
+}
