@@ -3,6 +3,7 @@
 use kernel_std::math::{Vec3, vec3};
 use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain};
 use tracer::Variant;
+use tracer::geometry::Leaf;
 use tracer::material::{self, Shading, Wanted};
 use tracer::surface::Surface;
 
@@ -54,6 +55,8 @@ values! {
     Roughness,
     /// The metalness.
     Metallic,
+    /// The share of rays that the surface stops.
+    Opacity,
     /// The emitted radiance.
     Emission,
     /// The indices of the material and of the instance.
@@ -85,6 +88,7 @@ fn value<F: Variant>(job: &Bake, sample: Sample) -> Vec3 {
         Value::Albedo => const { Wanted::only(material::Input::BaseColor) },
         Value::Roughness => const { Wanted::only(material::Input::Roughness) },
         Value::Metallic => const { Wanted::only(material::Input::Metallic) },
+        Value::Opacity => const { Wanted::only(material::Input::Alpha) },
         Value::Emission => Wanted::EMISSION,
         Value::Position | Value::Uv | Value::Indices => Wanted::NONE,
     };
@@ -96,6 +100,11 @@ fn value<F: Variant>(job: &Bake, sample: Sample) -> Vec3 {
         Value::Albedo => values.base_color,
         Value::Roughness => Vec3::splat(values.roughness),
         Value::Metallic => Vec3::splat(values.metallic),
+        // A projecting ray has already passed or stopped by the alpha of what it met.
+        Value::Opacity if surface.flags & Leaf::HAS_ALPHA == 0 || !job.unprojected.is_empty() => {
+            Vec3::ONE
+        }
+        Value::Opacity => Vec3::splat(surface.material_in(&job.scene).opacity(values.alpha)),
         Value::Emission => values.emission,
         Value::Indices => vec3(surface.material() as f32, sample.point.instance as f32, 0.0),
     }

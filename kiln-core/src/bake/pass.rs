@@ -79,6 +79,8 @@ passes! {
     Curvature: "curvature", Data, 64, Curvature, SignedRatio, None;
     /// A flat colour for each material or object.
     Id: "id", Data, 1, SurfaceValue(Value::Indices), IdColor, None;
+    /// The share of rays that the surface stops: its alpha, as the material's mode applies it.
+    Opacity: "opacity", Data, 16, SurfaceValue(Value::Opacity), Coverage, None;
 }
 
 /// A row of the table.
@@ -113,6 +115,8 @@ enum Kernel {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Resolve {
     Mean,
+    /// The mean, in which a ray that misses the high mesh counts as 0.
+    Coverage,
     /// The mean of a value that jumps at a seam.
     Uv,
     /// Normalised, and stored as `n / 2 + ½`.
@@ -241,6 +245,11 @@ impl BakePass {
         }
     }
 
+    /// Whether a sample whose ray misses the high mesh is left out of the mean.
+    pub(super) fn discounts_misses(self) -> bool {
+        self.info().resolve != Resolve::Coverage
+    }
+
     pub(super) fn is_in_tangent_space(self, space: NormalSpace) -> bool {
         self.info().resolve == Resolve::Direction && space == NormalSpace::Tangent
     }
@@ -248,7 +257,11 @@ impl BakePass {
     /// Whether its values mean the same on both sides of a seam, so that a margin may cross one.
     pub(super) fn is_continuous(self, space: NormalSpace) -> bool {
         match self.info().resolve {
-            Resolve::Mean | Resolve::Position | Resolve::Ratio | Resolve::SignedRatio => true,
+            Resolve::Mean
+            | Resolve::Coverage
+            | Resolve::Position
+            | Resolve::Ratio
+            | Resolve::SignedRatio => true,
             Resolve::Direction => !self.is_in_tangent_space(space),
             Resolve::Uv | Resolve::IdColor => false,
         }
@@ -261,7 +274,7 @@ impl BakePass {
         move |[x, y, z, samples]| {
             let ratio = || if y > 0.0 { x / y } else { 0.0 };
             match resolve {
-                Resolve::Mean | Resolve::Uv => vec3(x, y, z) / samples,
+                Resolve::Mean | Resolve::Coverage | Resolve::Uv => vec3(x, y, z) / samples,
                 Resolve::Direction => {
                     vec3(x, if flips { -y } else { y }, z).normalize_or(Vec3::Z) * 0.5 + 0.5
                 }

@@ -310,7 +310,9 @@ impl Session for BakeSession<'_> {
                 return Ok(group.cancelled());
             }
             let evaluated = self.evaluate(pass, &group, watch)?;
-            self.discount_misses(&group, evaluated.progress.done)?;
+            if pass.pass.discounts_misses() {
+                self.discount_misses(&group, evaluated.progress.done)?;
+            }
             Ok(evaluated)
         })?;
         outcome.dropped_samples += u64::from(self.dropped.to_vec(&mut *self.device.queue()?)?[0]);

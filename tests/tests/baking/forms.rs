@@ -6,12 +6,14 @@ use device_api::Device;
 use kiln::BakePass::*;
 use kiln::{IdSource, LightPaths, NormalSpace};
 use scene::glam::{DAffine3, DVec3, dvec3};
-use scene::{Environment, Light, LightKind, Primitive};
+use scene::{Alpha, Environment, Light, LightKind, Primitive};
 
 use crate::models::*;
 
 pub const CASES: crate::Cases = crate::cases![
     a_surface_gives_its_own_values,
+    opacity_is_alpha_as_its_mode_applies_it,
+    opacity_from_a_high_mesh_is_the_share_of_rays_that_it_stops,
     object_normals_are_in_the_objects_own_space,
     ids_tell_materials_or_objects_apart,
     occlusion_beside_a_wall_is_a_segment_of_the_disk,
@@ -43,6 +45,36 @@ fn a_surface_gives_its_own_values(device: &dyn Device) {
     assert_all(&pictures[3], 1e-6, 0.3);
     assert_all(&pictures[4], 1e-6, 0.7);
     assert_texels(&pictures[5], 1e-6, |_, _| dvec3(5.0, 0.5, 0.0));
+}
+
+fn opacity_is_alpha_as_its_mode_applies_it(device: &dyn Device) {
+    let mut scene = scene_of([("Floor", floor(), GREY)]);
+    scene.materials[0].base_color[3] = 0.4;
+    for (mode, wanted) in [
+        (Alpha::Opaque, 1.0),
+        (Alpha::Blend, 0.4),
+        (Alpha::Mask { cutoff: 0.3 }, 1.0),
+        (Alpha::Mask { cutoff: 0.5 }, 0.0),
+    ] {
+        scene.materials[0].alpha = mode;
+        assert_all(
+            &bake(device, &scene, &job(&[], &[Opacity], [3, 3], 4)).pictures[0],
+            1e-6,
+            wanted,
+        );
+    }
+}
+
+fn opacity_from_a_high_mesh_is_the_share_of_rays_that_it_stops(device: &dyn Device) {
+    let mut scene = scene_of([("Card", floor(), GREY), ("Leaf", strip([0.0, 0.375], 0.1), GREY)]);
+    let mut job = job(&["Card"], &[Opacity], [4, 1], 4096);
+    job.high_to_low = from(&["Leaf"], 0.2);
+    for (mode, share) in [(Alpha::Opaque, 1.0), (Alpha::Blend, 0.4)] {
+        scene.materials[1].base_color[3] = 0.4;
+        scene.materials[1].alpha = mode;
+        let covered = |u: f64, _| DVec3::splat(share * (2.0 - 4.0 * u).clamp(0.0, 1.0));
+        assert_texels(&bake(device, &scene, &job).pictures[0], 0.03, covered);
+    }
 }
 
 fn object_normals_are_in_the_objects_own_space(device: &dyn Device) {
