@@ -72,7 +72,7 @@ impl Path {
         let shape = field.nearest_shape(hit);
         let (normal, origin) = field.surface(hit);
         self.origin = origin;
-        self.surfaces = self.surfaces + 1;
+        self.surfaces += 1;
         if random::pair(self.key, 2 * self.surfaces).0 < shape.gloss {
             self.direction = normal.mul_add(-2.0 * normal.dot(self.direction), self.direction);
         } else {
