@@ -73,7 +73,7 @@ pub enum Error {
     NotFound {
         /// The file, if known.
         place: Place,
-        /// What was looked for, such as "camera", "material", "object" or "scene".
+        /// What was looked for, such as "camera", "material", "object", "scene" or "variant".
         kind: &'static str,
         /// The name or index that was asked for.
         wanted: String,
@@ -179,6 +179,16 @@ pub(crate) fn element<'a, T>(list: &'a [T], index: usize, kind: &str) -> Result<
     list.get(index).ok_or_else(|| {
         Error::invalid(format_args!("{kind} {index} does not exist (there are {})", list.len()))
     })
+}
+
+/// The index of the first element of this name or, failing that, the index that the text spells.
+pub(crate) fn find_named(kind: &'static str, wanted: &str, names: Vec<String>) -> Result<usize> {
+    let by_index = || wanted.parse().ok().filter(|&index| index < names.len());
+    names
+        .iter()
+        .position(|name| name == wanted)
+        .or_else(by_index)
+        .ok_or_else(|| Error::not_found(kind, wanted, names))
 }
 
 /// Text from a file, made fit for one line of a terminal.

@@ -10,6 +10,8 @@ pub const INSTANCES: u64 = 1 << 24;
 pub const EMITTERS: u64 = 1 << 26;
 /// Entries in any one of a glTF file's lists: nodes, accessors, materials and so on.
 pub const ELEMENTS: u64 = 1 << 22;
+/// Keyframes of one sampler of an animation that is played.
+pub const KEYFRAMES: u64 = 1 << 22;
 /// Levels of the node hierarchy.
 pub const NODE_DEPTH: u64 = 1 << 12;
 /// Texels along one side of a texture or an environment.

@@ -16,6 +16,7 @@ mod interruptions;
 mod jobs;
 mod overwriting;
 mod pictures;
+mod poses;
 mod refusals;
 mod render;
 mod shaders;

@@ -31,6 +31,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         scene.instances.iter().map(|instance| instance.name.as_str()).collect();
     let cameras: Vec<&str> = scene.cameras.iter().map(|camera| camera.name.as_str()).collect();
     let materials: Vec<&str> = scene.materials.iter().map(|it| it.name.as_str()).collect();
+    let [variants, animations] = [scene.variant_names(), scene.animation_names()]
+        .map(|names| Vec::from_iter(names.iter().map(String::as_str)));
     let counts = [
         ("triangles", scene.triangle_count()),
         ("meshes", scene.meshes.len() as u64),
@@ -39,7 +41,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     ];
     if args.json {
         let bounds = bounds.map(|[min, max]| json!({ "min": min, "max": max }));
-        let mut info = json!({ "bounds": bounds, "objects": objects, "materials": materials, "cameras": cameras, "warnings": scene.warnings });
+        let mut info = json!({ "bounds": bounds, "objects": objects, "materials": materials, "cameras": cameras, "variants": variants, "animations": animations, "warnings": scene.warnings });
         counts.into_iter().for_each(|(name, count)| info[name] = count.into());
         print(format_args!("{info:#}"))?;
         return Ok(ExitCode::SUCCESS);
@@ -56,6 +58,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         ("materials", names(&materials)),
         ("cameras", names(&cameras)),
     ]);
+    let optional = [("variants", variants), ("animations", animations)];
+    rows.extend(optional.iter().filter(|it| !it.1.is_empty()).map(|(row, all)| (*row, names(all))));
     rows.extend(scene.warnings.iter().map(|warning| ("warning", warning.clone())));
     rows.into_iter().try_for_each(|(name, value)| print(format_args!("{name:11}{value}")))?;
     Ok(ExitCode::SUCCESS)

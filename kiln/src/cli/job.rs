@@ -23,6 +23,15 @@ pub struct ImportArgs {
     /// The index of the glTF scene to read [default: the file's own choice]
     #[arg(long, value_name = "N")]
     scene_index: Option<usize>,
+    /// Use the materials of this variant, by name or index; `kiln info` lists them
+    #[arg(long, value_name = "NAME")]
+    variant: Option<String>,
+    /// Pose the scene as its animations have it at this time [default: the stored pose]
+    #[arg(long, value_name = "SECONDS", value_parser = parse::finite, allow_negative_numbers = true)]
+    time: Option<f32>,
+    /// Play only this animation, by name or index, at --time or else at 0
+    #[arg(long, value_name = "NAME")]
+    animation: Option<String>,
 }
 
 impl ImportArgs {
@@ -30,16 +39,42 @@ impl ImportArgs {
         let mut options = ImportOptions::default();
         options.allow_outside_files = self.allow_outside_files;
         options.scene = self.scene_index;
+        options.variant = self.variant.clone();
+        options.time = self.time.map(f64::from);
+        options.animation = self.animation.clone();
         options
     }
 
-    /// Loads a further file, to which `--scene-index` does not apply.
+    /// Loads a further file. `--scene-index` does not apply to it, and nor does a variant or an
+    /// animation that it lacks.
     pub fn load_beside(&self, path: &Path) -> Result<Scene> {
-        Self { scene_index: None, ..*self }.load(path)
+        if path == Path::new(EXAMPLE) {
+            return Ok(kiln::example_scene());
+        }
+        let mut options = self.options();
+        options.scene = None;
+        loop {
+            match Scene::load_with(path, &options) {
+                Err(scene::Error::NotFound { kind: "variant", .. }) => options.variant = None,
+                Err(scene::Error::NotFound { kind: "animation", .. }) => {
+                    options.animation = None;
+                    options.time = None;
+                }
+                loaded => return Ok(loaded?),
+            }
+        }
     }
 
     pub fn load(&self, path: &Path) -> Result<Scene> {
         if path == Path::new(EXAMPLE) {
+            if self.variant.is_some() || self.time.is_some() || self.animation.is_some() {
+                let cause = "the built-in scene has no variants and no animations";
+                return Err(scene::Error::Invalid {
+                    place: Default::default(),
+                    cause: cause.into(),
+                }
+                .into());
+            }
             return Ok(kiln::example_scene());
         }
         Ok(Scene::load_with(path, &self.options())?)

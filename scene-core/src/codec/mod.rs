@@ -4,6 +4,8 @@
 mod format;
 #[cfg(feature = "jpeg")]
 mod jpeg;
+#[cfg(feature = "basisu")]
+mod ktx2;
 mod opened;
 #[cfg(feature = "exr")]
 mod openexr;

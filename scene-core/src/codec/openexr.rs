@@ -1,7 +1,7 @@
 //! The colour of an OpenEXR file.
 //!
-//! OpenEXR's colour is premultiplied by its alpha. It is taken as it is stored, which is the picture
-//! over black.
+//! OpenEXR's colour is premultiplied by its alpha. A sky is taken as it is stored, which is the
+//! picture over black. Heights are divided by alpha, and so agree with those of a PNG.
 
 use std::collections::HashMap;
 use std::io::Cursor;
@@ -47,16 +47,23 @@ pub(super) fn decode(bytes: &[u8], purpose: Purpose) -> Result<Floats> {
         return Err(cube_map());
     }
 
+    // Heights need one channel, so alpha is read in place of the last.
+    let alpha = layer.alpha.filter(|_| purpose == Purpose::Heights);
+    let [red, green, blue] = layer.channels;
+    let channels = [red, green, alpha.unwrap_or(blue)];
     let Vec2(width, height) = header.shared_attributes.display_window.size;
     let texels = allocate(width * height)?;
     let mut picture = Floats { width: width as u32, height: height as u32, texels };
     file.filter_chunks(false, |_, _, block| block.layer == layer.part && block.level == Vec2(0, 0))
         .map_err(refuse)?
         .decompress_parallel(false, |_, block| match block.index.layer == layer.part {
-            true => copy_block(&block, header, layer.channels, &mut picture),
+            true => copy_block(&block, header, channels, &mut picture),
             false => Err(exr::error::Error::Invalid("a block is in the wrong part".into())),
         })
         .map_err(refuse)?;
+    for texel in picture.texels.iter_mut().filter(|_| alpha.is_some()) {
+        *texel = [if texel[2] > 0.0 { texel[0] / texel[2] } else { texel[0] }; 3];
+    }
     Ok(picture)
 }
 
@@ -141,6 +148,7 @@ fn check_dwa_sizes(chunk: &Chunk, headers: &[Header]) -> Result<()> {
 struct Layer {
     part: usize,
     channels: [usize; 3],
+    alpha: Option<usize>,
 }
 
 /// The kinds of layer, the most wanted first.
@@ -174,13 +182,14 @@ fn color_layer(headers: &[Header], purpose: Purpose) -> Option<Layer> {
                 _ if prefix.ends_with(b"Combined.") => Rank::Combined,
                 _ => Rank::Named,
             };
-            layers.push((rank, Layer { part, channels: [r, g, b] }));
+            layers.push((rank, Layer { part, channels: [r, g, b], alpha: find(b"A") }));
         }
         let grey = match names[..] {
             [_] if purpose == Purpose::Heights => Some(0),
             _ => indices.get(&b"Y"[..]).copied().filter(|_| !indices.contains_key(&b"RY"[..])),
         };
-        layers.extend(grey.map(|grey| (Rank::Grey, Layer { part, channels: [grey; 3] })));
+        let alpha = indices.get(&b"A"[..]).copied().filter(|_| names.len() > 1);
+        layers.extend(grey.map(|grey| (Rank::Grey, Layer { part, channels: [grey; 3], alpha })));
     }
     layers.into_iter().min_by(|a, b| a.0.cmp(&b.0)).map(|(_, layer)| layer)
 }

@@ -69,7 +69,8 @@ fn open(encoded: &[u8]) -> Result<Opened<'_>> {
         Some(Format::WebP) => {
             with_codec!("webp", "WebP", super::png_webp::open(encoded, image::ImageFormat::WebP))
         }
-        _ => Err(Error::unsupported("this picture format", "use PNG, JPEG or WebP")),
+        Some(Format::Ktx2) => with_codec!("basisu", "KTX2", super::ktx2::open(encoded)),
+        _ => Err(Error::unsupported("this picture format", "use PNG, JPEG, WebP or KTX2")),
     }?;
     limits::check_image(opened.width.into(), opened.height.into(), limits::TEXTURE_TEXELS)?;
     Ok(opened)

@@ -2,10 +2,11 @@
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4};
 
+use super::animation::{self, NodePose, Pose};
 use super::schema::{Document, Int, Node};
 use super::source::Source;
 use crate::error::{Error, Result, Within, element, label};
-use crate::limits;
+use crate::{ImportOptions, limits};
 
 /// Each list has an entry for each node of the file.
 pub(crate) struct Hierarchy {
@@ -13,11 +14,13 @@ pub(crate) struct Hierarchy {
     pub world: Vec<DAffine3>,
     /// Whether the node or an ancestor is invisible. That hides meshes and lights, not cameras.
     pub hidden: Vec<bool>,
+    pose: Pose,
 }
 
 impl Hierarchy {
-    pub fn new(document: &Document) -> Result<Self> {
-        let nodes = &document.nodes;
+    /// The nodes as they stand at the time that the options choose.
+    pub fn new(source: &Source, options: &ImportOptions) -> Result<Self> {
+        let nodes = &source.document.nodes;
         let name = |index: usize| label("node", index, &nodes[index].name);
         let mut parents = vec![None; nodes.len()];
         for (index, node) in nodes.iter().enumerate() {
@@ -35,12 +38,13 @@ impl Hierarchy {
 
         let world = vec![DAffine3::IDENTITY; nodes.len()];
         let hidden = vec![false; nodes.len()];
-        let mut hierarchy = Self { parents, world, hidden };
+        let pose = animation::pose(source, options)?;
+        let mut hierarchy = Self { parents, world, hidden, pose };
         let mut reached = vec![false; nodes.len()];
         let mut stack: Vec<_> = hierarchy.roots().map(|root| (root, 1)).collect();
         while let Some((index, depth)) = stack.pop() {
             limits::check(depth, limits::NODE_DEPTH, "levels of nodes").within(|| name(index))?;
-            let local = local_transform(&nodes[index]);
+            let local = local_transform(&nodes[index], hierarchy.pose.get(&index));
             hierarchy.world[index] =
                 hierarchy.parents[index].map_or(local, |p| hierarchy.world[p] * local);
             hierarchy.hidden[index] = nodes[index].extensions.visibility.visible == Some(false)
@@ -60,6 +64,12 @@ impl Hierarchy {
         let parent = self.parents[node].map_or("", |parent| &document.nodes[parent].name);
         let name = [&document.nodes[node].name, held, parent].into_iter().find(|it| !it.is_empty());
         name.map_or_else(|| format!("node{node}"), str::to_owned)
+    }
+
+    /// A node's own morph weights, which take the place of its mesh's.
+    pub fn weights<'a>(&'a self, document: &'a Document, node: usize) -> Option<&'a [f32]> {
+        let animated = self.pose.get(&node).and_then(|pose| pose.weights.as_deref());
+        animated.or(document.nodes[node].weights.as_deref())
     }
 
     fn roots(&self) -> impl Iterator<Item = usize> {
@@ -102,15 +112,30 @@ impl Hierarchy {
     }
 }
 
-fn local_transform(node: &Node) -> DAffine3 {
-    match &node.matrix {
-        Some(matrix) => affine(matrix),
-        None => compose(
-            node.translation.as_deref().copied(),
-            node.rotation.as_deref().copied(),
-            node.scale.as_deref().copied(),
-        ),
+fn local_transform(node: &Node, pose: Option<&NodePose>) -> DAffine3 {
+    let still = NodePose::default();
+    let &NodePose { translation, rotation, scale, .. } = pose.unwrap_or(&still);
+    let Some(matrix) = node.matrix.as_deref().map(affine) else {
+        return compose(
+            translation.or(node.translation.as_deref().copied()),
+            rotation.or(node.rotation.as_deref().copied()),
+            scale.or(node.scale.as_deref().copied()),
+        );
+    };
+    let translation = translation.map_or(matrix.translation, DVec3::from_array);
+    if rotation.is_none() && scale.is_none() {
+        return DAffine3 { translation, ..matrix };
     }
+    // glTF forbids a matrix on an animated node, but exporters write one. It is taken apart.
+    let axes = [0, 1, 2].map(|axis| matrix.matrix3.col(axis));
+    let sign = DVec3::new(matrix.matrix3.determinant().signum(), 1.0, 1.0);
+    let stored_scale = DVec3::from_array(axes.map(DVec3::length)) * sign;
+    let scale = scale.map_or(stored_scale, DVec3::from_array);
+    if rotation.is_some() {
+        return compose(Some(translation.to_array()), rotation, Some(scale.to_array()));
+    }
+    let [x, y, z] = [0, 1, 2].map(|axis| axes[axis].normalize_or_zero() * sign[axis] * scale[axis]);
+    DAffine3::from_cols(x, y, z, translation)
 }
 
 pub(crate) fn affine(columns: &[f64; 16]) -> DAffine3 {

@@ -19,7 +19,7 @@ pub(crate) fn parse(text: &str) -> Result<(Document, Warnings)> {
 
     let warnings = Warnings::default();
     let fault = match serde_json::from_str(text) {
-        Ok(document) => return Ok((document, warnings)),
+        Ok(document) => return Ok((mend_materials(document, &warnings), warnings)),
         Err(fault) => fault.to_string(),
     };
     // Only a faulty file pays for a tree of values, and for the path to its fault.
@@ -44,8 +44,25 @@ pub(crate) fn parse_tree(text: &str) -> Result<Value> {
     let mut tree = serde_json::from_str(text).map_err(Error::invalid)?;
     if serde_json::from_str::<Document>(text).is_err() {
         slips::mend(&mut tree, &Warnings::default());
+    } else if let Some(Value::Array(materials)) = tree.get_mut("materials") {
+        for (index, material) in materials.iter_mut().enumerate() {
+            slips::mend_material(material, index, &Warnings::default());
+        }
     }
     Ok(tree)
+}
+
+/// The document holds its materials as text, so a slip in one has not stopped the parse.
+fn mend_materials(mut document: Document, warnings: &Warnings) -> Document {
+    for (index, text) in document.materials.iter_mut().enumerate() {
+        if let Ok(mut material) = serde_json::from_str(text.get())
+            && slips::mend_material(&mut material, index, warnings)
+            && let Ok(mended) = serde_json::value::to_raw_value(&material)
+        {
+            *text = mended;
+        }
+    }
+    document
 }
 
 /// An error names the element at fault.

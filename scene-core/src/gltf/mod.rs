@@ -2,6 +2,7 @@
 //! meshes become a scene's instances and meshes.
 
 pub(crate) mod accessor;
+pub(crate) mod animation;
 mod budget;
 pub(crate) mod container;
 #[cfg(feature = "draco")]
@@ -9,6 +10,7 @@ mod draco;
 pub(crate) mod extensions;
 pub(crate) mod hierarchy;
 pub(crate) mod json;
+mod keyframes;
 mod list_lengths;
 #[cfg(feature = "meshopt")]
 mod meshopt;
@@ -19,5 +21,6 @@ mod slips;
 pub(crate) mod source;
 pub(crate) mod used_materials;
 pub(crate) mod uv_sets;
+pub(crate) mod variants;
 pub(crate) mod vertices;
 mod warnings;

@@ -63,7 +63,7 @@ impl<'a> Objects<'a> {
         let Some(Int(mesh)) = json.mesh else { return Ok(()) };
         let name = hierarchy.name(document, node, &element(&document.meshes, mesh, "mesh")?.name);
         let skin = json.skin.map(|skin| skin.0);
-        let mesh = self.posed_mesh(source, mesh, skin, json.weights.as_deref())?;
+        let mesh = self.posed_mesh(source, mesh, skin, hierarchy.weights(document, node))?;
         let copies = json.extensions.instancing.as_ref().map_or(Ok(1), |i| copies(document, i))?;
         self.instance_count = self.instance_count.saturating_add(copies as u64);
         limits::check(self.instance_count, limits::INSTANCES, "instances")?;

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::extensions::is_supported;
 use super::warnings::Warnings;
 use crate::error::printable;
 
@@ -9,6 +10,13 @@ use crate::error::printable;
 pub(super) fn mend(document: &mut Value, warnings: &Warnings) -> bool {
     let mut mender = Mender { warnings, path: String::new(), has_mended: false };
     mender.visit(document, "");
+    mender.has_mended
+}
+
+/// [`mend`] for one entry of the document's materials.
+pub(super) fn mend_material(material: &mut Value, index: usize, warnings: &Warnings) -> bool {
+    let mut mender = Mender { warnings, path: format!(".materials[{index}]"), has_mended: false };
+    mender.visit(material, "materials");
     mender.has_mended
 }
 
@@ -33,7 +41,8 @@ impl Mender<'_> {
             }
             Value::Object(members) => members.retain(|name, member| {
                 self.path.extend([".", name]);
-                let is_kept = name == "extras" || self.member(member, name, owner);
+                let is_foreign = name == "extras" || owner == "extensions" && !is_supported(name);
+                let is_kept = is_foreign || self.member(member, name, owner);
                 self.path.truncate(length);
                 is_kept
             }),

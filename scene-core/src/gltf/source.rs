@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::budget::Budget;
-use super::extensions;
 use super::schema::{Document, Int, Primitive};
 use super::warnings::Warnings;
+use super::{extensions, variants};
 use crate::ImportOptions;
 use crate::digests::{Digests, Location};
 use crate::error::{Error, Result, Within, element, ensure, label, quoted, with_codec};
@@ -24,6 +24,8 @@ pub(crate) struct Source<'a> {
     pub warnings: Warnings,
     /// If present, all that is read must match these.
     pub expected: Option<&'a Digests>,
+    /// The index of the chosen material variant.
+    variant: Option<usize>,
     binary_chunk: Option<FileRange>,
     buffers: Vec<OnceLock<Result<Resource>>>,
     views: Vec<OnceLock<Result<Vec<u8>>>>,
@@ -65,6 +67,7 @@ impl<'a> Source<'a> {
             budget,
             warnings,
             expected: None,
+            variant: options.variant.as_ref().map(|it| variants::find(document, it)).transpose()?,
             binary_chunk,
             buffers: memory::filled(OnceLock::new(), document.buffers.len())?,
             views: memory::filled(OnceLock::new(), document.buffer_views.len())?,
@@ -77,7 +80,8 @@ impl<'a> Source<'a> {
 
     /// The file's index of the material that a primitive is shown with.
     pub fn material_of(&self, primitive: &Primitive) -> Option<usize> {
-        primitive.material.map(|index| index.0)
+        let mapped = self.variant.and_then(|variant| variants::material(primitive, variant));
+        mapped.or(primitive.material.map(|index| index.0))
     }
 
     /// Notes that some bytes have been read, and checks them if they are [expected](Self::expected).

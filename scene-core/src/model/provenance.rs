@@ -14,6 +14,8 @@ pub(crate) struct Provenance {
     pub files: Vec<PathBuf>,
     /// The hashes of what was read of the scene's own asset. Added objects are not covered.
     pub digests: Option<Arc<Digests>>,
+    pub variants: Vec<String>,
+    pub animations: Vec<String>,
     /// The image that each mention in the files led to. See [`Scene::image_mentions`].
     mentioned_images: Vec<usize>,
 }
@@ -32,6 +34,16 @@ impl Scene {
             files.extend(map.shader.iter().flat_map(|shader| shader.files()));
         }
         files.into_iter().collect()
+    }
+
+    /// The material variants of the scene's file, for [`ImportOptions::variant`](crate::ImportOptions).
+    pub fn variant_names(&self) -> &[String] {
+        &self.provenance.variants
+    }
+
+    /// The animations of the scene's file, for [`ImportOptions::animation`](crate::ImportOptions).
+    pub fn animation_names(&self) -> &[String] {
+        &self.provenance.animations
     }
 
     /// Has the textures, whose `image` so far counts mentions, show the image of their mention.

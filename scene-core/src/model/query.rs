@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Camera, Mesh, Scene};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, find_named};
 
 impl Mesh {
     /// The number of triangles in all its primitives.
@@ -21,12 +21,8 @@ impl Scene {
 
     /// The first camera of this name or, failing that, the one at this index from 0.
     pub fn find_camera(&self, name_or_index: &str) -> Result<&Camera> {
-        let by_name = self.cameras.iter().find(|camera| camera.name == name_or_index);
-        let by_index = || self.cameras.get(name_or_index.parse::<usize>().ok()?);
-        by_name.or_else(by_index).ok_or_else(|| {
-            let names = self.cameras.iter().map(|camera| camera.name.clone()).collect();
-            Error::not_found("camera", name_or_index, names)
-        })
+        let names = self.cameras.iter().map(|camera| camera.name.clone()).collect();
+        Ok(&self.cameras[find_named("camera", name_or_index, names)?])
     }
 
     /// The indices of all instances of this name or, failing that, of the meshes of this name.

@@ -1,36 +1,21 @@
-//! Finds the emissive triangles, and packs one emitter for each in each instance.
+//! Packs an emitter for each emissive triangle of each instance.
 
-use glam::DVec3;
-use kernel_std::math::{Vec2, Vec3};
+use kernel_std::math::Vec2;
 use rayon::prelude::*;
+use tracer::NONE;
 use tracer::geometry::{Hit, Leaf};
 use tracer::light::Emitter;
-use tracer::sampler::Sampler;
-use tracer::sampling::{self, brightness};
+use tracer::sampling::brightness;
 use tracer::surface::Surface;
-use tracer::{NONE, material};
 
 use super::bvh::Aabb;
+use super::emission::{self, EmissiveTriangle};
 use super::light_tree::LocalLight;
 use super::placement::Placement;
-use super::{Packed, narrow, to_glam};
-use crate::MaterialInput::Emission;
+use super::{Packed, to_glam};
 use crate::error::Result;
-use crate::{Primitive, Scene, limits, memory};
+use crate::{Scene, limits, memory};
 
-/// The most points at which a triangle's varying emission is looked up.
-const MAX_LOOKUPS: u32 = 4096;
-
-/// An emissive triangle of a mesh.
-struct EmissiveTriangle {
-    primitive: usize,
-    triangle: usize,
-    mean_radiance: Vec3,
-    varies: bool,
-}
-
-/// A triangle whose lookups all come out black is no emitter. If it shines between them, the BSDF's
-/// samples find that light at full weight, so the picture stays right.
 pub(super) fn pack(
     scene: &Scene,
     placements: &[Placement],
@@ -41,12 +26,7 @@ pub(super) fn pack(
     visible()
         .rev()
         .for_each(|instance| first_instances[scene.instances[instance].mesh] = Some(instance));
-    let emissive_triangles: Vec<Vec<EmissiveTriangle>> = first_instances
-        .into_par_iter()
-        .map(|instance| {
-            instance.map(|instance| emissive_triangles(scene, packed, instance)).unwrap_or_default()
-        })
-        .collect();
+    let emissive_triangles = emission::find(scene, packed, &first_instances)?;
     for (range, emissive_triangles) in packed.meshes.iter().zip(&emissive_triangles) {
         for (rank, emissive) in (0..).zip(emissive_triangles) {
             let index = (range.first_triangle + range.primitive_starts[emissive.primitive])
@@ -72,69 +52,6 @@ pub(super) fn pack(
         .unzip_into_vecs(&mut emitters, &mut lights);
     packed.arrays.emitters = emitters;
     Ok(lights)
-}
-
-/// The emissive triangles of an instance's mesh.
-fn emissive_triangles(scene: &Scene, packed: &Packed, instance: usize) -> Vec<EmissiveTriangle> {
-    let view = packed.view();
-    let mut emissive_triangles = Vec::new();
-    for (primitive, data) in
-        scene.meshes[scene.instances[instance].mesh].primitives.iter().enumerate()
-    {
-        let material = &scene.materials[data.material];
-        // An unlit surface is no brighter than a lit one, so it is not worth a light sample.
-        if material.unlit || material.emission == [0.0; 3] && !material.is_driven(Emission) {
-            continue;
-        }
-        let varies = material.emission_varies();
-        let emissive = |triangle| {
-            let lookup = |sample| {
-                let point = packed.point(
-                    instance,
-                    primitive,
-                    triangle,
-                    sampling::triangle(Sampler { key: 0, sample }.point(0)),
-                );
-                let head_on = -Surface::new(&view.geometry, point).geometric_normal;
-                material::emitted::<tracer::Full>(&view, point, head_on)
-            };
-            let lookups = if varies { lookups(scene, data, triangle) } else { 1 };
-            let sum: DVec3 = (0..lookups).map(|sample| to_glam(lookup(sample)).as_dvec3()).sum();
-            let mean_radiance = narrow(sum / f64::from(lookups));
-            (brightness(mean_radiance) > 0.0).then_some(EmissiveTriangle {
-                primitive,
-                triangle,
-                mean_radiance,
-                varies,
-            })
-        };
-        emissive_triangles
-            .par_extend((0..data.triangles.len()).into_par_iter().filter_map(emissive));
-    }
-    emissive_triangles
-}
-
-/// One lookup for every four texels that the triangle shows, which bilinear lookups about cover.
-fn lookups(scene: &Scene, primitive: &Primitive, triangle: usize) -> u32 {
-    let material = &scene.materials[primitive.material];
-    if material.is_driven(Emission) {
-        // A graph has no texels, so the primitive's triangles share a fixed number of lookups.
-        return (16 * MAX_LOOKUPS / primitive.triangles.len() as u32).clamp(4, MAX_LOOKUPS);
-    }
-    let texels = material.emission_texture.or(material.base_color_texture).map_or(0.0, |texture| {
-        let uv = |corner: u32| {
-            glam::Vec2::from(
-                primitive.uvs[texture.uv_set].get(corner as usize).copied().unwrap_or_default(),
-            )
-        };
-        let [a, b, c] = primitive.triangles[triangle].map(uv);
-        let [across, down] = texture.transform;
-        let image = &scene.images[texture.image];
-        let stretch =
-            (across[0] * down[1] - across[1] * down[0]) * image.width as f32 * image.height as f32;
-        ((b - a).perp_dot(c - a) * stretch).abs() / 2.0
-    });
-    ((texels / 4.0) as u32).clamp(4, MAX_LOOKUPS)
 }
 
 fn emitter(

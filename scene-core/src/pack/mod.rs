@@ -3,6 +3,7 @@
 mod arrays;
 mod bvh;
 mod camera;
+mod emission;
 mod emitters;
 mod geometry;
 mod lamps;

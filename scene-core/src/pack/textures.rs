@@ -82,7 +82,9 @@ impl<'a> Images<'a> {
             }
             Pixels::Rgba16(texels) => texels,
         };
-        self.square_roots.resize(1 << 16, None);
+        if self.square_roots.is_empty() {
+            self.square_roots = memory::filled(None, 1 << 16)?;
+        }
         let square_root =
             |code: u16| (srgb_to_linear(f64::from(code) / 65535.0).sqrt() * 65535.0 + 0.5) as u16;
         let mut stored = |code: u16| match is_color {

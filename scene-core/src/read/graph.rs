@@ -31,7 +31,7 @@ impl Shader {
         load(path, options).and_then(Self::new).within(|| path.display())
     }
 
-    /// The scalar in the first channel of a PNG, JPEG, WebP or OpenEXR picture, as data, at `uv`.
+    /// The scalar in the first channel of a PNG, JPEG, WebP, KTX2 or OpenEXR picture, as data, at `uv`.
     /// An OpenEXR's floats are kept to 16 bits of their range.
     pub fn load_heights(path: impl AsRef<Path>, uv: Link, wrap: Extension) -> Result<Self> {
         let path = path.as_ref();

@@ -60,7 +60,7 @@ impl GlbEdits<'_> {
         let (document, warnings) = json::parse(&text)?;
         let mut source = Source::new(&document, warnings, binary_chunk, path, options)?;
         source.expected = expected;
-        let hierarchy = Hierarchy::new(&document)?;
+        let hierarchy = Hierarchy::new(&source, options)?;
         let objects =
             Objects::new(&source, &hierarchy, &hierarchy.scene_nodes(&source, options.scene)?)?;
         let used = UsedMaterials::new(&source, &objects)?;

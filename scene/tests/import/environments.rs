@@ -2,9 +2,10 @@
 
 use std::io::Cursor;
 
+use exr::meta::attribute::EnvironmentMap;
 use exr::prelude::{
-    AnyChannel, AnyChannels, Blocks, Compression, Encoding, FlatSamples, Image, Layer,
-    LayerAttributes, LineOrder, Vec2, WritableImage, f16,
+    AnyChannel, AnyChannels, Blocks, Compression, Encoding, FlatSamples, Image, ImageAttributes,
+    IntegerBounds, Layer, LayerAttributes, LineOrder, Vec2, WritableImage, f16,
 };
 use scene::graph::{Extension, Link, Shader};
 use scene::{Environment, Error};
@@ -68,15 +69,105 @@ fn exr_grey_and_layers() {
     assert!(matches!(read(&[("Z", 1.0)]), Err(Error::Unsupported { .. })));
 }
 
+/// A part whose red, green and blue are all `value` of each texel's column and row.
+fn part(
+    name: &str,
+    prefix: &str,
+    [width, height]: [usize; 2],
+    value: impl Fn(usize, usize) -> f32,
+) -> Layer<AnyChannels<FlatSamples>> {
+    let values = Vec::from_iter((0..width * height).map(|i| value(i % width, i / width)));
+    let channel =
+        |color| AnyChannel::new(&*format!("{prefix}{color}"), FlatSamples::F32(values.clone()));
+    let channels = AnyChannels::sort(Vec::from(["R", "G", "B"].map(channel)).into());
+    Layer::new((width, height), LayerAttributes::named(name), Encoding::SMALL_LOSSLESS, channels)
+}
+
+fn reds(
+    window: IntegerBounds,
+    parts: Vec<Layer<AnyChannels<FlatSamples>>>,
+) -> Result<Vec<f32>, Error> {
+    let mut bytes = Cursor::new(Vec::new());
+    let image = Image::from_layers(ImageAttributes::new(window), parts);
+    image.write().non_parallel().to_buffered(&mut bytes).unwrap();
+    Ok(load(bytes.get_ref())?.0.iter().map(|texel| texel[0]).collect())
+}
+
+#[test]
+fn the_display_window_is_the_picture() {
+    let placed = |x, y| {
+        let mut data = part("sky", "", [2, 2], |x, y| (1 + x + 2 * y) as f32);
+        data.attributes.layer_position = Vec2(x, y);
+        reds(IntegerBounds::new((10, 20), (3, 2)), vec![data]).unwrap()
+    };
+    assert_eq!(placed(11, 20), [0.0, 1.0, 2.0, 0.0, 3.0, 4.0]);
+    assert_eq!(placed(9, 19), [4.0, 0.0, 0.0, 0.0, 0.0, 0.0]);
+    assert_eq!(placed(12, 21), [0.0, 0.0, 0.0, 0.0, 0.0, 1.0]);
+    assert_eq!(placed(-50, 20), [0.0; 6]);
+    let huge = IntegerBounds::from_dimensions((32768, 32768));
+    let refused = reds(huge, vec![part("sky", "", [2, 2], |_, _| 1.0)]).map(drop);
+    assert!(matches!(refused, Err(Error::Limit { .. })));
+}
+
+#[test]
+fn the_combined_pass_wins_across_parts() {
+    let red = |parts: &[(&str, &str)]| {
+        let parts =
+            (1..).zip(parts).map(|(n, (name, prefix))| part(name, prefix, [1, 1], |_, _| n as f32));
+        reds(IntegerBounds::from_dimensions((1, 1)), parts.collect()).unwrap()[0]
+    };
+    assert_eq!(red(&[("AO", "View.AO."), ("Beauty", "View.Combined.")]), 2.0);
+    assert_eq!(red(&[("View.AO", ""), ("View.Combined", ""), ("View.Emit", "")]), 2.0);
+    assert_eq!(red(&[("diffuse", "diffuse."), ("rgba", "")]), 2.0);
+    assert_eq!(red(&[("left", ""), ("right", "")]), 1.0);
+}
+
+#[test]
+fn a_cube_map_is_never_taken_for_latitude_and_longitude() {
+    let is_refused = |size: [usize; 2], kind, value: fn(usize, usize) -> f32| {
+        let mut sky = part("sky", "", size, value);
+        sky.attributes.environment_map = kind;
+        let read = reds(IntegerBounds::from_dimensions((size[0], size[1])), vec![sky]);
+        read.is_err_and(|error| error.to_string().contains("a cube map as the sky"))
+    };
+    let gradient = |_, y| y as f32;
+    assert!(is_refused([1, 6], Some(EnvironmentMap::Cube), gradient));
+    assert!(is_refused([4, 24], None, gradient) && is_refused([24, 4], None, gradient));
+    let cross = |x, y| if x / 4 == 1 || y / 4 == 1 { 1.0 } else { 0.0 };
+    assert!(is_refused([16, 12], None, cross) && is_refused([12, 16], None, cross));
+
+    assert!(!is_refused([1, 6], None, gradient) && !is_refused([16, 12], None, gradient));
+    assert!(!is_refused([16, 12], None, |_, _| 1.0));
+    assert!(!is_refused([16, 8], Some(EnvironmentMap::LatitudeLongitude), cross));
+}
+
+#[test]
+fn a_premultiplied_sky_is_seen_over_black() {
+    let alpha = ("A", [1.0, 0.5, 0.25, 0.0]);
+    let (texels, _) = load(&exr(&[RGBA[0], RGBA[1], RGBA[2], alpha], false, TILED)).unwrap();
+    assert_eq!(texels, [1.0, 2.0, 3.0, 4.0].map(|red| [red, 0.5, 1024.0]));
+}
+
+/// The program, with its picture, that these channels become as heights.
+fn heights(channels: &[(&str, [f32; 4])]) -> String {
+    let load = |path: &std::path::Path| Shader::load_heights(path, Link::UV, Extension::Clamp);
+    let shader = with_file("heights.exr", &exr(channels, false, TILED), load).unwrap();
+    format!("{:?}", shader.graph().compile().unwrap())
+}
+
 #[test]
 fn a_lone_channel_of_any_name_gives_heights() {
-    let heights = |name| {
-        let file = exr(&[(name, [1.0, 2.0, 4.0, 8.0])], false, TILED);
-        let load = |path: &std::path::Path| Shader::load_heights(path, Link::UV, Extension::Clamp);
-        let program = with_file("heights.exr", &file, load).unwrap().graph().compile().unwrap();
-        format!("{program:?}")
-    };
-    assert_eq!([heights("R"), heights("Z")], [heights("Y"), heights("Y")]);
+    let named = |name| heights(&[(name, [1.0, 2.0, 4.0, 8.0])]);
+    assert_eq!(["R", "Z", "A"].map(named), ["Y"; 3].map(named));
+}
+
+#[test]
+fn premultiplied_heights_are_divided_by_alpha() {
+    let straight = heights(&[("Y", [1.0, 2.0, 4.0, 8.0])]);
+    let stored = [1.0, 1.0, 1.0, 8.0];
+    let alpha = ("A", [1.0, 0.5, 0.25, 0.0]);
+    assert_eq!(heights(&[("Y", stored), alpha]), straight);
+    assert_eq!(heights(&[("R", stored), RGBA[1], RGBA[2], alpha]), straight);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bytemuck::Pod;
 use image::{ExtendedColorType, ImageEncoder};
-use scene::{Error, Primitive, Scene};
+use scene::{Error, ImportOptions, Primitive, Scene};
 use serde_json::{Value, json};
 
 pub const TRIANGLE: [[f32; 3]; 3] = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 2.0, 0.0]];
@@ -137,6 +137,12 @@ impl Gltf {
         load(&self.glb()).unwrap()
     }
 
+    pub fn load_with(&self, choose: impl FnOnce(&mut ImportOptions)) -> Result<Scene, Error> {
+        let mut options = ImportOptions::default();
+        choose(&mut options);
+        with_file("model.glb", &self.glb(), |path| Scene::load_with(path, &options))
+    }
+
     pub fn first_primitive(&self) -> Primitive {
         self.scene().meshes.remove(0).primitives.remove(0)
     }
@@ -159,7 +165,7 @@ pub fn load(bytes: &[u8]) -> Result<Scene, Error> {
 
 /// The message of a refusal, after the name of the file.
 pub fn refusal(bytes: &[u8]) -> String {
-    load(bytes).unwrap_err().to_string().split_once("model.glb: ").unwrap().1.into()
+    load(bytes).map(drop).unwrap_err().to_string().split_once("model.glb: ").unwrap().1.into()
 }
 
 pub fn data_uri(bytes: &[u8]) -> String {

@@ -1,5 +1,7 @@
 //! The importer, on files that each test writes for itself.
 
+mod animation;
+mod basisu;
 mod compression;
 mod containers;
 mod environments;
@@ -10,4 +12,8 @@ mod model;
 mod mutations;
 mod nodes;
 mod refusals;
+mod sharing;
+mod slips;
 mod tangents;
+mod variants;
+mod write_back;

@@ -125,3 +125,29 @@ fn added_objects_keep_their_own_meshes_materials_and_images() {
     let image = &both.images[material.normal_texture.unwrap().image];
     assert!(matches!(&image.pixels, Pixels::Rgba8(texels) if texels == &[[20; 4]]));
 }
+
+#[test]
+fn triangles_that_share_their_mean_radiance_get_the_bits_that_each_has_alone() {
+    // The first and the last show the same texels, and the second shows others.
+    let panel = |number: usize| {
+        let z = number as f32;
+        let corners = [[0.0, 0.0, z], [1.0 + z, 0.0, z], [0.0, 1.0, z]];
+        let mut primitive = Primitive::new(corners, [[0, 1, 2]], 0);
+        let u = (number % 2) as f32;
+        primitive.uvs[0] = vec![[u, 0.0], [1.0 - u, 0.0], [u, 1.0]];
+        primitive
+    };
+    let radiances = |numbers: &[usize]| {
+        let mut scene = one_triangle();
+        scene.meshes[0].primitives = numbers.iter().copied().map(panel).collect();
+        scene.materials[0].emission = [1.0; 3];
+        scene.materials[0].emission_texture = Some(Texture::new(0));
+        let ramp = (0..64 * 64).map(|i| [(i % 64 * 4) as u8; 4]);
+        scene.images = vec![Image::new(64, 64, Pixels::Rgba8(ramp.collect()))];
+        let packed = scene::Packed::new(&scene, &Default::default()).unwrap();
+        Vec::from_iter(packed.view().lights.emitters.iter().map(|it| it.radiance.x))
+    };
+    let together = radiances(&[0, 1, 2]);
+    assert_eq!(together, [0, 1, 2].map(|number| radiances(&[number])[0]));
+    assert!(together[0] == together[2] && together[1] > 2.0 * together[0], "{together:?}");
+}

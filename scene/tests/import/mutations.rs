@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::environments::{self, RGBA, TILED, exr, radiance};
 use crate::fixture::*;
-use crate::{compression, geometry, materials, nodes};
+use crate::{animation, compression, geometry, materials, nodes, variants};
 
 pub fn seeded(cases: u32) -> ProptestConfig {
     let rng_seed = RngSeed::Fixed(1);
@@ -94,7 +94,11 @@ fn assert_one_line(text: &str) {
 }
 
 fn check(bytes: &[u8]) {
-    match load(bytes) {
+    check_loaded(load(bytes));
+}
+
+fn check_loaded(loaded: Result<scene::Scene, scene::Error>) {
+    match loaded {
         Err(error) => assert_one_line(&error.to_string()),
         Ok(scene) => {
             scene.warnings.iter().for_each(|line| assert_one_line(line));
@@ -122,6 +126,25 @@ proptest! {
             *file.json.pointer_mut(at.get(&all).as_str()).unwrap() = value;
         }
         check(&file.glb());
+    }
+
+    #[test]
+    fn changed_animations_and_variants(
+        at: Index,
+        value in replacement(),
+        edits in byte_edits(),
+        time in -1f64..4.0,
+    ) {
+        for mut file in [animation::everything(), variants::shoes()] {
+            let mut all = Vec::new();
+            pointers(&file.json, String::new(), &mut all);
+            *file.json.pointer_mut(at.get(&all).as_str()).unwrap() = value.clone();
+            edit(&mut file.binary, &edits);
+            check_loaded(file.load_with(|options| {
+                options.time = Some(time);
+                options.variant = file.json.get("extensions").map(|_| "1".into());
+            }));
+        }
     }
 
     #[test]

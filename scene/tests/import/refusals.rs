@@ -68,15 +68,13 @@ fn elements_at_fault_are_named() {
 
 #[test]
 fn unknown_extensions_are_refused_only_if_required() {
-    let names = json!(["KHR_texture_transform", "KHR_materials_sheen", "KHR_materials_sheen"]);
+    let names = json!(["KHR_texture_transform", "ACME_paint", "ACME_paint"]);
     assert_eq!(
         Gltf::triangle().with("/extensionsUsed", names).scene().warnings,
-        [r#"unsupported extensions are ignored: "KHR_materials_sheen""#]
+        [r#"unsupported extensions are ignored: "ACME_paint""#]
     );
-    let required = Gltf::triangle().with("/extensionsRequired", json!(["KHR_texture_basisu"]));
-    assert!(
-        required.refusal().starts_with(r#"the required extension "KHR_texture_basisu" is not"#)
-    );
+    let required = Gltf::triangle().with("/extensionsRequired", json!(["EXT_texture_avif"]));
+    assert!(required.refusal().starts_with(r#"the required extension "EXT_texture_avif" is not"#));
 }
 
 #[test]
@@ -97,7 +95,7 @@ fn names_stay_text() {
 
 #[track_caller]
 fn assert_past(file: &Gltf, expected: u64) {
-    let error = load(&file.glb()).unwrap_err();
+    let error = load(&file.glb()).map(drop).unwrap_err();
     assert!(matches!(error, Error::Limit { limit, .. } if limit == expected), "{error}");
 }
 
@@ -125,7 +123,7 @@ fn sizes_are_refused_from_the_json_alone() {
 }
 
 #[test]
-fn emitters_are_counted_before_any_tree_is_built() {
+fn emitters_are_counted_before_any_bvh_is_built() {
     let zeros = |count: u64| json!({"componentType": F32, "count": count, "type": "VEC3"});
     let mut file = Gltf::triangle().with("/accessors/0", zeros(3 << 13));
     file.material(json!({"emissiveFactor": [1, 0, 0]}));
@@ -142,6 +140,22 @@ fn a_list_past_the_limit() {
         refusal(text.as_bytes()),
         "nodes: 4194305 entries are more than the limit of 4194304"
     );
+}
+
+#[test]
+fn a_nested_list_past_the_limit_is_found_before_it_is_parsed() {
+    // A primitive must be an object, so parsing the first entry would give another error.
+    let long = format!("[{}0]", "0,".repeat(limits::ELEMENTS as usize));
+    let text = |members: &str| {
+        format!(
+            r#"{{"asset": {{"version": "2.0"}}, "meshes": [{{"name": "\"[,"}}, {{{members}}}]}}"#
+        )
+    };
+    assert_eq!(
+        refusal(text(&format!(r#""primitives": {long}"#)).as_bytes()),
+        "meshes[1].primitives: 4194305 entries are more than the limit of 4194304"
+    );
+    load(text(&format!(r#""extras": {{"weights": {long}}}"#)).as_bytes()).unwrap();
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::types::{Int, List};
+use super::types::{Deferred, Int, List};
 
 pub type Attributes = BTreeMap<String, Int>;
 
@@ -32,6 +32,20 @@ pub struct Primitive {
 pub struct PrimitiveExtensions {
     #[serde(rename = "KHR_draco_mesh_compression")]
     pub draco: Option<Draco>,
+    #[serde(default, rename = "KHR_materials_variants")]
+    pub variants: Deferred<VariantMappings>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct VariantMappings {
+    pub mappings: List<VariantMapping>,
+}
+
+#[derive(Deserialize)]
+pub struct VariantMapping {
+    pub material: Int,
+    pub variants: List<Int>,
 }
 
 #[derive(Deserialize)]

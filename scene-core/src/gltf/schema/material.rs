@@ -125,6 +125,15 @@ pub struct Texture {
 pub struct TextureExtensions {
     #[serde(rename = "EXT_texture_webp")]
     pub webp: TextureSource,
+    #[serde(rename = "KHR_texture_basisu")]
+    pub basisu: TextureSource,
+}
+
+impl Texture {
+    /// Basis Universal loses detail, so a PNG or a JPEG that stands beside it is preferred.
+    pub fn image(&self) -> Option<Int> {
+        self.extensions.webp.source.or(self.source).or(self.extensions.basisu.source)
+    }
 }
 
 #[derive(Default, Deserialize)]

@@ -1,5 +1,6 @@
 //! The part of glTF's JSON that Kiln reads, under glTF's names. No index here has been checked.
 
+mod animation;
 mod data;
 mod material;
 mod node;
@@ -7,7 +8,7 @@ mod types;
 
 use serde::Deserialize;
 
-pub use self::{data::*, material::*, node::*, types::*};
+pub use self::{animation::*, data::*, material::*, node::*, types::*};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -62,4 +63,17 @@ pub struct Asset {
 pub struct DocumentExtensions {
     #[serde(rename = "KHR_lights_punctual")]
     pub punctual: Lights,
+    #[serde(rename = "KHR_materials_variants")]
+    pub variants: Deferred<Variants>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Variants {
+    pub variants: List<Variant>,
+}
+
+#[derive(Deserialize)]
+pub struct Variant {
+    pub name: Option<String>,
 }

@@ -60,12 +60,6 @@ pub struct Skin {
     pub joints: List<Int>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Animation {
-    pub name: String,
-}
-
 #[derive(Deserialize)]
 pub struct Camera {
     #[serde(default)]

@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 
-use serde::de::{Error, SeqAccess, Visitor};
+use serde::de::{DeserializeOwned, Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
 use crate::limits;
 
@@ -42,6 +43,12 @@ impl<T> Deref for List<T> {
     }
 }
 
+impl<T> DerefMut for List<T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
+    }
+}
+
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for List<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_seq(ListVisitor(PhantomData))
@@ -66,5 +73,33 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for ListVisitor<T> {
             list.push(entry);
         }
         Ok(List(list))
+    }
+}
+
+/// A part of the file that matters only under some options. A fault in it is kept until it is used.
+pub struct Deferred<T>(Result<T, String>);
+
+impl<T> Deferred<T> {
+    pub fn get(&self) -> crate::error::Result<&T> {
+        self.0.as_ref().map_err(crate::Error::invalid)
+    }
+}
+
+impl<T: Default> Default for Deferred<T> {
+    fn default() -> Self {
+        Self(Ok(T::default()))
+    }
+}
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Deferred<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = Box::<RawValue>::deserialize(deserializer)?;
+        // The line and column would be those within this part, and would mislead.
+        let cause = |error: serde_json::Error| {
+            error
+                .to_string()
+                .replace(&format!(" at line {} column {}", error.line(), error.column()), "")
+        };
+        Ok(Self(serde_json::from_str(text.get()).map_err(cause)))
     }
 }

@@ -65,14 +65,9 @@ impl Reader<'_> {
     /// Replaces the channels with those at a path, if there are any.
     fn color(&self, path: &str, channels: &mut [f32], range: [f32; 2]) -> Result<()> {
         let Some(numbers) = self.json.get::<Vec<f32>>(path)? else { return Ok(()) };
-        match (numbers.len(), channels.len()) {
-            (found, wanted) if found == wanted => {}
-            (4, 3) => self.warn("the fourth number of an RGB factor is ignored"),
-            (3, 4) => self.warn("an RGBA factor of three numbers is taken as opaque"),
-            (found, wanted) => {
-                let cause = format_args!("{path} has {found} numbers, not {wanted}");
-                return Err(Error::invalid(cause));
-            }
+        if numbers.len() != channels.len() {
+            let cause = format!("{path} has {} numbers, not {}", numbers.len(), channels.len());
+            return Err(Error::invalid(cause));
         }
         for (channel, number) in channels.iter_mut().zip(numbers) {
             *channel = self.clamp(number, range);
@@ -190,8 +185,8 @@ impl Reader<'_> {
         json: &schema::Texture,
     ) -> Result<Option<Texture>> {
         let document = self.source.document;
-        let Some(Int(image)) = json.extensions.webp.source.or(json.source) else {
-            self.warn("textures with no PNG, JPEG or WebP image are ignored");
+        let Some(Int(image)) = json.image() else {
+            self.warn("textures with no PNG, JPEG, WebP or KTX2 image are ignored");
             return Ok(None);
         };
         element(&document.images, image, "image")?;

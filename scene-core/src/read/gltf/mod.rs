@@ -22,7 +22,7 @@ use crate::gltf::hierarchy::Hierarchy;
 use crate::gltf::objects::{Objects, PosedMesh};
 use crate::gltf::source::Source;
 use crate::gltf::used_materials::UsedMaterials;
-use crate::gltf::{container, json, vertices};
+use crate::gltf::{animation, container, json, variants, vertices};
 use crate::memory::try_map;
 use crate::{ImportOptions, Material, Mesh, Scene, limits};
 
@@ -32,12 +32,9 @@ pub(super) fn load(path: &Path, options: &ImportOptions) -> Result<Scene> {
     let source = Source::new(&document, warnings, binary_chunk, path, options)?;
     source.note(Location::Json, text.as_bytes())?;
     drop(text);
-    for (index, animation) in document.animations.iter().enumerate() {
-        source.warnings.add("animations are ignored", label("animation", index, &animation.name));
-    }
 
     let mut scene = Scene::default();
-    let hierarchy = Hierarchy::new(&document)?;
+    let hierarchy = Hierarchy::new(&source, options)?;
     let nodes = hierarchy.scene_nodes(&source, options.scene)?;
     let objects = Objects::new(&source, &hierarchy, &nodes)?;
     for &node in &nodes {
@@ -61,6 +58,8 @@ pub(super) fn load(path: &Path, options: &ImportOptions) -> Result<Scene> {
     let log = std::mem::take(&mut *source.log());
     scene.provenance.files = log.files.into_iter().collect();
     scene.provenance.digests = Some(Arc::new(log.digests));
+    scene.provenance.variants = variants::names(&document).unwrap_or_default();
+    scene.provenance.animations = animation::names(&document);
     scene.warnings = source.warnings.into_lines();
     Ok(scene)
 }

@@ -1,0 +1,162 @@
+//! Finds the triangles that emit light, and estimates the mean radiance of each.
+//!
+//! A triangle whose lookups all come out black is no emitter. If it shines between them, the BSDF's
+//! samples find that light at full weight, so the picture stays right.
+
+use glam::DVec3;
+use kernel_std::math::Vec3;
+use rayon::prelude::*;
+use tracer::material;
+use tracer::sampler::Sampler;
+use tracer::sampling::{self, brightness};
+use tracer::surface::Surface;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::{Packed, narrow, to_glam};
+use crate::MaterialInput::Emission;
+use crate::error::Result;
+use crate::{Material, Primitive, Scene, memory};
+
+/// The most points at which a triangle's varying emission is looked up.
+const MAX_LOOKUPS: u32 = 4096;
+/// From this many lookups on, it pays to search for a triangle with the same result.
+const COSTLY_LOOKUPS: u32 = 16;
+
+/// An emissive triangle of a mesh.
+pub(super) struct EmissiveTriangle {
+    pub primitive: usize,
+    pub triangle: usize,
+    pub mean_radiance: Vec3,
+    pub varies: bool,
+}
+
+/// The emissive triangles of each mesh. They are looked up on the given instance of the mesh, and a
+/// mesh with none has none.
+pub(super) fn find(
+    scene: &Scene,
+    packed: &Packed,
+    instances: &[Option<usize>],
+) -> Result<Vec<Vec<EmissiveTriangle>>> {
+    let candidates = |&instance: &Option<usize>| {
+        instance.into_iter().flat_map(|instance| Candidate::all_of(scene, instance))
+    };
+
+    // Panels and signs often show the same part of one texture, which is then looked up once.
+    let mut costly = Vec::new();
+    for candidate in instances.iter().flat_map(candidates) {
+        for triangle in 0..candidate.data.triangles.len() {
+            let entry = candidate.texture_key(triangle).map(|key| (key, candidate, triangle));
+            memory::extend(&mut costly, entry.into_iter())?;
+        }
+    }
+    costly.par_sort_unstable_by_key(|&(key, ..)| key);
+    costly.dedup_by_key(|&mut (key, ..)| key);
+    let shared = memory::par_collect(
+        costly.par_iter().map(|&(key, it, triangle)| (key, it.mean_radiance(packed, triangle))),
+    )?;
+    let shared = |key| Some(shared[shared.binary_search_by_key(&key, |it| it.0).ok()?].1);
+
+    memory::try_map(instances, |instance| {
+        let mut found = Vec::new();
+        for candidate in candidates(instance) {
+            let mean = |triangle| {
+                let known = candidate.texture_key(triangle).and_then(shared);
+                known.unwrap_or_else(|| candidate.mean_radiance(packed, triangle))
+            };
+            let means =
+                memory::par_collect((0..candidate.data.triangles.len()).into_par_iter().map(mean))?;
+            let lit = || means.iter().enumerate().filter(|&(_, &mean)| brightness(mean) > 0.0);
+            let primitive = candidate.primitive;
+            let varies = candidate.material().emission_varies();
+            memory::reserve(&mut found, lit().count())?;
+            found.extend(lit().map(|(triangle, &mean_radiance)| EmissiveTriangle {
+                primitive,
+                triangle,
+                mean_radiance,
+                varies,
+            }));
+        }
+        Ok(found)
+    })
+}
+
+/// A primitive whose material emits.
+#[derive(Clone, Copy)]
+struct Candidate<'a> {
+    scene: &'a Scene,
+    instance: usize,
+    primitive: usize,
+    data: &'a Primitive,
+}
+
+impl<'a> Candidate<'a> {
+    fn all_of(scene: &'a Scene, instance: usize) -> impl Iterator<Item = Self> {
+        let primitives = scene.meshes[scene.instances[instance].mesh].primitives.iter().enumerate();
+        let all =
+            primitives.map(move |(primitive, data)| Self { scene, instance, primitive, data });
+        // An unlit surface is no brighter than a lit one, so it is not worth a light sample.
+        all.filter(|it| !it.material().unlit)
+            .filter(|it| it.material().emission != [0.0; 3] || it.material().is_driven(Emission))
+    }
+
+    fn material(self) -> &'a Material {
+        &self.scene.materials[self.data.material]
+    }
+
+    fn mean_radiance(self, packed: &Packed, triangle: usize) -> Vec3 {
+        let view = packed.view();
+        let point = |sample| {
+            let barycentric = sampling::triangle(Sampler { key: 0, sample }.point(0));
+            packed.point(self.instance, self.primitive, triangle, barycentric)
+        };
+        let head_on = -Surface::new(&view.geometry, point(0)).geometric_normal;
+        let lookup = |sample| material::emitted::<tracer::Full>(&view, point(sample), head_on);
+        let lookups = self.lookups(triangle);
+        let sum: DVec3 = (0..lookups).map(|sample| to_glam(lookup(sample)).as_dvec3()).sum();
+        narrow(sum / f64::from(lookups))
+    }
+
+    /// One lookup for every four texels that the triangle shows, since a bilinear one reads four.
+    fn lookups(self, triangle: usize) -> u32 {
+        let material = self.material();
+        if !material.emission_varies() {
+            return 1;
+        }
+        if material.is_driven(Emission) {
+            // A graph has no texels, so the primitive's triangles share a fixed number of lookups.
+            return (16 * MAX_LOOKUPS / self.data.triangles.len() as u32).clamp(4, MAX_LOOKUPS);
+        }
+        let texels =
+            material.emission_texture.or(material.base_color_texture).map_or(0.0, |texture| {
+                let [a, b, c] = self.uvs(triangle, texture.uv_set).map(glam::Vec2::from);
+                let [across, down] = texture.transform;
+                let image = &self.scene.images[texture.image];
+                let stretch = (across[0] * down[1] - across[1] * down[0])
+                    * image.width as f32
+                    * image.height as f32;
+                ((b - a).perp_dot(c - a) * stretch).abs() / 2.0
+            });
+        ((texels / 4.0) as u32).clamp(4, MAX_LOOKUPS)
+    }
+
+    fn uvs(self, triangle: usize, set: usize) -> [[f32; 2]; 3] {
+        let uv = |vertex: u32| self.data.uvs[set].get(vertex as usize).copied().unwrap_or_default();
+        self.data.triangles[triangle].map(uv)
+    }
+
+    /// A hash of all that a costly triangle's mean radiance depends on. There is none if it also
+    /// depends on the geometry, as it may through a graph or a clearcoat.
+    fn texture_key(self, triangle: usize) -> Option<u128> {
+        let material = self.material();
+        let needs_geometry = !material.shaders.is_empty() || material.clearcoat > 0.0;
+        if needs_geometry || self.lookups(triangle) < COSTLY_LOOKUPS {
+            return None;
+        }
+        let alpha =
+            |vertex: u32| self.data.colors.get(vertex as usize).map_or(1.0, |color| color[3]);
+        let [first, second] =
+            [0, 1].map(|set| xxh3_128(bytemuck::bytes_of(&self.uvs(triangle, set))));
+        let alphas = xxh3_128(bytemuck::bytes_of(&self.data.triangles[triangle].map(alpha)));
+        Some(xxh3_128(bytemuck::bytes_of(&[first, second, alphas, self.data.material as u128])))
+    }
+}
