@@ -1,20 +1,31 @@
 //! Refuses PTX that would fail to load, or might give other bits than the CPU.
 
+use std::collections::{HashMap, HashSet};
+
 use ptx_text::{Item, Module, words};
 
 use crate::{Error, Result};
 
-pub(crate) fn audit(package: &str, module: &Module) -> Result<()> {
+/// `known` has the faults of functions that their PTX does not show, by symbol.
+pub(crate) fn audit(package: &str, module: &Module, known: &HashMap<String, &str>) -> Result<()> {
     if module.entries().next().is_none() {
         let cause = "it has no kernel; declare one with kernel_std::kernel!".into();
         return Err(Error::Refused { symbol: package.into(), cause });
     }
+    let mut paths = HashSet::new();
+    let fault = |item: &Item| fault(item).or_else(|| Some(known.get(item.name())?.to_string()));
     for entry in module.entries() {
         let symbols = module.symbols_of([entry]);
         let mut used = module.items().iter().filter(|item| symbols.contains(&item.name()));
         let unmarked = || entry.layout().is_none().then(|| UNMARKED.into());
-        if let Some(cause) = used.find_map(fault).or_else(unmarked) {
-            return Err(Error::Refused { symbol: format!("kernel {}", entry.name()), cause });
+        let twice = entry.path().filter(|&path| !paths.insert(path));
+        let twice =
+            twice.map(|path| format!("two kernels are {path}; give each a module of its own"));
+        if let Some(cause) = used.find_map(fault).or_else(unmarked).or(twice) {
+            return Err(Error::Refused {
+                symbol: format!("kernel {}", entry.kernel_name()),
+                cause,
+            });
         }
     }
     Ok(())
@@ -52,7 +63,7 @@ mod tests {
 
     fn verdict(globals: &str, body: &str) -> Result<(), String> {
         let text = format!("{globals}\n.visible .entry K()\n{{\n// kiln layout 1\n{body}\n}}");
-        audit("kernels", &Module::parse(&text)).map_err(|error| error.to_string())
+        audit("kernels", &Module::parse(&text), &HashMap::new()).map_err(|error| error.to_string())
     }
 
     #[test]
@@ -85,8 +96,12 @@ mod tests {
 
     #[test]
     fn kernels_must_come_from_the_macro() {
-        let error = |text| audit("kernels", &Module::parse(text)).unwrap_err().to_string();
+        let error =
+            |text| audit("kernels", &Module::parse(text), &HashMap::new()).unwrap_err().to_string();
         assert!(error(".version 7.0").contains("no kernel"));
         assert!(error(".visible .entry K() { ret; }").contains("no layout mark"));
+        let twins = ".entry a()\n{\n// kiln layout 1\n// kiln path m::K\n}\n\
+                     .entry b()\n{\n// kiln layout 1\n// kiln path m::K\n}";
+        assert!(error(twins).starts_with("kernel K is refused: two kernels are m::K"));
     }
 }

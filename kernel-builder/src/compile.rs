@@ -37,8 +37,19 @@ const PROFILE: [&str; 9] = [
     "build-override.opt-level=0",
 ];
 
-/// The PTX as LLVM prints it.
-pub(crate) fn compile(package: &Package) -> Result<String> {
+/// The releases of Rust whose PTX has been run on a GPU start with this.
+const TESTED: &str = "rustc 1.95.";
+
+/// A module as LLVM prints it.
+pub(crate) struct Compiled {
+    pub(crate) ptx: String,
+    /// What the PTX was made from.
+    pub(crate) ir: String,
+    /// The layouts of its types, as the compiler prints them.
+    pub(crate) type_sizes: String,
+}
+
+pub(crate) fn compile(package: &Package) -> Result<Compiled> {
     check_rust_src()?;
     let what = format!("compiling {} for the GPU", package.name());
     let _lock = lock(&package.target_dir).map_err(Error::file(&package.target_dir))?;
@@ -49,8 +60,28 @@ pub(crate) fn compile(package: &Package) -> Result<String> {
     let mut build = cargo(package, "rustc");
     build.args(["--lib", "--crate-type=staticlib", "-Zbuild-std=core", "--"]);
     build.arg("-Zcrate-attr=feature(abi_ptx)").arg(format!("--emit=asm={}", output.display()));
-    tool::run(&mut build, &what, INSTALL_RUST).map_err(explain)?;
-    fs::read_to_string(&output).map_err(Error::file(&output))
+    build.arg(format!("--emit=llvm-ir={}", output.with_extension("ll").display()));
+    build.arg("-Zprint-type-sizes");
+    let type_sizes = tool::run(&mut build, &what, INSTALL_RUST).map_err(explain)?.stdout;
+    let read = |path: &Path| fs::read_to_string(path).map_err(Error::file(path));
+    Ok(Compiled { ptx: read(&output)?, ir: read(&output.with_extension("ll"))?, type_sizes })
+}
+
+/// What to tell the user, if the compiler is not one that Kiln was tested with.
+pub fn compiler_warning() -> Result<Option<String>> {
+    let mut rustc = tool::command("RUSTC", "rustc");
+    let printed = tool::run(rustc.arg("--version"), "finding the compiler", INSTALL_RUST)?;
+    Ok(warning_for(printed.stdout.trim_end()))
+}
+
+fn warning_for(version: &str) -> Option<String> {
+    let is_release = !version.contains("nightly") && !version.contains("beta");
+    (!(version.starts_with(TESTED) && is_release)).then(|| {
+        format!(
+            "kernels were tested with {TESTED}x, and this is {version}; \
+             compare a GPU with the CPU before you trust this PTX"
+        )
+    })
 }
 
 /// The source files of the last [`compile`], those of dependencies on this machine included.
@@ -99,13 +130,20 @@ fn check_rust_src() -> Result<()> {
     Ok(())
 }
 
-/// The compiler's advice on a missing `std` is to install the target, which would not help.
+/// The compiler's advice on a missing `std` is to install the target, which would not help. And LLVM
+/// does not say which operation it lacks.
 fn explain(error: Error) -> Error {
     let Error::Tool { output, .. } = &error else { return error };
     let lacks = |name| output.contains(&format!("can't find crate for `{name}`"));
     let culprit = output.split("could not compile `").nth(1).and_then(|s| s.split('`').next());
     match culprit {
         Some(name) if lacks("std") || lacks("alloc") => Error::NeedsStd(name.into()),
+        Some(name) if output.contains("unsupported library call") => Error::Refused {
+            symbol: name.into(),
+            cause: "it has an operation that a GPU lacks, such as a cast between a float and an \
+                    integer of 128 bits"
+                .into(),
+        },
         _ => error,
     }
 }
@@ -113,6 +151,14 @@ fn explain(error: Error) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_tested_releases_pass_without_a_warning() {
+        assert_eq!(warning_for("rustc 1.95.2 (59807616e 2026-04-14)"), None);
+        for version in ["rustc 1.96.0", "rustc 1.950.0", "rustc 1.95.0-nightly"] {
+            assert!(warning_for(version).is_some_and(|warning| warning.contains(version)));
+        }
+    }
 
     #[test]
     fn a_prerequisite_may_hold_a_space() {

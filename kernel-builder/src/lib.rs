@@ -24,13 +24,16 @@
 mod audit;
 mod compile;
 mod error;
+mod floats;
 mod normalise;
 mod package;
 mod ptxas;
 mod script;
 mod spaces;
+mod structs;
 mod tool;
 
+pub use compile::compiler_warning;
 pub use error::{Error, Result};
 pub use package::Package;
 pub use ptxas::{Usage, assemble};

@@ -41,6 +41,9 @@ fn run(options: &Options) -> Result<()> {
         let named = options.package.as_ref().map(|name| format!(" named {name}"));
         return Err(Error::NoPackage(format!("no package{}", named.unwrap_or_default())));
     }
+    if let Some(warning) = kernel_builder::compiler_warning()? {
+        eprintln!("warning: {warning}");
+    }
     for package in packages {
         eprintln!("compiling {}", package.name());
         let text = package.compile()?;

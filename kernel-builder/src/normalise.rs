@@ -15,9 +15,9 @@ const BODY: &str = "\n{\n";
 
 /// The module's text with its symbols and labels renumbered, unused items dropped and entries tuned.
 pub(crate) fn normalise(module: &Module) -> String {
-    let mut entries: Vec<_> = module.entries().collect();
-    entries.sort_by_key(|entry| entry.name());
-    let symbols = module.symbols_of(entries);
+    let mut entries: Vec<_> = module.entries().map(|it| (entry_name(module, it), it)).collect();
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    let symbols = module.symbols_of(entries.iter().map(|&(_, entry)| entry));
     let items: Vec<_> = symbols
         .iter()
         .flat_map(|&symbol| module.items().iter().filter(move |item| item.name() == symbol))
@@ -29,13 +29,26 @@ pub(crate) fn normalise(module: &Module) -> String {
         let kind = if item.is(".func") { "function" } else { "data" };
         names.insert(item.name(), format!("${kind}_{}", names.len()));
     }
+    names.extend(entries.into_iter().map(|(name, entry)| (entry.name(), name)));
     let mut text = module.preamble().to_owned();
     // Which functions LLVM gives a prototype depends on its order, so all get a new one.
     for function in items.iter().filter(|item| item.is(".func")) {
         text.extend(rename(function, &names).split(BODY).take(1).chain([";\n"]));
     }
-    text.extend(items.into_iter().map(|item| tune(item, rename(item, &names))));
+    text.extend(items.into_iter().map(|item| match rename(item, &names) {
+        text if item.is(".entry") => tune(item, &names[item.name()], &text),
+        text => text,
+    }));
     text
+}
+
+/// Its kernel's name, or its whole path if another kernel has that name too.
+fn entry_name(module: &Module, entry: &Item) -> String {
+    let namesakes = module.entries().filter(|other| other.kernel_name() == entry.kernel_name());
+    match entry.path() {
+        Some(path) if namesakes.count() > 1 => path.replace("r#", "").replace("::", "$"),
+        _ => entry.kernel_name().into(),
+    }
 }
 
 fn rename(item: &Item, names: &HashMap<&str, String>) -> String {
@@ -59,12 +72,10 @@ fn rename(item: &Item, names: &HashMap<&str, String>) -> String {
     text
 }
 
-/// Marks an entry's accesses to global memory as such, and adds its `.maxnreg` directive.
-fn tune(item: &Item, text: String) -> String {
-    if !item.is(".entry") {
-        return text;
-    }
-    let text = crate::spaces::mark_global(item.name(), &text);
+/// Makes an entry visible, marks its accesses to global memory as such, and adds its `.maxnreg` directive.
+fn tune(item: &Item, name: &str, text: &str) -> String {
+    let visible = if item.is(".visible") { "" } else { ".visible " };
+    let text = visible.to_owned() + &crate::spaces::mark_global(name, text);
     match item.registers() {
         Some(registers) => text.replacen(BODY, &format!("\n.maxnreg {registers}{BODY}"), 1),
         None => text,

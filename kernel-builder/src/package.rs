@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::tool::{self, INSTALL_RUST};
-use crate::{Error, Result, audit, compile, normalise};
+use crate::{Error, Result, audit, compile, floats, normalise, structs};
 
 #[derive(Deserialize)]
 struct Workspace {
@@ -52,6 +52,7 @@ impl Member {
                 .find(is_library)
                 .map(|lib| lib.name)
                 .unwrap_or_default(),
+            allows_min_max: self.metadata["kiln"]["allow-min-max"] == true,
             name: self.name,
             manifest: self.manifest_path,
             ptx,
@@ -67,6 +68,8 @@ pub struct Package {
     pub(crate) library: String,
     pub(crate) manifest: PathBuf,
     ptx: PathBuf,
+    /// Whether its kernels accept that `min` and `max` of `core` may give a zero of either sign.
+    allows_min_max: bool,
     /// Where the PTX is built: apart from the host's build, so that neither locks or invalidates the other.
     pub(crate) target_dir: PathBuf,
 }
@@ -112,9 +115,10 @@ impl Package {
     ///
     /// It refuses undefined symbols, and float operations that need not round as the CPU's do.
     pub fn compile(&self) -> Result<String> {
-        let module = ptx_text::Module::parse(&compile::compile(self)?);
-        audit::audit(self.name(), &module)?;
-        Ok(normalise::normalise(&module))
+        let compiled = compile::compile(self)?;
+        let module = ptx_text::Module::parse(&compiled.ptx);
+        audit::audit(self.name(), &module, &floats::faults(&compiled.ir, self.allows_min_max))?;
+        Ok(normalise::normalise(&module) + &structs::marks(&compiled.type_sizes))
     }
 
     /// Whether its file holds this text.

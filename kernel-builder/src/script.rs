@@ -32,6 +32,9 @@ fn try_build(folder: &Path, out_dir: &Path) -> Result<()> {
     if env::var("CARGO_PKG_NAME").is_ok_and(|name| name == package.name()) {
         return Err(crate::Error::OwnScript(package.name().into()));
     }
+    if let Some(warning) = compile::compiler_warning()? {
+        println!("cargo::warning={warning}");
+    }
     package.store(&package.compile()?)?;
     let manifests = [package.manifest.clone(), root.join("Cargo.toml"), root.join("Cargo.lock")];
     for path in compile::sources(&package)?.iter().chain(&manifests) {

@@ -148,6 +148,91 @@ fn a_wide_record_is_neither_copied_by_bytes_nor_kept_on_the_stack() {
 }
 
 #[test]
+#[ignore = "needs rust-src"]
+fn float_operations_that_differ_on_a_gpu_are_refused() {
+    let source = |expression: &str| {
+        format!(
+            "#![no_std]
+            #[inline(never)]
+            fn apply(a: f32, b: f32) -> f32 {{ {expression} }}
+            kernel_std::kernel! {{
+                pub static K = |grid, x: kernel_std::Output<f32>| {{
+                    grid.for_each(|i| x.set(i, apply(x.get(i), x.get(i + 1))));
+                }};
+            }}"
+        )
+    };
+    let project = Project::named("floats", "1.0.0", "");
+    let build = |expression| {
+        fs::write(project.path("lib.rs"), source(expression)).unwrap();
+        project.run(&[])
+    };
+    for (expression, words) in [
+        ("a % b", "kernel K is refused: its `%`"),
+        ("(f64::from(a) % 0.1) as f32 + b", "kernel K is refused: its `%`"),
+        ("a.max(b)", "kernel K is refused: its `min` or `max`"),
+        ("a.min(0.0) * b", "kernel K is refused: its `min` or `max`"),
+        ("(a as u128 >> 70) as u32 as f32 + b", "is refused"),
+        ("(a as i128 >> 70) as u32 as f32 + b", "is refused"),
+        ("(u128::from(a.to_bits()) << (b as u32 % 99)) as f32", "is refused"),
+        ("(i128::from(a.to_bits() as i32) << (b as u32 % 99)) as f32", "is refused"),
+    ] {
+        assert_fails(build(expression), words);
+    }
+    build("a.max(0.0) + b.min(1.0)").unwrap();
+    let manifest = fs::read_to_string(project.path("Cargo.toml")).unwrap();
+    let lenient = manifest.replace("[lib]", "metadata.kiln.allow-min-max = true\n[lib]");
+    fs::write(project.path("Cargo.toml"), lenient).unwrap();
+    build("a.max(b)").unwrap();
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn a_crate_may_use_another_that_has_kernels_of_the_same_names() {
+    let inner = Project::named("inner", "1.0.0", &GOOD.replace("fn fill", "pub fn fill"));
+    let source = "#![no_std]
+        #![forbid(unsafe_code)]
+        kernel_std::kernel! {
+            pub static PRIMES = |grid, primes: kernel_std::Output<u32>| {
+                grid.for_each(|i| {
+                    let mut values = [0];
+                    inner::fill(&mut values, i);
+                    primes.set(i, values[0]);
+                });
+            };
+        }";
+    let outer = Project::named("outer", "1.0.0", source);
+    let manifest = fs::read_to_string(outer.path("Cargo.toml")).unwrap();
+    fs::write(outer.path("Cargo.toml"), format!("{manifest}\ninner.path = {:?}", inner.0.path()))
+        .unwrap();
+    outer.run(&[]).unwrap();
+    let module = ptx_text::Module::parse(&ptx_text::decompress(&outer.stored()).unwrap());
+    let entries: Vec<_> =
+        module.entries().map(|entry| (entry.name(), entry.path().unwrap())).collect();
+    assert_eq!(entries, [("inner$PRIMES", "inner::PRIMES"), ("outer$PRIMES", "outer::PRIMES")]);
+}
+
+#[test]
+#[ignore = "needs rust-src"]
+fn the_order_of_fields_is_recorded_at_any_depth() {
+    let source = "#![no_std]
+        use kernel_std::bytemuck::{Pod, Zeroable};
+        const LAMPS: usize = 3;
+        #[derive(Clone, Copy)] #[repr(C)] pub struct Lamp { pub size: f32, pub power: f32 }
+        #[derive(Clone, Copy)] #[repr(C)] pub struct Room { lamps: [Lamp; LAMPS], count: u32 }
+        unsafe impl Zeroable for Room {}
+        unsafe impl Pod for Room {}
+        kernel_std::kernel! {
+            pub static K = |grid, rooms: kernel_std::Input<Room>| { let _ = (grid, rooms); };
+        }";
+    let project = Project::named("rooms", "1.0.0", source);
+    project.run(&[]).unwrap();
+    let text = ptx_text::decompress(&project.stored()).unwrap();
+    let wanted = ["struct Lamp size power\n", "struct Room lamps count\n"];
+    assert!(wanted.iter().all(|mark| text.contains(mark)), "{text}");
+}
+
+#[test]
 fn an_unknown_package_is_named() {
     assert_fails(Project::new("1.0.0", GOOD).run(&["-p", "other"]), "no package named other");
 }

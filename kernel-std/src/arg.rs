@@ -24,6 +24,14 @@ pub unsafe trait Arg: Pod {
     /// A hash of the sizes, alignments and offsets, compared between the host and the PTX.
     const LAYOUT: u64;
 
+    /// A hash of the names of its fields in their order, which is compared likewise.
+    #[doc(hidden)]
+    const NAMES: u64 = 0;
+
+    /// Writes the plain data in its fields, zeroed, as `{:#?}` does.
+    #[doc(hidden)]
+    fn describe(_text: &mut dyn core::fmt::Write) {}
+
     /// Turns the argument into what the kernel sees.
     ///
     /// # Safety
@@ -223,6 +231,14 @@ macro_rules! arguments {
                 align_of::<$arg>() as u64,
                 $(::core::mem::offset_of!($arg, $field) as u64, <$type as $crate::Arg>::LAYOUT),*
             ]);
+
+            const NAMES: u64 = $crate::abi::layout_of(&[
+                $($crate::internal::hash_name(stringify!($field)), <$type as $crate::Arg>::NAMES),*
+            ]);
+
+            fn describe(text: &mut dyn ::core::fmt::Write) {
+                $crate::describe_arguments!(text: $($type),*);
+            }
 
             #[inline(always)]
             unsafe fn view<'a>(self) -> Self::View<'a> {

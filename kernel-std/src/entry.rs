@@ -46,7 +46,9 @@ pub use host::{Kernel, Ptx, RawKernel};
 
 #[cfg(not(target_arch = "nvptx64"))]
 mod host {
+    use core::fmt::Write;
     use core::marker::PhantomData;
+    use std::string::String;
 
     use crate::abi::CpuBlock;
 
@@ -59,8 +61,13 @@ mod host {
         ///
         /// `cpu` must read its arguments as `A`, and `layout` must be the hash of `A`.
         #[doc(hidden)]
-        pub const unsafe fn new(name: &'static str, layout: u64, cpu: unsafe fn(CpuBlock)) -> Self {
-            Self(RawKernel { name, layout, cpu }, PhantomData)
+        pub const unsafe fn new(
+            [name, path]: [&'static str; 2],
+            [layout, names]: [u64; 2],
+            describe: fn(&mut dyn Write),
+            cpu: unsafe fn(CpuBlock),
+        ) -> Self {
+            Self(RawKernel { name, path, layout, names, describe, cpu }, PhantomData)
         }
 
         /// The kernel without the types of its arguments.
@@ -80,7 +87,7 @@ mod host {
         /// # Safety
         ///
         /// Each entry must have been built from the kernel of its name that it is loaded with. A
-        /// device checks the layout of the arguments, and cannot check the code.
+        /// device checks the layout and the names of the arguments, and cannot check the code.
         pub const unsafe fn from_gzip(bytes: &'static [u8]) -> Self {
             Self(bytes)
         }
@@ -101,14 +108,36 @@ mod host {
     #[derive(Debug)]
     pub struct RawKernel {
         name: &'static str,
+        path: &'static str,
         layout: u64,
+        names: u64,
+        describe: fn(&mut dyn Write),
         cpu: unsafe fn(CpuBlock),
     }
 
     impl RawKernel {
-        /// The name of its static, which is also that of its PTX entry.
+        /// The name of its static. It is also that of its PTX entry, unless another kernel there has it.
         pub const fn name(&self) -> &'static str {
             self.name
+        }
+
+        /// Its name after that of its module, by which it is found in PTX.
+        pub const fn path(&self) -> &'static str {
+            self.path
+        }
+
+        /// The hash of the names of its parameters and of their fields.
+        #[doc(hidden)]
+        pub const fn names(&self) -> u64 {
+            self.names
+        }
+
+        /// The plain data of its arguments, zeroed, as `{:#?}` writes it.
+        #[doc(hidden)]
+        pub fn describe(&self) -> String {
+            let mut text = String::new();
+            (self.describe)(&mut text);
+            text
         }
 
         /// The hash of its arguments' layout on the host.
@@ -154,6 +183,10 @@ macro_rules! include_ptx {
 /// types and seen in the body as their views. `#[registers(N)]`, after the doc comment, limits the
 /// registers of a GPU thread, so that more threads run at once. `#[suffix("_FAST")]`, after that, is
 /// added to the kernel's name, for macros that declare several of one body. The crate's front page has an example.
+///
+/// A crate's PTX also holds the kernels of the crates that it uses. Kernels in different modules may
+/// share a name.
+#[cfg_attr(target_arch = "nvptx64", allow_internal_unstable(abi_ptx, asm_experimental_arch))]
 #[macro_export]
 macro_rules! kernel {
     ($(
@@ -178,25 +211,50 @@ macro_rules! kernel {
                 $crate::abi::enter(&block, #[inline(always)] move |grid| body(grid $(, $arg)+));
             }
 
-            let layout = $crate::abi::layout_of(&[$(<$type as $crate::Arg>::LAYOUT),+]);
-            // SAFETY: `cpu` and `layout` come from the same list of types as the tuple.
-            unsafe { $crate::Kernel::new(concat!(stringify!($name) $(, $suffix)?), layout, cpu) }
+            // An item of this name would hide the caller's own from the body.
+            let describe = |text: &mut dyn ::core::fmt::Write| $crate::describe_arguments!(text: $($type),+);
+            let name = concat!(stringify!($name) $(, $suffix)?);
+            let path = concat!(module_path!(), "::", stringify!($name) $(, $suffix)?);
+            let hashes = $crate::hash_arguments!($($arg: $type),+);
+            // SAFETY: `cpu` and the hashes come from the same list of types as the tuple.
+            unsafe { $crate::Kernel::new([name, path], hashes, describe, cpu) }
         };
 
         $(#[doc = $doc])*
         #[cfg(target_arch = "nvptx64")]
         #[allow(non_snake_case)]
-        #[unsafe(export_name = concat!(stringify!($name) $(, $suffix)?))]
         $vis unsafe extern "ptx-kernel" fn $name(header: $crate::abi::LaunchHeader $(, $arg: $type)+) {
             #[inline(always)]
             fn body($grid: $crate::Grid $(, $arg: <$type as $crate::Arg>::View<'_>)+) $body
 
-            const LAYOUT: u64 = $crate::abi::layout_of(&[$(<$type as $crate::Arg>::LAYOUT),+]);
-            // SAFETY: the backend made the header, and checked the spans before the launch.
+            // The symbol stays mangled, so that it cannot collide. This keeps the entry in the module,
+            // and `kernel-builder` names it after its path.
+            #[used]
+            static KILN_ENTRY: unsafe extern "ptx-kernel" fn($crate::abi::LaunchHeader $(, $type)+) = $name;
+            const KILN_HASHES: [u64; 2] = $crate::hash_arguments!($($arg: $type),+);
+            // SAFETY: two comments. The backend made the header, and checked the spans before the launch.
             unsafe {
-                let grid = $crate::abi::enter::<LAYOUT, { 0 $(+ $registers)? }>(header);
+                ::core::arch::asm!(
+                    concat!("// kiln path ", module_path!(), "::", stringify!($name) $(, $suffix)?),
+                    "// kiln names {}",
+                    const KILN_HASHES[1],
+                    options(nomem, nostack),
+                );
+                let grid = $crate::abi::enter::<{ KILN_HASHES[0] }, { 0 $(+ $registers)? }>(header);
                 body(grid $(, $crate::Arg::view($arg))+);
             }
         }
     )*};
+}
+
+/// The hash of the layout of some parameters, and that of their names.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! hash_arguments {
+    ($($arg:ident: $type:ty),+) => {[
+        $crate::abi::layout_of(&[$(<$type as $crate::Arg>::LAYOUT),+]),
+        $crate::abi::layout_of(&[
+            $($crate::internal::hash_name(stringify!($arg)), <$type as $crate::Arg>::NAMES),+
+        ]),
+    ]};
 }

@@ -1,12 +1,12 @@
 //! How a kernel gets its indices.
 
-use crate::{Entry, QueueId, Queues, arch};
+use crate::{Block, Cells, Entry, QueueId, Queues, arch};
 
 /// The indices of a launch. A kernel spends it on one loop.
 ///
 /// Which thread takes which index, and when, differs between devices, so a result must depend on
-/// the index alone. Every thread must reach the same loop: do not choose it by a value that
-/// threads may see differently.
+/// the index alone. Every thread must reach the same loop. One that is chosen by a racing read of
+/// [`Cells`] may skip indices or hang the launch.
 #[derive(Debug)]
 pub struct Grid(pub(crate) arch::Indices);
 
@@ -78,6 +78,23 @@ impl Grid {
         self.0.for_each_placed(queues, work, store);
     }
 
+    /// Calls `work` once for each index, with a whole [`Block`] of threads and this much shared memory.
+    #[inline(always)]
+    pub fn for_each_block<const SHARED_BYTES: usize>(self, work: impl Fn(&mut Block)) {
+        const {
+            assert!(SHARED_BYTES <= Block::MAX_SHARED_BYTES, "a block has 48 KiB of shared memory");
+        }
+        self.0.for_each_block::<SHARED_BYTES>(
+            #[inline(always)]
+            |index, shared| {
+                // SAFETY: these are the block's own bytes, and `work` cannot keep the cells.
+                let words =
+                    unsafe { Cells::from_raw_parts(shared.cast(), SHARED_BYTES as u32 / 4) };
+                work(&mut Block::new(index, words));
+            },
+        );
+    }
+
     /// Runs work of uneven length. Warps stay resident and draw new indices for their idle lanes
     /// whenever fewer than `refill_below` of the 32 are busy (Aila and Laine, "Understanding the
     /// Efficiency of Ray Traversal on GPUs", 2009).
@@ -117,16 +134,16 @@ impl Warp {
     /// The number of lanes for which `condition` holds; on the CPU, all or none. It may decide when
     /// a lane does its work, never what the work is.
     ///
-    /// Every lane of the warp must make the call, which waits for them. One that does not may hang
-    /// the launch.
+    /// It counts the lanes that make the call together, the caller among them, and waits for no other.
+    /// So it is safe in divergent code.
     #[inline(always)]
     pub fn count(self, condition: bool) -> u32 {
-        arch::ballot(condition).count_ones()
+        arch::vote(condition).count_ones()
     }
 
     /// Whether `condition` holds for some lane, on the terms of [`count`](Warp::count).
     #[inline(always)]
     pub fn any(self, condition: bool) -> bool {
-        arch::ballot(condition) != 0
+        arch::vote(condition) != 0
     }
 }

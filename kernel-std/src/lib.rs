@@ -18,14 +18,16 @@
 //!
 //! # Same bits
 //!
-//! `+`, `-`, `*`, `/`, casts and everything in [`math`] round the same way on every device. The
-//! float methods of `std` are not there on the GPU, and `f32::min` and `f32::max` are free to
-//! differ on zeros: use those of [`math`].
+//! Everything in [`math`] gives the same bits on every device. So does every float operation and cast
+//! of `core`, or else `kernel-builder` refuses it: it refuses `%`, and `min` and `max` where zeros of
+//! both signs may meet. [`math`] has exact forms of those, and of the methods of `std`, which a GPU lacks.
+//! The one exception is the sign and the payload of a NaN that arithmetic makes.
 //!
 //! # Safety
 //!
 //! Kernels need no `unsafe`. Indexing is checked, and memory that threads share is [`Cells`],
-//! where a race gives a mixture of the values written and nothing worse.
+//! where a race gives a mixture of the words written and nothing worse. A [`Warp`] may vote in
+//! divergent code, and the barriers of a [`Block`] cannot be placed where a thread would miss one.
 //!
 //! # Speed
 //!
@@ -36,6 +38,7 @@
     target_arch = "nvptx64",
     feature(
         abi_unadjusted,
+        allow_internal_unstable,
         asm_experimental_arch,
         core_float_math,
         link_llvm_intrinsics,
@@ -47,21 +50,27 @@
 #[cfg(not(target_arch = "nvptx64"))]
 extern crate std;
 
-#[cfg_attr(target_arch = "nvptx64", path = "arch/cuda.rs")]
-#[cfg_attr(not(target_arch = "nvptx64"), path = "arch/host.rs")]
+#[cfg_attr(target_arch = "nvptx64", path = "arch/cuda/mod.rs")]
+#[cfg_attr(not(target_arch = "nvptx64"), path = "arch/host/mod.rs")]
 mod arch;
 mod arg;
+mod atomic;
+mod block;
 mod cells;
 mod entry;
+mod fields;
 mod grid;
 pub mod math;
 mod pixels;
 mod queue;
 mod state;
+pub mod texture;
 mod work;
 
 pub use arch::subroutine;
 pub use arg::{Arg, Input, Output, Plain};
+pub use atomic::{Atomic, Fixed};
+pub use block::{Block, PerThread, Shared, Thread};
 pub use bytemuck;
 pub use cells::Cells;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -81,4 +90,10 @@ pub mod abi {
     pub use crate::arch::enter;
     #[cfg(not(target_arch = "nvptx64"))]
     pub use crate::arch::{CpuBlock, enter};
+}
+
+/// What the macros need. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::fields::{DescribeArg, DescribeData, Probe, hash_name};
 }

@@ -17,10 +17,18 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod signature;
+
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use kernel_std::abi::{LAYOUT_MARK, REGISTERS_MARK};
+
+/// Starts every comment that `kernel-std` leaves in an entry.
+const MARK: &str = "// kiln ";
+
+/// Starts a comment outside the items, with the name of a struct and those of its fields in order.
+pub const STRUCT_MARK: &str = "// kiln struct ";
 
 /// A declaration or a definition at the top level of a module.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,8 +70,27 @@ impl Item {
         self.mark(REGISTERS_MARK)?.parse().ok().filter(|&registers| registers > 0)
     }
 
-    fn mark(&self, mark: &str) -> Option<&str> {
-        self.text.lines().find_map(|line| line.strip_prefix(mark))
+    /// In an entry, its kernel's name after that of its module. Release 0.1.0 did not write this.
+    pub fn path(&self) -> Option<&str> {
+        self.mark("// kiln path ")
+    }
+
+    /// In an entry, its kernel's name.
+    pub fn kernel_name(&self) -> &str {
+        self.path().and_then(|path| path.rsplit("::").next()).unwrap_or(&self.name)
+    }
+
+    /// In an entry that gives each index a whole block, the threads of that block.
+    pub fn block_threads(&self) -> Option<u32> {
+        self.mark("// kiln block ")?.parse().ok()
+    }
+
+    fn mark<'a>(&'a self, mark: &'a str) -> Option<&'a str> {
+        self.marks(mark).next()
+    }
+
+    fn marks<'a>(&'a self, mark: &'a str) -> impl Iterator<Item = &'a str> {
+        self.text.lines().filter_map(move |line| line.strip_prefix(mark))
     }
 }
 
@@ -73,6 +100,8 @@ impl Item {
 pub struct Module {
     preamble: String,
     items: Vec<Item>,
+    /// What follows each [`STRUCT_MARK`].
+    structs: Vec<String>,
 }
 
 impl Module {
@@ -82,18 +111,24 @@ impl Module {
         let mut item = String::new();
         let mut depth = 0;
         for line in text.lines().map(str::trim) {
-            let is_mark = line.starts_with(LAYOUT_MARK) || line.starts_with(REGISTERS_MARK);
+            let is_mark = line.starts_with(MARK);
             let line = match line.split_once("//") {
                 Some((code, _)) if !is_mark => code.trim_end(),
                 _ => line,
             };
             if [".version", ".target", ".address_size"].iter().any(|word| line.starts_with(word)) {
                 module.preamble.extend([line, "\n"]);
+            } else if let Some(names) = line.strip_prefix(STRUCT_MARK) {
+                module.structs.push(names.into());
             } else if !line.is_empty() {
                 item.extend([line, "\n"]);
                 depth += line.matches('{').count() as isize - line.matches('}').count() as isize;
                 if depth == 0 && line.ends_with([';', '}']) {
-                    module.items.push(Item::new(std::mem::take(&mut item)));
+                    let item = Item::new(std::mem::take(&mut item));
+                    // LLVM declares an entry whose address is taken, as `kernel!` does to keep it.
+                    if !(item.is(".entry") && line.ends_with(';')) {
+                        module.items.push(item);
+                    }
                 }
             }
         }
@@ -134,7 +169,8 @@ impl Module {
     fn visit<'a>(&'a self, word: &'a str, unseen: &mut BTreeSet<&'a str>, seen: &mut Vec<&'a str>) {
         if unseen.remove(word) {
             for item in self.items.iter().filter(|item| item.name == word) {
-                words(&item.text).for_each(|used| self.visit(used, unseen, seen));
+                let code = item.text.lines().filter(|line| !line.starts_with(MARK));
+                code.flat_map(words).for_each(|used| self.visit(used, unseen, seen));
             }
             seen.push(word);
         }

@@ -9,7 +9,7 @@ mod vector;
 
 pub use elementary::{acos, atan2, exp2, log2, pow, sin_cos_turns};
 pub use scalar::{
-    BYTE_UNIT, clamp, difference_of_products, floor, lerp, max, min, mul_add, saturate, sqrt,
-    sqrt_or_zero, to_half, unpack_bytes,
+    BYTE_UNIT, clamp, difference_of_products, floor, from_half, lerp, max, min, mul_add, rem,
+    saturate, sqrt, sqrt_or_zero, to_half, unpack_bytes,
 };
 pub use vector::{Vec2, Vec3, Vec4, vec2, vec3, vec4};

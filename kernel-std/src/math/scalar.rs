@@ -26,6 +26,33 @@ pub fn floor(x: f32) -> f32 {
     arch::floor(x)
 }
 
+/// `a % b` as a CPU has it: the exact remainder, with the sign of `a`. It takes a step for each eight
+/// bits of the quotient.
+#[inline(always)]
+pub fn rem(a: f32, b: f32) -> f32 {
+    if !a.is_finite() || b.is_nan() || b == 0.0 {
+        return f32::NAN;
+    }
+    if a.abs() < b.abs() {
+        return a;
+    }
+    // A magnitude is its significand times 2 to the power of its exponent less 150.
+    let split = |x: f32| {
+        let exponent = (x.abs().to_bits() >> 23).max(1);
+        (x.abs().to_bits() - ((exponent - 1) << 23), exponent)
+    };
+    let (mut rest, mut exponent) = split(a);
+    let (divisor, last) = split(b);
+    rest %= divisor;
+    while exponent > last {
+        let shift = (exponent - last).min(8);
+        rest = (rest << shift) % divisor;
+        exponent -= shift;
+    }
+    let unit = f32::from_bits(if last > 23 { (last - 23) << 23 } else { 1 << (last - 1) });
+    (rest as f32 * unit).copysign(a)
+}
+
 /// `a` if it is less than `b`, and otherwise `b`: also for zeros and NaN.
 #[inline(always)]
 pub fn min(a: f32, b: f32) -> f32 {
@@ -92,12 +119,24 @@ pub fn to_half(x: f32) -> u16 {
     (bits | ((x.to_bits() >> 16) & 0x8000)) as u16
 }
 
+/// The float that the bits of an IEEE half stand for, exactly.
+#[inline(always)]
+pub fn from_half(half: u16) -> f32 {
+    let magnitude = u32::from(half & 0x7fff);
+    let bits = match magnitude {
+        ..0x400 => (magnitude as f32 * (1.0 / (1 << 24) as f32)).to_bits(),
+        0x400..0x7c00 => (magnitude << 13) + ((127 - 15) << 23),
+        _ => (magnitude << 13) | 0x7f80_0000,
+    };
+    f32::from_bits(bits | (u32::from(half & 0x8000) << 16))
+}
+
 #[cfg(test)]
 #[allow(clippy::disallowed_methods, reason = "the oracles use the platform's maths")]
 mod tests {
     use super::*;
 
-    fn from_half(bits: u16) -> f32 {
+    fn widen(bits: u16) -> f32 {
         let exponent = i32::from(bits >> 10);
         let fraction = f32::from(bits & 0x3ff) / 1024.0;
         if exponent == 0 { fraction / 16384.0 } else { (1.0 + fraction) * 2f32.powi(exponent - 15) }
@@ -106,14 +145,36 @@ mod tests {
     #[test]
     fn halves_round_to_nearest_and_ties_to_even() {
         for bits in 0..0x7c00 {
-            let tie = (from_half(bits) + from_half(bits + 1)) / 2.0;
-            assert_eq!(to_half(from_half(bits)), bits);
-            assert_eq!(to_half(-from_half(bits)), bits | 0x8000);
+            let tie = (widen(bits) + widen(bits + 1)) / 2.0;
+            assert_eq!(to_half(widen(bits)), bits);
+            assert_eq!(to_half(-widen(bits)), bits | 0x8000);
             assert_eq!(to_half(tie.next_down()), bits);
             assert_eq!(to_half(tie), bits + (bits & 1));
             assert_eq!(to_half(tie.next_up()), bits + 1);
         }
         assert_eq!([f32::INFINITY, -f32::NAN].map(to_half), [0x7c00, 0x7e00]);
+    }
+
+    #[test]
+    fn every_half_widens_exactly() {
+        for bits in 0..0x7c00 {
+            assert_eq!(from_half(bits).to_bits(), widen(bits).to_bits());
+            assert_eq!(from_half(bits | 0x8000).to_bits(), (-widen(bits)).to_bits());
+        }
+        assert_eq!([0x7c00, 0xfc00].map(from_half), [f32::INFINITY, f32::NEG_INFINITY]);
+        assert!((0x7c01..0x8000).all(|bits| from_half(bits).is_nan()));
+    }
+
+    #[test]
+    fn the_remainder_is_that_of_the_operator() {
+        assert_eq!(rem(1.0, 0.1), 0.099_999_99);
+        let edges = [0.0, -0.0, 1e-45, 3e-39, f32::MIN_POSITIVE, 1.0, f32::MAX, f32::INFINITY];
+        let drawn = (0..1000u32).map(|i| f32::from_bits(i.wrapping_mul(0x9e37_79b1)));
+        let values = || drawn.clone().chain(edges);
+        for (a, b) in values().flat_map(|a| values().map(move |b| (a, b))) {
+            let agree = rem(a, b).to_bits() == (a % b).to_bits();
+            assert!(agree || rem(a, b).is_nan() && (a % b).is_nan(), "{a} % {b}");
+        }
     }
 
     #[test]

@@ -1,10 +1,13 @@
-//! Intrinsics of the CPU. `cuda.rs` has the same items.
+//! Intrinsics of the CPU. `cuda` has the same items.
+
+mod block;
+mod memory;
 
 use core::cell::Cell;
 use core::ops::Range;
-use core::sync::atomic::{AtomicU32, Ordering};
 
-use bytemuck::Pod;
+pub use block::{PerThread, uniform};
+pub use memory::{load, store, update};
 
 use crate::{Entry, Grid, QueueId, Queues, Warp, Worker};
 
@@ -122,35 +125,8 @@ impl Indices {
 }
 
 #[inline(always)]
-pub fn ballot(condition: bool) -> u32 {
+pub fn vote(condition: bool) -> u32 {
     if condition { u32::MAX } else { 0 }
-}
-
-/// # Safety
-///
-/// The element must be live and aligned to a word, and other threads may reach it only atomically.
-#[inline(always)]
-pub unsafe fn load<T: Pod>(element: *mut T) -> T {
-    let mut value = T::zeroed();
-    for (i, word) in
-        bytemuck::cast_slice_mut(core::slice::from_mut(&mut value)).iter_mut().enumerate()
-    {
-        // SAFETY: the word is inside the element.
-        *word =
-            unsafe { AtomicU32::from_ptr(element.cast::<u32>().add(i)) }.load(Ordering::Relaxed);
-    }
-    value
-}
-
-/// # Safety
-///
-/// As for [`load`].
-#[inline(always)]
-pub unsafe fn store<T: Pod>(element: *mut T, value: T) {
-    for (i, &word) in bytemuck::cast_slice(core::slice::from_ref(&value)).iter().enumerate() {
-        // SAFETY: the word is inside the element.
-        unsafe { AtomicU32::from_ptr(element.cast::<u32>().add(i)) }.store(word, Ordering::Relaxed);
-    }
 }
 
 #[inline(always)]

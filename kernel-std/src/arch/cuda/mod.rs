@@ -1,8 +1,6 @@
-//! Intrinsics of the GPU. `host.rs` has the same items.
+//! Intrinsics of the GPU. `host` has the same items.
 
 use core::arch::{asm, global_asm, nvptx};
-
-use bytemuck::Pod;
 
 use crate::abi::LaunchHeader;
 use crate::{Entry, Grid, QueueId, Queues, Warp, Worker};
@@ -19,6 +17,8 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 // an `asm!` block, which leaves a warp split for the rest of the loop.
 #[allow(improper_ctypes)]
 unsafe extern "unadjusted" {
+    #[link_name = "llvm.nvvm.activemask"]
+    fn active_lanes() -> u32;
     #[link_name = "llvm.nvvm.barrier.cta.sync.all"]
     fn barrier_sync(barrier: u32);
     #[link_name = "llvm.nvvm.match.any.sync.i32"]
@@ -46,6 +46,13 @@ macro_rules! special {
         value
     }};
 }
+
+// These use the macro above.
+mod block;
+mod memory;
+
+pub use block::{PerThread, uniform};
+pub use memory::{load, store, update};
 
 /// Starts a kernel, and marks its PTX with the two numbers.
 ///
@@ -171,7 +178,7 @@ impl Indices {
             let enough = if next == self.count { 1 } else { refill_below };
             loop {
                 worker.step(warp);
-                if warp.count(worker.is_busy()) < enough {
+                if ballot(worker.is_busy()).count_ones() < enough {
                     break;
                 }
             }
@@ -268,29 +275,18 @@ fn shuffle(value: u32, from_lane: u32) -> u32 {
     unsafe { shuffle_sync(ALL_LANES, value, from_lane, Warp::LANES - 1) }
 }
 
+/// Waits for all lanes of the warp, so it also brings together those that had parted.
 #[inline(always)]
-pub fn ballot(condition: bool) -> u32 {
-    // SAFETY: it touches no memory.
+fn ballot(condition: bool) -> u32 {
+    // SAFETY: it touches no memory, and all lanes of the warp call this.
     unsafe { ballot_sync(ALL_LANES, condition) }
 }
 
-/// # Safety
-///
-/// The element must be live and aligned. A race on it gives some mixture of the words written: PTX
-/// has no other outcome for a plain access, and its atomic ones would bypass the first cache.
+/// A ballot of the lanes that make this call together. It waits for no other.
 #[inline(always)]
-pub unsafe fn load<T: Pod>(element: *mut T) -> T {
-    // SAFETY: the caller vouches for the element, and any bytes are a valid `T`.
-    unsafe { element.read() }
-}
-
-/// # Safety
-///
-/// As for [`load`].
-#[inline(always)]
-pub unsafe fn store<T: Pod>(element: *mut T, value: T) {
-    // SAFETY: the caller vouches for the element.
-    unsafe { element.write(value) }
+pub fn vote(condition: bool) -> u32 {
+    // SAFETY: it touches no memory, and the lanes that it names are here.
+    unsafe { ballot_sync(active_lanes(), condition) }
 }
 
 /// A byte is a subnormal half with the value wanted. Widening a half runs at the full rate, and
