@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Range;
+use std::ops::{Bound, Range, RangeBounds};
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -10,7 +10,7 @@ use kernel_std::abi::Span;
 use kernel_std::{Input, Output};
 
 use crate::ledger::Allocation;
-use crate::{Device, Error, Queue, Result};
+use crate::{Device, Error, Queue, Readback, Result};
 
 /// A request for memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,7 +42,7 @@ impl MemDesc {
 pub struct RawBuffer(pub(crate) Arc<Allocation>);
 
 impl RawBuffer {
-    /// The request that it was allocated for.
+    /// Its name and size.
     pub fn desc(&self) -> &MemDesc {
         &self.0.desc
     }
@@ -57,7 +57,9 @@ impl RawBuffer {
         if bytes.start > bytes.end || bytes.end > self.desc().bytes {
             return Err(self.out_of_range(bytes));
         }
-        Ok(Region { buffer: self, start: bytes.start, len: bytes.end - bytes.start })
+        let buffer = self.0.whole.as_ref().unwrap_or(self);
+        let start = self.address() - buffer.address() + bytes.start;
+        Ok(Region { buffer, start, len: bytes.end - bytes.start })
     }
 
     pub(crate) fn out_of_range(&self, Range { start, end }: Range<u64>) -> Error {
@@ -75,12 +77,12 @@ impl fmt::Debug for RawBuffer {
 #[derive(Clone, Copy, Debug)]
 pub struct Region<'a> {
     pub(crate) buffer: &'a RawBuffer,
-    pub(crate) start: u64,
+    start: u64,
     len: u64,
 }
 
 impl<'a> Region<'a> {
-    /// The buffer that the region lies in.
+    /// The buffer that the region lies in. For a region of a slice, that is the whole buffer.
     pub fn buffer(&self) -> &'a RawBuffer {
         self.buffer
     }
@@ -89,6 +91,31 @@ impl<'a> Region<'a> {
     pub fn bytes(&self) -> u64 {
         self.len
     }
+
+    /// The device addresses of its bytes.
+    pub fn addresses(&self) -> Range<u64> {
+        let first = self.buffer.address() + self.start;
+        first..first + self.len
+    }
+
+    /// For a backend: an error unless another region is equally long and apart from this one.
+    pub fn check_copy_to(&self, to: Region<'_>) -> Result<()> {
+        let fault = if self.len != to.len {
+            format!("has {} bytes for {}", self.len, to.len)
+        } else if self.buffer.0.is_beside(&to.buffer.0)
+            && overlap(&self.addresses(), &to.addresses())
+        {
+            "overlaps itself".into()
+        } else {
+            return Ok(());
+        };
+        let [from, to] = [self, &to].map(|region| &region.buffer.desc().name);
+        Err(Error::Invalid(format!("a copy from buffer `{from}` to `{to}` {fault}")))
+    }
+}
+
+pub(crate) fn overlap(a: &Range<u64>, b: &Range<u64>) -> bool {
+    a.start.max(b.start) < a.end.min(b.end)
 }
 
 /// An array of fewer than 2³² elements on a device. Clones share it, and the last one dropped frees it.
@@ -103,14 +130,8 @@ impl<T: Pod> Buffer<T> {
     /// Allocates elements whose bytes are all zero.
     pub fn zeroed(device: &dyn Device, name: &str, len: usize) -> Result<Self> {
         const { assert!(align_of::<T>() <= MemDesc::ALIGNMENT) };
-        let len = u32::try_from(len).map_err(|_| {
-            Error::Invalid(format!(
-                "buffer `{name}` would have {len} elements; the limit is {}",
-                u32::MAX
-            ))
-        })?;
-        let raw = device.mem_alloc(&MemDesc::new(name, Self::bytes_of(len)))?;
-        Ok(Self { raw, len, element: PhantomData })
+        let len = Self::checked_len(name, len)?;
+        Ok(Self::from_raw(device.mem_alloc(&MemDesc::new(name, Self::bytes_of(len)))?, len))
     }
 
     /// Allocates a copy of some elements, and waits until any queue can use it.
@@ -135,6 +156,23 @@ impl<T: Pod> Buffer<T> {
     /// The same memory without its type.
     pub fn raw(&self) -> &RawBuffer {
         &self.raw
+    }
+
+    /// Some of its elements as a buffer, which shares their memory and keeps it alive. One launch may
+    /// read a slice and write another, and two queues may work on slices at once, if they are apart.
+    pub fn slice(&self, range: impl RangeBounds<u32>) -> Result<Self> {
+        let index = |bound: Bound<&u32>, if_included, otherwise| match bound {
+            Bound::Included(&index) => u64::from(index) + if_included,
+            Bound::Excluded(&index) => u64::from(index) + 1 - if_included,
+            Bound::Unbounded => otherwise,
+        };
+        let start = index(range.start_bound(), 0, 0);
+        let end = index(range.end_bound(), 1, self.len.into());
+        let bytes = start.saturating_mul(Self::bytes_of(1))..end.saturating_mul(Self::bytes_of(1));
+        if start > end || end > self.len.into() {
+            return Err(self.raw.out_of_range(bytes));
+        }
+        Ok(Self::from_raw(Allocation::part(self.raw.region(bytes)?), (end - start) as u32))
     }
 
     /// The buffer as an argument that a kernel reads. It does not keep the buffer alive.
@@ -164,6 +202,22 @@ impl<T: Pod> Buffer<T> {
         Ok(elements)
     }
 
+    /// Like [`write`](Buffer::write), and does not wait for the queue.
+    pub fn start_write(&self, queue: &mut dyn Queue, first: u32, elements: &[T]) -> Result<()> {
+        queue.start_write(self.region(first, elements.len())?, bytemuck::cast_slice(elements))
+    }
+
+    /// Reads all the elements as they are at this place in the queue, and does not wait for them.
+    pub fn start_read(&self, queue: &mut dyn Queue) -> Result<Readback<T>> {
+        let len = self.len as usize;
+        Ok(queue.start_read(self.region(0, len)?)?.cast(len))
+    }
+
+    /// Copies the elements to an equally long buffer of the same device, which does not overlap this one.
+    pub fn copy_to(&self, queue: &mut dyn Queue, to: &Self) -> Result<()> {
+        queue.copy(self.region(0, self.len as usize)?, to.region(0, to.len as usize)?)
+    }
+
     /// Sets every byte to zero.
     pub fn zero(&self, queue: &mut dyn Queue) -> Result<()> {
         queue.zero(self.region(0, self.len as usize)?)
@@ -175,7 +229,20 @@ impl<T: Pod> Buffer<T> {
         self.raw.region(start..start.saturating_add((len as u64).saturating_mul(Self::bytes_of(1))))
     }
 
-    fn bytes_of(elements: u32) -> u64 {
+    pub(crate) fn from_raw(raw: RawBuffer, len: u32) -> Self {
+        Self { raw, len, element: PhantomData }
+    }
+
+    pub(crate) fn checked_len(name: &str, len: usize) -> Result<u32> {
+        u32::try_from(len).map_err(|_| {
+            let limit = u32::MAX;
+            Error::Invalid(format!(
+                "buffer `{name}` would have {len} elements; the limit is {limit}"
+            ))
+        })
+    }
+
+    pub(crate) fn bytes_of(elements: u32) -> u64 {
         u64::from(elements).saturating_mul(size_of::<T>() as u64)
     }
 

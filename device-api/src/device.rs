@@ -1,7 +1,9 @@
 //! The two traits that a backend implements.
 
+use crate::backend::ForeignMemory;
 use crate::{
-    KernelSet, Launch, MemDesc, Module, Outcome, RawBuffer, Region, Result, ShaderEval, Task, Watch,
+    Error, Event, KernelSet, Launch, MemDesc, Module, Outcome, RawBuffer, Readback, Region, Result,
+    ShaderEval, Task, Watch,
 };
 
 /// Something that holds buffers and runs kernels.
@@ -15,6 +17,14 @@ pub trait Device: Send + Sync {
     /// Allocates zeroed memory, aligned to [`MemDesc::ALIGNMENT`] and freed on drop.
     /// [`Buffer`](crate::Buffer) is the typed way to call this.
     fn mem_alloc(&self, desc: &MemDesc) -> Result<RawBuffer>;
+
+    /// Takes in memory that other code has allocated. [`Buffer::from_foreign`](crate::Buffer::from_foreign)
+    /// is the way to call this. By default it is [`Error::Unsupported`].
+    fn mem_import(&self, _memory: ForeignMemory) -> Result<RawBuffer> {
+        let DeviceInfo { id, name, .. } = self.info();
+        let cause = "it takes no foreign memory".into();
+        Err(Error::Unsupported { device: format!("{id} ({name})"), cause })
+    }
 
     /// Makes kernels ready to launch.
     fn load(&self, kernels: &KernelSet) -> Result<Module>;
@@ -36,10 +46,12 @@ pub trait Device: Send + Sync {
 }
 
 /// Work that a device does in the order given. Different queues are not ordered, but two never use
-/// a buffer at the same time if one of them writes it.
+/// the same bytes at the same time if one of them writes there.
 ///
 /// A call may return before its work is done, so it may report the failure of an earlier one. A
 /// queue keeps what it works on alive, and dropping it waits for the work.
+///
+/// The default methods are right for any backend, and wait where a backend's own need not.
 pub trait Queue: Send {
     /// Copies bytes to a region of the same size. The caller may reuse them once this returns.
     fn write(&mut self, to: Region<'_>, bytes: &[u8]) -> Result<()>;
@@ -55,6 +67,36 @@ pub trait Queue: Send {
 
     /// Waits for everything in the queue.
     fn fence(&mut self) -> Result<()>;
+
+    /// Copies a region to another of the same size, which does not overlap it.
+    fn copy(&mut self, from: Region<'_>, to: Region<'_>) -> Result<()> {
+        from.check_copy_to(to)?;
+        let mut bytes = vec![0; from.bytes() as usize];
+        self.read(from, &mut bytes)?;
+        self.write(to, &bytes)
+    }
+
+    /// Like [`write`](Queue::write), and does not wait for the queue: it keeps a copy of the bytes.
+    fn start_write(&mut self, to: Region<'_>, bytes: &[u8]) -> Result<()> {
+        self.write(to, bytes)
+    }
+
+    /// Reads what a region holds at this place in the queue, and does not wait for it.
+    fn start_read(&mut self, from: Region<'_>) -> Result<Readback> {
+        let mut bytes = vec![0; from.bytes() as usize];
+        self.read(from, &mut bytes)?;
+        Ok(Readback::new(self.record()?, bytes.len(), move |to| to.copy_from_slice(&bytes)))
+    }
+
+    /// An event that is done once the queue's work so far is.
+    fn record(&mut self) -> Result<Event> {
+        self.fence().map(|()| Event::now())
+    }
+
+    /// Makes the queue's later work wait for an event. The host waits instead if that is another device's.
+    fn wait_for(&mut self, event: &Event) -> Result<()> {
+        event.wait()
+    }
 }
 
 /// How a device runs its threads.
@@ -109,7 +151,8 @@ pub struct MemStats {
     pub bytes: u64,
     /// The most that `bytes` has been.
     pub peak_bytes: u64,
-    /// The device's free memory, which other processes may also take, if that is known.
+    /// The device's free memory, which other processes may also take, if that is known. It is not
+    /// where the device shares the host's memory, since the system frees its caches on demand.
     pub free_bytes: Option<u64>,
     /// The live buffers, the largest first.
     pub buffers: Vec<MemDesc>,

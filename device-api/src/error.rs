@@ -63,11 +63,14 @@ pub enum Error {
         cause: String,
     },
     /// An allocation did not fit.
-    #[error("out of device memory for `{name}`, which needs {bytes} bytes")]
+    #[error(
+        "out of device memory for `{name}`{}",
+        if *.bytes == 0 { String::new() } else { format!(", which needs {bytes} bytes") }
+    )]
     OutOfMemory {
-        /// The name of the buffer.
+        /// The name of the buffer, or of the driver's call that needed the memory.
         name: String,
-        /// The size that was asked for.
+        /// The size that was asked for, or 0 if the driver does not tell.
         bytes: u64,
     },
     /// No [`Plan`](crate::Plan) fits the budget. Nothing has been allocated.
@@ -103,7 +106,7 @@ pub enum Error {
     },
     /// One launch had the same memory as an input and as an output.
     #[error(
-        "kernel {kernel} has buffer `{name}` as an input and as an output; pass it as an output alone"
+        "kernel {kernel} has buffer `{name}` as an input and as an output; pass it as an output alone, or slices that are apart"
     )]
     Aliased {
         /// The kernel's name.

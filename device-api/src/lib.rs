@@ -34,14 +34,17 @@
 //!
 //! An argument names a buffer by number and address, and proves nothing. At each launch the device
 //! looks every one up in its [`Ledger`](backend::Ledger): it must be a live buffer of that device,
-//! in range and aligned, and must not be both an input and an output. The queue then keeps the
-//! buffers and the code alive until the work is done. So this crate has no `unsafe`, and the only
-//! promise that a caller makes is that a [`Ptx`](kernel_std::Ptx) was built from its kernels.
-#![forbid(unsafe_code)]
+//! in range and aligned, and no byte of it may be both an input and an output. The queue then keeps the
+//! buffers and the code alive until the work is done. So this crate has no `unsafe` block. A caller
+//! promises only that a [`Ptx`](kernel_std::Ptx) was built from its kernels, and that
+//! [foreign memory](Buffer::from_foreign) is what it says.
+#![deny(unsafe_code)]
 
 mod buffer;
 mod device;
 mod error;
+mod event;
+mod foreign;
 mod launch;
 mod ledger;
 mod module;
@@ -53,6 +56,7 @@ mod schedule;
 pub use buffer::{Buffer, MemDesc, RawBuffer, Region};
 pub use device::{Device, DeviceInfo, DeviceKind, MemStats, Queue};
 pub use error::{Error, Result};
+pub use event::{Event, Readback};
 pub use launch::{Args, Bound, Exactly, Function, HeadAndTail, Launch, Size};
 pub use module::{KernelSet, Module};
 pub use plan::{Budget, Needs, Plan};
@@ -64,5 +68,7 @@ pub use schedule::{
 
 /// What an implementation of [`Device`] needs, and its users do not.
 pub mod backend {
+    pub use crate::event::Signal;
+    pub use crate::foreign::ForeignMemory;
     pub use crate::ledger::{Checked, Ledger, Memory};
 }

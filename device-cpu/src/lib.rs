@@ -16,7 +16,7 @@ mod queue;
 use std::num::NonZero;
 use std::sync::{Arc, Mutex};
 
-use device_api::backend::Ledger;
+use device_api::backend::{ForeignMemory, Ledger};
 use device_api::{
     Device, DeviceInfo, DeviceKind, Error, KernelSet, MemDesc, MemStats, Module, Queue, RawBuffer,
     Result,
@@ -94,6 +94,11 @@ impl Device for CpuDevice {
     fn mem_alloc(&self, desc: &MemDesc) -> Result<RawBuffer> {
         let memory = HostMemory::zeroed(desc.bytes).ok_or_else(|| desc.out_of_memory())?;
         Ok(self.shared.ledger.register(desc, memory))
+    }
+
+    /// An address is that of a pointer whose provenance has been exposed.
+    fn mem_import(&self, memory: ForeignMemory) -> Result<RawBuffer> {
+        Ok(self.shared.ledger.import(memory))
     }
 
     fn load(&self, kernels: &KernelSet) -> Result<Module> {

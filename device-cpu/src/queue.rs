@@ -54,6 +54,16 @@ impl Queue for CpuQueue {
         self.with_bytes(region, region.bytes(), |memory| memory.fill(0))
     }
 
+    fn copy(&mut self, from: Region<'_>, to: Region<'_>) -> Result<()> {
+        from.check_copy_to(to)?;
+        let source =
+            ptr::with_exposed_provenance(self.0.ledger.address(from, from.bytes())? as usize);
+        self.with_bytes(to, to.bytes(), |memory| {
+            // SAFETY: the source is as live and as long, it is apart, and the lock is held.
+            memory.copy_from_slice(unsafe { std::slice::from_raw_parts(source, memory.len()) });
+        })
+    }
+
     fn launch(&mut self, launch: &Launch<'_>) -> Result<()> {
         let checked = self.0.ledger.check(launch)?;
         let arguments: Vec<_> = launch.arguments().collect();

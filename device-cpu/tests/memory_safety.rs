@@ -32,6 +32,23 @@ kernel! {
         grid.for_each_gathered(queues, QueueId(0), |i| (i % 2 == 1).then_some(i));
     };
 
+    static MIXED_WIDTHS = |grid, wide: Output<u64>, narrow: Output<u32>| {
+        grid.for_each(|i| {
+            wide.fetch_add(0, 1 << 32);
+            narrow.fetch_max(2, narrow.get(0) + i);
+        });
+    };
+
+    static ROTATE = |grid, values: Output<u64>| {
+        grid.for_each_block::<2048>(|block| {
+            let first = 256 * block.index();
+            let shared = block.shared::<u64>(256);
+            let own = block.each(|thread| values.get(first + thread.index()));
+            block.each(|thread| shared.fetch_add((thread.index() + 1) % 256, own.of(thread)));
+            block.each(|thread| values.set(first + thread.index(), shared.get(thread.index())));
+        });
+    };
+
     static MARK = |grid, marks: Output<u32>| {
         grid.for_each(|i| marks.set(i, 1));
     };
@@ -111,4 +128,31 @@ fn columns_of_other_types_share_one_buffer() {
     narrow.set(3, 2.0);
     wide.set(3, Vec4::ONE);
     assert_eq!(state[3..], [Vec4::ONE, vec4(0.0, 0.0, 0.0, 2.0)]);
+}
+
+#[test]
+fn foreign_memory_may_be_raced_on_at_two_widths_and_copied() {
+    let device = device();
+    let mut memory = vec![0u64; 4];
+    let address = memory.as_mut_ptr().expose_provenance() as u64;
+    // SAFETY: both cover the vector's bytes, which only the device touches until they are gone.
+    let (wide, narrow) = unsafe {
+        let wide = Buffer::<u64>::from_foreign(&device, "wide", address, 4, ()).unwrap();
+        (wide, Buffer::<u32>::from_foreign(&device, "narrow", address, 8, ()).unwrap())
+    };
+    let queue = &mut *device.queue().unwrap();
+    load(&device, &MIXED_WIDTHS).launch(queue, 20, (wide.output(), narrow.output())).unwrap();
+    wide.slice(..2).unwrap().copy_to(queue, &wide.slice(2..).unwrap()).unwrap();
+    drop((wide, narrow));
+    assert_eq!(memory, [20 << 32, 19, 20 << 32, 19]);
+}
+
+#[test]
+fn each_block_has_shared_memory_of_its_own() {
+    let device = device();
+    let values = Buffer::upload(&device, "values", &Vec::from_iter(0..512)).unwrap();
+    let queue = &mut *device.queue().unwrap();
+    load(&device, &ROTATE).launch(queue, 2, (values.output(),)).unwrap();
+    let wanted: Vec<u64> = (0..512).map(|i| i / 256 * 256 + (i + 255) % 256).collect();
+    assert_eq!(values.to_vec(queue).unwrap(), wanted);
 }

@@ -84,6 +84,25 @@ const CASES: &[(&str, &str, &str)] = &[
         "use of moved value",
     ),
     (
+        "a_barrier_in_divergent_code",
+        "kernel! { static K = |grid, n: u32| {
+             grid.for_each_block::<0>(|block| { block.each(|_| { block.each(drop); }); });
+         }; }",
+        "cannot borrow `*block`",
+    ),
+    (
+        "state_that_the_threads_of_a_block_would_share",
+        "kernel! { static K = |grid, n: u32| {
+             grid.for_each_block::<0>(|block| { let mut sum = 0; block.each(|_| sum += 1); });
+         }; }",
+        "captured variable in a `Fn` closure",
+    ),
+    (
+        "foreign_memory_without_unsafe",
+        "Buffer::<u8>::from_foreign(device, \"f\", 1, 1, ())?;",
+        "requires unsafe",
+    ),
+    (
         "a_mega_kernel_as_a_stage",
         "Stage::draining(QueueId(1), module.function(&MEGA)?.bind(()));",
         "expected `Bound<WaveArg>`",
