@@ -6,6 +6,7 @@ mod growth;
 mod hall;
 mod launches;
 mod paths;
+mod primitives;
 mod queues;
 mod rays;
 mod table;
@@ -36,6 +37,8 @@ enum Name {
     Paths,
     /// Appends to ray queues
     Queues,
+    /// Reduce, scan and sort
+    Primitives,
     /// Shader evaluation: graphs and bakes
     Eval,
     /// Cost at ten times the triangles, instances, lights, pixels and samples
@@ -70,6 +73,7 @@ fn main() -> Result<()> {
         Name::Rays => rays::run(&bench),
         Name::Paths => paths::run(&bench),
         Name::Queues => queues::run(&bench),
+        Name::Primitives => primitives::run(&bench),
         Name::Eval => eval::run(&bench),
         Name::Growth => growth::run(&bench),
     })
