@@ -1,81 +1,109 @@
-//! Keeps two streams from working on one buffer at once, where either of them writes it.
+//! Keeps two streams from working on the same bytes at once, where either of them writes there.
 //!
 //! A kernel sees its inputs as `&[T]`, which must not change under it.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use device_api::Result;
 
 use crate::driver::Stream;
 
-/// A buffer's address, and whether it is written.
-pub(crate) type Use = (u64, bool);
+/// Device addresses, and whether they are written.
+pub(crate) type Use = (Range<u64>, bool);
 
-/// The buffers of a stream's work since it was last waited for.
+/// A place in a stream. Each of its events ends an epoch, and those are counted from 0.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    /// No two streams of a process have the same.
+    pub(crate) stream: u64,
+    pub(crate) epoch: u64,
+}
+
+/// Where a stream stands.
+#[derive(Clone, Debug)]
+pub(crate) struct Position {
+    pub(crate) place: Place,
+    /// For each stream whose events it has waited for, the last epoch that its own work comes after.
+    pub(crate) after: HashMap<u64, u64>,
+}
+
+/// The work of a stream that is not known to be done.
 #[derive(Debug)]
 struct Claim {
     stream: Arc<Stream>,
-    written: HashMap<u64, bool>,
+    last_epochs: HashMap<Use, u64>,
 }
 
 /// What the streams of one device may be working on.
 #[derive(Debug, Default)]
 pub(crate) struct Claims {
-    claims: Mutex<Vec<Claim>>,
+    by_stream: Mutex<HashMap<u64, Claim>>,
     /// Held for reading from a claim until its work is enqueued, and for writing while waiting for
     /// another stream. So a wait never releases a claim whose work it has not seen.
     gate: RwLock<()>,
 }
 
+/// The right to enqueue some work.
+pub(crate) type Turn<'a> = std::sync::RwLockReadGuard<'a, ()>;
+
 impl Claims {
-    /// Waits for any other stream whose work conflicts with `uses`, then calls `enqueue`.
-    pub(crate) fn order(
+    /// Waits for any other stream whose work conflicts with `uses`, unless an event has ordered the two.
+    pub(crate) fn take_turn(
         &self,
         stream: &Arc<Stream>,
+        position: &Position,
         uses: &[Use],
-        enqueue: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Turn<'_>> {
         loop {
-            let shared = self.gate.read().unwrap_or_else(PoisonError::into_inner);
-            let Err(rival) = self.claim(stream, uses) else { return enqueue() };
-            drop(shared);
+            let turn = self.gate.read().unwrap_or_else(PoisonError::into_inner);
+            let Err((id, rival)) = self.claim(stream, position, uses) else { return Ok(turn) };
+            drop(turn);
             let _alone = self.gate.write().unwrap_or_else(PoisonError::into_inner);
             rival.wait()?;
-            self.release(&rival);
+            self.claims().remove(&id);
         }
     }
 
-    /// Forgets the work of a stream that has been waited for.
-    pub(crate) fn release(&self, stream: &Arc<Stream>) {
-        self.claims().retain(|claim| !Arc::ptr_eq(&claim.stream, stream));
+    /// Forgets a stream's work up to the end of an epoch, which is known to be done.
+    pub(crate) fn release(&self, done: Place) {
+        let mut claims = self.claims();
+        if let Some(claim) = claims.get_mut(&done.stream) {
+            claim.last_epochs.retain(|_, epoch| *epoch > done.epoch);
+            if claim.last_epochs.is_empty() {
+                claims.remove(&done.stream);
+            }
+        }
     }
 
     /// Records the uses, or returns a stream whose work conflicts with them.
-    fn claim(&self, stream: &Arc<Stream>, uses: &[Use]) -> Result<(), Arc<Stream>> {
+    fn claim(
+        &self,
+        stream: &Arc<Stream>,
+        Position { place, after }: &Position,
+        uses: &[Use],
+    ) -> Result<(), (u64, Arc<Stream>)> {
         let mut claims = self.claims();
-        let mut own = None;
-        for (index, claim) in claims.iter().enumerate() {
-            let clashes = |&(address, writes): &Use| {
-                claim.written.get(&address).is_some_and(|&written| written || writes)
-            };
-            if Arc::ptr_eq(&claim.stream, stream) {
-                own = Some(index);
-            } else if uses.iter().any(clashes) {
-                return Err(claim.stream.clone());
+        for (&id, claim) in claims.iter().filter(|&(&id, _)| id != place.stream) {
+            let ordered = after.get(&id);
+            let mut unordered =
+                claim.last_epochs.iter().filter(|&(_, epoch)| Some(epoch) > ordered);
+            if unordered.any(|(theirs, _)| uses.iter().any(|ours| conflict(ours, theirs))) {
+                return Err((id, claim.stream.clone()));
             }
         }
-        let own = match own {
-            Some(index) => &mut claims[index],
-            None => claims.push_mut(Claim { stream: stream.clone(), written: HashMap::new() }),
-        };
-        for &(address, writes) in uses {
-            *own.written.entry(address).or_default() |= writes;
-        }
+        let new = || Claim { stream: stream.clone(), last_epochs: HashMap::new() };
+        let own = claims.entry(place.stream).or_insert_with(new);
+        own.last_epochs.extend(uses.iter().map(|used| (used.clone(), place.epoch)));
         Ok(())
     }
 
-    fn claims(&self) -> MutexGuard<'_, Vec<Claim>> {
-        self.claims.lock().unwrap_or_else(PoisonError::into_inner)
+    fn claims(&self) -> MutexGuard<'_, HashMap<u64, Claim>> {
+        self.by_stream.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn conflict((a, a_is_written): &Use, (b, b_is_written): &Use) -> bool {
+    (*a_is_written || *b_is_written) && a.start.max(b.start) < a.end.min(b.end)
 }

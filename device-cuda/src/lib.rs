@@ -1,4 +1,4 @@
-//! Kiln's device on the CUDA driver, through `cust`.
+//! Kiln's device on the CUDA driver.
 //!
 //! It needs no toolkit to build and no driver to start: without one, [`list`] and
 //! [`CudaDevice::new`] return [`Error::NoDriver`](device_api::Error::NoDriver).
@@ -19,6 +19,8 @@
 //!
 //! [`CudaDevice::context`] is that context, [`RawBuffer::address`] is a `CUdeviceptr` in it, and
 //! [`CudaQueue::with_stream`] puts other work in order with Kiln's.
+//! [`Buffer::from_foreign`](device_api::Buffer::from_foreign) takes other code's memory. The `cust`
+//! feature adds the same in the types of that crate, starting from `CudaDevice::from_cust`.
 //!
 //! # Faults
 //!
@@ -37,15 +39,21 @@ mod driver;
 mod explain;
 mod load;
 mod queue;
+mod signal;
+mod staging;
 mod tracked;
+#[cfg(feature = "cust")]
+mod with_cust;
 
 use std::ffi::c_void;
 use std::sync::Arc;
 
+use device_api::backend::ForeignMemory;
 use device_api::{
     Device, DeviceInfo, KernelSet, MemDesc, MemStats, Module, Queue, RawBuffer, Result,
 };
 
+pub use driver::has_driver;
 use driver::{Context, DeviceMemory, Gpu};
 pub use explain::explain;
 pub use queue::CudaQueue;
@@ -79,7 +87,7 @@ impl CudaDevice {
 
     /// Its `CUcontext`, which is the GPU's primary context. It is valid while this lives.
     pub fn context(&self) -> *mut c_void {
-        self.shared.context.handle().cast()
+        self.shared.context.handle()
     }
 
     /// Like [`Device::queue`], and the queue can lend its stream.
@@ -94,7 +102,9 @@ impl Device for CudaDevice {
     }
 
     fn mem_stats(&self) -> MemStats {
-        self.shared.ledger.stats(self.shared.context.free_bytes().ok())
+        // Where the memory is the host's, the driver counts the system's file cache as taken.
+        let free = (!self.gpu.is_integrated).then(|| self.shared.context.free_bytes().ok());
+        self.shared.ledger.stats(free.flatten())
     }
 
     fn mem_alloc(&self, desc: &MemDesc) -> Result<RawBuffer> {
@@ -108,6 +118,11 @@ impl Device for CudaDevice {
         // Any queue may be the next to use it, and queues are not ordered.
         queue.fence()?;
         Ok(buffer)
+    }
+
+    /// An address is a `CUdeviceptr` that is valid in the GPU's primary context.
+    fn mem_import(&self, memory: ForeignMemory) -> Result<RawBuffer> {
+        driver::check_no_fault().map(|()| self.shared.ledger.import(memory))
     }
 
     fn load(&self, kernels: &KernelSet) -> Result<Module> {

@@ -7,7 +7,7 @@ use device_api::{Error, KernelSet, Result};
 use kernel_std::RawKernel;
 use ptx_text::Module;
 
-use crate::driver::{Context, Function, Gpu};
+use crate::driver::{Context, Function, Gpu, Source};
 
 /// The driver's compiler runs on the caller's stack, and is written for that of a main thread.
 const COMPILER_STACK_BYTES: usize = 16 << 20;
@@ -18,10 +18,9 @@ pub(crate) fn load(context: &Arc<Context>, gpu: &Gpu, set: &KernelSet) -> Result
     let _entered = span.enter();
     let sources = sources(set)?;
     thread::scope(|scope| {
-        let spawn = |(kernel, source): (&&'static RawKernel, String)| {
-            let name = kernel.name();
-            let span = tracing::debug_span!(parent: &span, "compile", kernel = name);
-            let compile = move || span.in_scope(|| Function::compile(context, gpu, name, source));
+        let spawn = |source: Source| {
+            let span = tracing::debug_span!(parent: &span, "compile", kernel = source.kernel);
+            let compile = move || span.in_scope(|| Function::compile(context, gpu, source));
             let thread = thread::Builder::new().stack_size(COMPILER_STACK_BYTES);
             thread.spawn_scoped(scope, compile).map_err(|error| Error::Driver {
                 call: "starting a thread",
@@ -29,7 +28,7 @@ pub(crate) fn load(context: &Arc<Context>, gpu: &Gpu, set: &KernelSet) -> Result
                 cause: error.to_string(),
             })
         };
-        let threads: Vec<_> = set.kernels().iter().zip(sources).map(spawn).collect();
+        let threads: Vec<_> = sources.into_iter().map(spawn).collect();
         threads
             .into_iter()
             .map(|thread| thread?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
@@ -38,7 +37,7 @@ pub(crate) fn load(context: &Arc<Context>, gpu: &Gpu, set: &KernelSet) -> Result
 }
 
 /// Each kernel as a module of its own.
-fn sources(set: &KernelSet) -> Result<Vec<String>> {
+fn sources(set: &KernelSet) -> Result<Vec<Source>> {
     let module = ptx_text::decompress(set.ptx().gzip()).map(|text| Module::parse(&text));
     let source = |kernel: &&'static RawKernel| {
         let refuse = |cause: &str| Error::BadKernel {
@@ -49,11 +48,13 @@ fn sources(set: &KernelSet) -> Result<Vec<String>> {
             [] => refuse("its set has no PTX"),
             _ => refuse(&format!("its PTX is damaged ({error})")),
         })?;
-        let entry = module.entry(kernel.name()).ok_or_else(|| refuse("it is not in the PTX"))?;
-        if entry.layout() != Some(kernel.layout()) {
-            return Err(refuse("its arguments are laid out differently in the PTX"));
-        }
-        Ok(module.cut(entry))
+        let entry = module.entry_of(kernel).map_err(|cause| refuse(&cause))?;
+        Ok(Source {
+            kernel: kernel.name(),
+            entry: entry.name().into(),
+            text: module.cut(entry),
+            block_threads: entry.block_threads(),
+        })
     };
     set.kernels().iter().map(source).collect()
 }

@@ -1,20 +1,18 @@
 //! A GPU's primary context, bound before every call.
 
-use std::mem::ManuallyDrop;
-use std::ops::Deref;
 use std::ptr;
 use std::sync::Arc;
 
-use cust::sys;
 use device_api::Result;
 
-use super::status::Status;
+use super::status::check;
+use super::sys::{self, Code, Handle};
 use super::{Gpu, check_no_fault};
 
 #[derive(Debug)]
 pub(crate) struct Context {
-    handle: sys::CUcontext,
-    device: sys::CUdevice,
+    handle: Handle,
+    device: i32,
 }
 
 // SAFETY: a context may be bound to any number of threads at once.
@@ -26,14 +24,14 @@ impl Context {
     pub(crate) fn retain(gpu: &Gpu) -> Result<Arc<Self>> {
         check_no_fault()?;
         let mut handle = ptr::null_mut();
-        let device = gpu.device.as_raw();
+        let device = gpu.device;
         // SAFETY: the driver writes one handle.
-        unsafe { sys::cuDevicePrimaryCtxRetain(&mut handle, device) }
-            .check("cuDevicePrimaryCtxRetain")?;
+        let code = unsafe { sys::cuDevicePrimaryCtxRetain(&mut handle, device) };
+        check("cuDevicePrimaryCtxRetain", code)?;
         Ok(Arc::new(Self { handle, device }))
     }
 
-    pub(crate) fn handle(&self) -> sys::CUcontext {
+    pub(crate) fn handle(&self) -> Handle {
         self.handle
     }
 
@@ -47,29 +45,43 @@ impl Context {
     }
 
     /// Makes one call to the driver in this context, unless there has been a fault.
-    pub(super) fn call<S: Status>(
-        &self,
-        name: &'static str,
-        call: impl FnOnce() -> S,
-    ) -> Result<S::Value> {
+    pub(super) fn call(&self, name: &'static str, call: impl FnOnce() -> Code) -> Result<()> {
         self.enter()?;
-        call().check(name)
+        check(name, call())
+    }
+
+    /// Makes a call that waits for work. It does so even after a fault, which may be another GPU's: this
+    /// one then works on, and the caller is about to reuse what the work touches.
+    pub(super) fn wait(&self, name: &'static str, wait: impl FnOnce() -> Code) -> Result<()> {
+        let waited = self.bind().and_then(|()| check(name, wait()));
+        check_no_fault().and(waited)
     }
 
     /// Binds it to this thread, unless there has been a fault.
     pub(super) fn enter(&self) -> Result<()> {
         check_no_fault()?;
-        self.bind().check("cuCtxSetCurrent")
+        self.bind()
     }
 
-    /// Ties something that was made in this context to it.
-    pub(super) fn own<T>(self: &Arc<Self>, resource: T) -> Owned<T> {
-        Owned { resource: ManuallyDrop::new(resource), context: self.clone() }
+    /// Makes a resource by a call that writes its handle, and ties it to this context.
+    ///
+    /// # Safety
+    ///
+    /// `release` must be the function that ends what `make` makes.
+    pub(super) unsafe fn own<T: Copy>(
+        self: &Arc<Self>,
+        name: &'static str,
+        mut handle: T,
+        make: impl FnOnce(&mut T) -> Code,
+        release: unsafe fn(T) -> Code,
+    ) -> Result<Owned<T>> {
+        self.call(name, || make(&mut handle))?;
+        Ok(Owned { handle, release, context: self.clone() })
     }
 
-    fn bind(&self) -> sys::CUresult {
+    fn bind(&self) -> Result<()> {
         // SAFETY: the context is retained.
-        unsafe { sys::cuCtxSetCurrent(self.handle) }
+        check("cuCtxSetCurrent", unsafe { sys::cuCtxSetCurrent(self.handle) })
     }
 }
 
@@ -80,33 +92,27 @@ impl Drop for Context {
     }
 }
 
-/// A resource that keeps its context alive, and is dropped with that context bound.
+/// A resource that keeps its context alive, and is released with that context bound.
 #[derive(Debug)]
-pub(super) struct Owned<T> {
-    resource: ManuallyDrop<T>,
-    context: Arc<Context>,
+pub(super) struct Owned<T: Copy> {
+    pub(super) handle: T,
+    pub(super) context: Arc<Context>,
+    release: unsafe fn(T) -> Code,
 }
 
-impl<T> Owned<T> {
-    pub(super) fn context(&self) -> &Context {
-        &self.context
-    }
-}
+// SAFETY: what the driver makes may be used from any thread that has its context bound.
+unsafe impl<T: Copy> Send for Owned<T> {}
+// SAFETY: as above.
+unsafe impl<T: Copy> Sync for Owned<T> {}
 
-impl<T> Deref for Owned<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.resource
-    }
-}
-
-impl<T> Drop for Owned<T> {
+impl<T: Copy> Drop for Owned<T> {
     fn drop(&mut self) {
-        // If the context cannot be bound, the resource goes when the context does.
-        if self.context.bind().split().is_ok() {
-            // SAFETY: it is not used again.
-            unsafe { ManuallyDrop::drop(&mut self.resource) };
+        // SAFETY: the context is retained. This owns the resource, and queues hold it until their work
+        // is done. If the context cannot be bound, the resource goes when the context does.
+        unsafe {
+            if sys::cuCtxSetCurrent(self.context.handle) == 0 {
+                (self.release)(self.handle);
+            }
         }
     }
 }

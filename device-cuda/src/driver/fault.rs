@@ -3,15 +3,12 @@
 //! Any later call, on any thread, may be the one to hear of a fault, and by then the device's memory
 //! is gone. So each kernel writes its tag to host memory as it starts.
 
-use std::ffi::c_void;
-use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
-use cust::sys;
 use device_api::{Error, Result};
 
-use super::context::{Context, Owned};
+use super::{Context, PinnedMemory};
 
 static FIRST_FAULT: OnceLock<Error> = OnceLock::new();
 static BREADCRUMBS: Mutex<Vec<Weak<Breadcrumb>>> = Mutex::new(Vec::new());
@@ -37,18 +34,21 @@ pub(super) fn tag(kernel: &'static str) -> u32 {
     place as u32 + 1
 }
 
-/// Records a fault unless there was an earlier one, and returns the first. It blames the kernels in
-/// flight; if there are none, `otherwise` makes the error.
-pub(super) fn record(cause: &str, otherwise: impl FnOnce() -> Error) -> Error {
-    let first = FIRST_FAULT.get_or_init(|| match kernels_in_flight()[..] {
+/// Records a fault unless there was an earlier one, and returns the first.
+pub(super) fn record(fault: impl FnOnce() -> Error) -> Error {
+    FIRST_FAULT.get_or_init(fault).clone()
+}
+
+/// Likewise, and blames the kernels in flight. If there are none, `otherwise` makes the error.
+pub(super) fn blame(cause: &str, otherwise: impl FnOnce() -> Error) -> Error {
+    record(|| match kernels_in_flight()[..] {
         [] => otherwise(),
         [kernel] => Error::KernelFault { kernel, cause: cause.into() },
         [kernel, ref others @ ..] => Error::KernelFault {
             kernel,
             cause: format!("{cause}; or else {}, on another queue, did", others.join(" or ")),
         },
-    });
-    first.clone()
+    })
 }
 
 fn kernels_in_flight() -> Vec<&'static str> {
@@ -58,41 +58,17 @@ fn kernels_in_flight() -> Vec<&'static str> {
     (1..).zip(kernels.iter()).filter(|(tag, _)| tags.contains(tag)).map(|(_, &name)| name).collect()
 }
 
-#[derive(Debug)]
-struct Pinned(*mut c_void);
-
-// SAFETY: the memory belongs to no thread, and is reached only as an atomic.
-unsafe impl Send for Pinned {}
-// SAFETY: as above.
-unsafe impl Sync for Pinned {}
-
-impl Drop for Pinned {
-    fn drop(&mut self) {
-        // SAFETY: this owns the allocation.
-        unsafe { sys::cuMemFreeHost(self.0) };
-    }
-}
-
 /// A word of host memory that a device can write: the tag of a stream's latest kernel, or 0.
 #[derive(Debug)]
 pub(crate) struct Breadcrumb {
-    memory: Owned<Pinned>,
+    memory: PinnedMemory,
     address: u64,
 }
 
 impl Breadcrumb {
     pub(crate) fn new(context: &Arc<Context>) -> Result<Arc<Self>> {
-        let mut host = ptr::null_mut();
-        let mut address = 0;
-        // SAFETY: the driver writes one pointer.
-        context.call("cuMemHostAlloc", || unsafe {
-            sys::cuMemHostAlloc(&mut host, size_of::<u32>(), sys::CU_MEMHOSTALLOC_DEVICEMAP)
-        })?;
-        let memory = context.own(Pinned(host));
-        // SAFETY: the memory is mapped, and the driver writes one address.
-        context.call("cuMemHostGetDevicePointer", || unsafe {
-            sys::cuMemHostGetDevicePointer_v2(&mut address, host, 0)
-        })?;
+        let memory = PinnedMemory::new(context, size_of::<u32>())?;
+        let address = memory.device_address()?;
         let breadcrumb = Arc::new(Self { memory, address });
         breadcrumb.clear();
         let mut all = lock(&BREADCRUMBS);
@@ -121,6 +97,6 @@ impl Breadcrumb {
 
     fn word(&self) -> &AtomicU32 {
         // SAFETY: the driver's allocations are aligned, and a device writes the word whole.
-        unsafe { AtomicU32::from_ptr(self.memory.0.cast()) }
+        unsafe { AtomicU32::from_ptr(self.memory.as_ptr().cast()) }
     }
 }

@@ -4,11 +4,11 @@ use std::ffi::{CStr, CString};
 use std::ptr;
 use std::sync::Arc;
 
-use cust::sys::{self, CUfunction_attribute as Attribute, CUjit_option, CUresult};
 use device_api::{Error, Result};
 
 use super::context::{Context, Owned};
 use super::status::has_code;
+use super::sys::{self, Handle};
 use super::{Gpu, fault, gpu};
 
 /// The most threads in a block. Larger blocks save few more atomics, and wait longer at barriers.
@@ -16,25 +16,33 @@ const MAX_BLOCK: i32 = 256;
 /// The shared memory that the system takes for each block, at most.
 const RESERVED_SHARED_BYTES: u32 = 1024;
 
-#[derive(Debug)]
-struct Module(sys::CUmodule);
+/// Two of the `CUfunction_attribute`s.
+const SHARED_BYTES: i32 = 1;
+const PREFERRED_CARVEOUT: i32 = 9;
+/// The `CUjit_option`s for the buffer of the log of errors, and its size.
+const ERROR_LOG_OPTIONS: [i32; 2] = [5, 6];
 
-impl Drop for Module {
-    fn drop(&mut self) {
-        // SAFETY: this owns the module, and queues hold it until their launches are done.
-        unsafe { sys::cuModuleUnload(self.0) };
-    }
+/// A module of PTX with one kernel.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub(crate) kernel: &'static str,
+    pub(crate) entry: String,
+    pub(crate) text: String,
+    /// If each index takes a whole block, the threads of that block.
+    pub(crate) block_threads: Option<u32>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Function {
-    pub(super) handle: sys::CUfunction,
+    pub(super) handle: Handle,
     /// The threads of a block: whole warps.
     pub(super) block: u32,
+    /// The indices that a block works on at once.
+    pub(super) block_indices: u32,
     /// The blocks that the whole GPU holds at once.
     pub(super) resident_blocks: u32,
     tag: u32,
-    _module: Owned<Module>,
+    _module: Owned<Handle>,
 }
 
 // SAFETY: a module and its function may be used from any thread that has their context bound.
@@ -43,59 +51,65 @@ unsafe impl Send for Function {}
 unsafe impl Sync for Function {}
 
 impl Function {
-    /// Compiles a module of PTX, and takes its entry of this name.
-    pub(crate) fn compile(
-        context: &Arc<Context>,
-        gpu: &Gpu,
-        kernel: &'static str,
-        source: String,
-    ) -> Result<Self> {
-        let module = load_module(context, kernel, &c_string(kernel, source)?)?;
-        let name = c_string(kernel, kernel.into())?;
+    pub(crate) fn compile(context: &Arc<Context>, gpu: &Gpu, source: Source) -> Result<Self> {
+        let Source { kernel, entry, text, block_threads } = source;
+        let module = load_module(context, kernel, &c_string(kernel, text)?)?;
+        let name = c_string(kernel, entry)?;
         let mut handle = ptr::null_mut();
-        let mut blocks = 0;
-        let mut block = 0;
         let mut shared = 0;
         // SAFETY: the module is live, and the driver writes one handle.
         context.call("cuModuleGetFunction", || unsafe {
-            sys::cuModuleGetFunction(&mut handle, module.0, name.as_ptr())
+            sys::cuModuleGetFunction(&mut handle, module.handle, name.as_ptr())
         })?;
-        // SAFETY: the function is live, and the driver writes two numbers.
-        context.call("cuOccupancyMaxPotentialBlockSize", || unsafe {
-            sys::cuOccupancyMaxPotentialBlockSize(
-                &mut blocks,
-                &mut block,
-                handle,
-                None,
-                0,
-                MAX_BLOCK,
-            )
-        })?;
+        let mut blocks = 0;
+        let mut block = block_threads.unwrap_or(0) as i32;
+        if block_threads.is_some() {
+            // SAFETY: the function is live, and the driver writes one number.
+            context.call("cuOccupancyMaxActiveBlocksPerMultiprocessor", || unsafe {
+                sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut blocks, handle, block, 0)
+            })?;
+            blocks *= gpu.multiprocessors as i32;
+        } else {
+            // SAFETY: the function is live, and the driver writes two numbers.
+            context.call("cuOccupancyMaxPotentialBlockSize", || unsafe {
+                sys::cuOccupancyMaxPotentialBlockSize(
+                    &mut blocks,
+                    &mut block,
+                    handle,
+                    ptr::null(),
+                    0,
+                    MAX_BLOCK,
+                )
+            })?;
+        }
         let block = block.unsigned_abs();
         let resident_blocks = blocks.unsigned_abs();
         if block == 0 || resident_blocks == 0 {
-            let cause = format!("{} has no room for one warp of it", gpu.info.name);
+            let cause = format!("{} has no room for one block of it", gpu.info.name);
             return Err(Error::BadKernel { kernel, cause });
         }
 
         // SAFETY: the function is live, and the driver writes one number.
         context.call("cuFuncGetAttribute", || unsafe {
-            sys::cuFuncGetAttribute(
-                &mut shared,
-                Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
-                handle,
-            )
+            sys::cuFuncGetAttribute(&mut shared, SHARED_BYTES, handle)
         })?;
         let blocks = resident_blocks.div_ceil(gpu.multiprocessors);
         let percent = carveout(blocks, shared.unsigned_abs(), gpu.shared_bytes);
-        let attribute = Attribute::CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT;
         // SAFETY: the function is live.
         context.call("cuFuncSetAttribute", || unsafe {
-            sys::cuFuncSetAttribute(handle, attribute, percent)
+            sys::cuFuncSetAttribute(handle, PREFERRED_CARVEOUT, percent)
         })?;
 
         tracing::debug!(kernel, block, resident_blocks, carveout = percent, "compiled");
-        Ok(Self { handle, block, resident_blocks, tag: fault::tag(kernel), _module: module })
+        let block_indices = if block_threads.is_some() { 1 } else { block };
+        Ok(Self {
+            handle,
+            block,
+            block_indices,
+            resident_blocks,
+            tag: fault::tag(kernel),
+            _module: module,
+        })
     }
 
     /// The number that the kernel writes to its stream's breadcrumb, so that a fault can name it.
@@ -115,35 +129,31 @@ fn c_string(kernel: &'static str, text: String) -> Result<CString> {
     CString::new(text).map_err(|error| Error::BadKernel { kernel, cause: error.to_string() })
 }
 
-fn load_module(context: &Arc<Context>, kernel: &'static str, ptx: &CStr) -> Result<Owned<Module>> {
+fn load_module(context: &Arc<Context>, kernel: &'static str, ptx: &CStr) -> Result<Owned<Handle>> {
     let mut log = [0u8; 1024];
-    let mut options =
-        [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut options = ERROR_LOG_OPTIONS;
     let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
-    let mut handle = ptr::null_mut();
     // SAFETY: the text ends in a zero, each option has its value, and the log is as long as is said.
-    let loaded = context.call("cuModuleLoadDataEx", || unsafe {
-        let count = options.len() as u32;
-        let values = values.as_mut_ptr();
-        sys::cuModuleLoadDataEx(
-            &mut handle,
-            ptx.as_ptr().cast(),
-            count,
-            options.as_mut_ptr(),
-            values,
-        )
-    });
+    let loaded = unsafe {
+        let load = |module: &mut _| {
+            sys::cuModuleLoadDataEx(
+                module,
+                ptx.as_ptr(),
+                2,
+                options.as_mut_ptr(),
+                values.as_mut_ptr(),
+            )
+        };
+        context.own("cuModuleLoadDataEx", ptr::null_mut(), load, sys::cuModuleUnload)
+    };
     match loaded {
-        Ok(()) => Ok(context.own(Module(handle))),
-        Err(error) if has_code(&error, CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION) => {
-            Err(gpu::too_old_for_ptx())
-        }
-        Err(error) if has_code(&error, CUresult::CUDA_ERROR_INVALID_PTX) => {
+        Err(error) if has_code(&error, sys::UNSUPPORTED_PTX_VERSION) => Err(gpu::too_old_for_ptx()),
+        Err(error) if has_code(&error, sys::INVALID_PTX) => {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
             let cause = format!("the driver refuses its PTX: {}", log.trim().replace('\n', "; "));
             Err(Error::BadKernel { kernel, cause })
         }
-        Err(error) => Err(error),
+        other => other,
     }
 }
 

@@ -1,19 +1,22 @@
 //! The driver, as types that own what they name.
 //!
-//! They use the types of `cust` where those suffice, and `cust::sys` where `cust` would hide an
-//! error code or lacks the call. Neither binds a context, so every call goes through a [`Context`].
+//! The functions of [`sys`] bind no context, so every call that needs one goes through a [`Context`].
 
 mod context;
+mod event;
 mod fault;
 mod function;
 mod gpu;
 mod memory;
 mod status;
 mod stream;
+mod sys;
 
 pub(crate) use context::Context;
+pub(crate) use event::Event;
 pub(crate) use fault::{Breadcrumb, check_no_fault};
-pub(crate) use function::Function;
+pub(crate) use function::{Function, Source};
 pub(crate) use gpu::{Gpu, count_gpus};
-pub(crate) use memory::DeviceMemory;
-pub(crate) use stream::{Stopwatch, Stream};
+pub(crate) use memory::{DeviceMemory, PinnedMemory};
+pub(crate) use stream::Stream;
+pub use sys::has_driver;

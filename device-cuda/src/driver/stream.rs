@@ -1,57 +1,114 @@
-//! Work in order on a GPU, and its timing.
+//! Work in order on a GPU.
 
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
-use cust::event::{Event, EventFlags};
-use cust::stream::StreamFlags;
-use cust::sys;
 use device_api::Result;
 use kernel_std::abi::LaunchHeader;
 
-use super::Function;
 use super::context::{Context, Owned};
+use super::status::check;
+use super::sys::{self, Code, Handle};
+use super::{Event, Function};
 
 /// A kernel takes the launch header, and then up to eight [`Args`](device_api::Args).
 const MAX_PARAMETERS: usize = 1 + 8;
 
 /// Copies and launches, done in the order given.
 #[derive(Debug)]
-pub(crate) struct Stream(Owned<cust::stream::Stream>);
+pub(crate) struct Stream(Owned<Handle>);
 
 impl Stream {
     pub(crate) fn new(context: &Arc<Context>) -> Result<Self> {
-        let create = || cust::stream::Stream::new(StreamFlags::DEFAULT, None);
-        Ok(Self(context.own(context.call("cuStreamCreate", create)?)))
+        // SAFETY: the driver writes one handle, which that function destroys.
+        let stream = unsafe {
+            let make = |it: &mut _| sys::cuStreamCreateWithPriority(it, 0, 0);
+            context.own("cuStreamCreate", ptr::null_mut(), make, sys::cuStreamDestroy_v2)
+        };
+        stream.map(Self)
     }
 
     /// The handle, with its context bound to this thread.
-    pub(crate) fn bound_handle(&self) -> Result<sys::CUstream> {
-        self.0.context().enter().map(|()| self.0.as_inner())
+    pub(crate) fn bound_handle(&self) -> Result<*mut c_void> {
+        self.0.context.enter().map(|()| self.0.handle)
     }
 
     pub(crate) fn wait(&self) -> Result<()> {
-        self.0.context().call("cuStreamSynchronize", || self.0.synchronize())
+        // SAFETY: the stream is live.
+        self.0
+            .context
+            .wait("cuStreamSynchronize", || unsafe { sys::cuStreamSynchronize(self.0.handle) })
+    }
+
+    pub(crate) fn record(&self, event: &Event) -> Result<()> {
+        // SAFETY: the stream is live.
+        unsafe { event.record(self.0.handle) }
+    }
+
+    /// Makes its later work wait for an event.
+    pub(crate) fn wait_for(&self, event: &Event) -> Result<()> {
+        // SAFETY: the stream is live.
+        unsafe { event.hold_back(self.0.handle) }
     }
 
     /// # Safety
     ///
-    /// The bytes, and as many at the device address, must stay alive until the stream has done this.
-    pub(crate) unsafe fn write(&self, to: u64, bytes: &[u8]) -> Result<()> {
+    /// The bytes at both ends must stay alive, and nothing else may write them, until the stream has
+    /// done this.
+    pub(crate) unsafe fn start_write(&self, to: u64, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for both ends.
-        self.transfer("cuMemcpyHtoDAsync", bytes.len(), |stream| unsafe {
-            sys::cuMemcpyHtoDAsync_v2(to, bytes.as_ptr().cast(), bytes.len(), stream)
+        self.transfer("cuMemcpyHtoDAsync", bytes, |stream| unsafe {
+            sys::cuMemcpyHtoDAsync_v2(to, from, bytes, stream)
         })
     }
 
     /// # Safety
     ///
-    /// As for [`write`](Self::write), and nothing may touch the bytes meanwhile.
-    pub(crate) unsafe fn read(&self, from: u64, bytes: &mut [u8]) -> Result<()> {
+    /// As for [`start_write`](Self::start_write), and nothing may read the host's bytes meanwhile.
+    pub(crate) unsafe fn start_read(&self, from: u64, to: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for both ends.
-        self.transfer("cuMemcpyDtoHAsync", bytes.len(), |stream| unsafe {
-            sys::cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), from, bytes.len(), stream)
+        self.transfer("cuMemcpyDtoHAsync", bytes, |stream| unsafe {
+            sys::cuMemcpyDtoHAsync_v2(to, from, bytes, stream)
+        })
+    }
+
+    /// # Safety
+    ///
+    /// As many bytes at the device address must be alive, with no other stream at work on them.
+    pub(crate) unsafe fn write(&self, to: u64, bytes: &[u8]) -> Result<()> {
+        // SAFETY: the copy is over when this returns.
+        self.finish(bytes.len(), || unsafe { self.start_write(to, bytes.as_ptr(), bytes.len()) })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`write`](Self::write).
+    pub(crate) unsafe fn read(&self, from: u64, bytes: &mut [u8]) -> Result<()> {
+        // SAFETY: the copy is over when this returns.
+        self.finish(bytes.len(), || unsafe {
+            self.start_read(from, bytes.as_mut_ptr(), bytes.len())
+        })
+    }
+
+    /// Starts a copy of borrowed bytes, and waits for it. The driver may use those late, if they are
+    /// pinned or the GPU shares the host's pages, so nothing that can fail comes between the two.
+    fn finish(&self, bytes: usize, start: impl FnOnce() -> Result<()>) -> Result<()> {
+        start()?;
+        if bytes == 0 {
+            return Ok(());
+        }
+        // SAFETY: the stream is live, and the copy has bound its context.
+        check("cuStreamSynchronize", unsafe { sys::cuStreamSynchronize(self.0.handle) })
+    }
+
+    /// # Safety
+    ///
+    /// The bytes at both addresses must be apart, and stay alive until the stream has done this.
+    pub(crate) unsafe fn copy(&self, from: u64, to: u64, bytes: usize) -> Result<()> {
+        // SAFETY: the caller vouches for both ends.
+        self.transfer("cuMemcpyDtoDAsync", bytes, |stream| unsafe {
+            sys::cuMemcpyDtoDAsync_v2(to, from, bytes, stream)
         })
     }
 
@@ -84,12 +141,12 @@ impl Stream {
         for (i, bytes) in arguments.filter(|bytes| !bytes.is_empty()).enumerate() {
             parameters[1 + i] = bytes.as_ptr().cast_mut().cast();
         }
-        let Function { handle, block, resident_blocks, .. } = *function;
-        let grid = header.count.div_ceil(block).min(resident_blocks);
-        let stream = self.0.as_inner();
+        let Function { handle, block, block_indices, resident_blocks, .. } = *function;
+        let grid = header.count.div_ceil(block_indices).min(resident_blocks);
+        let stream = self.0.handle;
         let parameters = parameters.as_mut_ptr();
         // SAFETY: the caller vouches for the arguments, which the driver copies before it returns.
-        self.0.context().call("cuLaunchKernel", || unsafe {
+        self.0.context.call("cuLaunchKernel", || unsafe {
             sys::cuLaunchKernel(
                 handle,
                 grid,
@@ -111,42 +168,11 @@ impl Stream {
         &self,
         name: &'static str,
         bytes: usize,
-        call: impl FnOnce(sys::CUstream) -> sys::CUresult,
+        call: impl FnOnce(Handle) -> Code,
     ) -> Result<()> {
         if bytes == 0 {
             return super::check_no_fault();
         }
-        self.0.context().call(name, || call(self.0.as_inner()))
-    }
-}
-
-/// Measures the device's time between two places in a stream.
-#[derive(Debug)]
-pub(crate) struct Stopwatch {
-    start: Owned<Event>,
-    stop: Owned<Event>,
-}
-
-impl Stopwatch {
-    pub(crate) fn new(context: &Arc<Context>) -> Result<Self> {
-        let event = || {
-            let event = context.call("cuEventCreate", || Event::new(EventFlags::DEFAULT));
-            event.map(|event| context.own(event))
-        };
-        Ok(Self { start: event()?, stop: event()? })
-    }
-
-    pub(crate) fn start(&self, stream: &Stream) -> Result<()> {
-        self.start.context().call("cuEventRecord", || self.start.record(&stream.0))
-    }
-
-    pub(crate) fn stop(&self, stream: &Stream) -> Result<()> {
-        self.stop.context().call("cuEventRecord", || self.stop.record(&stream.0))
-    }
-
-    /// The time, once the stream has passed the stop.
-    pub(crate) fn seconds(&self) -> Result<f64> {
-        let elapsed = || self.stop.elapsed_time_f32(&self.start);
-        Ok(f64::from(self.stop.context().call("cuEventElapsedTime", elapsed)?) / 1000.0)
+        self.0.context.call(name, || call(self.0.handle))
     }
 }
