@@ -64,9 +64,26 @@ fn a_gpu_that_cannot_be_opened_is_explained_in_the_words_of_cuda() {
 }
 
 #[test]
+fn auto_says_why_it_takes_the_cpu_where_a_driver_fails() {
+    for (code, words) in [(34, "stub"), (803, "kernel module"), (804, "compatibility"), (100, "")] {
+        let (exit, said, _) = run(JOBS[0], &format!("fail=cuInit code={code}"));
+        assert!(exit == Some(0) && said.contains(words) && said.contains("on cpu"), "{said}");
+        assert_eq!(said.contains("passing over a GPU"), code != 100, "{said}");
+    }
+}
+
+#[test]
 fn a_full_gpu_is_exit_5() {
-    let (code, said, log) = run(&format!("{} --device cuda", JOBS[0]), "fail=cuMemAlloc_v2 code=2");
-    assert!(code == Some(5) && said.contains("out of device memory") && log.leaks == 0, "{said}");
+    for call in
+        ["cuDevicePrimaryCtxRetain", "cuMemAlloc_v2", "cuModuleLoadDataEx", "cuLaunchKernel"]
+    {
+        let job = format!("{} --device cuda", JOBS[0]);
+        let (code, said, log) = run(&job, &format!("fail={call} code=2"));
+        assert!(
+            code == Some(5) && said.contains("out of device memory") && log.leaks == 0,
+            "{said}"
+        );
+    }
 }
 
 #[test]

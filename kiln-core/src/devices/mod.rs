@@ -1,5 +1,6 @@
 //! Choosing a device, and what the host lends to one: threads and memory.
 
+pub(crate) mod handle;
 pub(crate) mod host;
 pub(crate) mod threads;
 
@@ -111,9 +112,9 @@ impl DeviceList {
 
 fn first_gpu() -> Option<Box<dyn Device>> {
     let passed_over = |error| match error {
-        device_api::Error::NoDriver { .. } | device_api::Error::NoDevice => {
-            tracing::info!("{}", explain(&error))
-        }
+        // These two are how a machine without a GPU looks. Anything else is worth a warning.
+        device_api::Error::NoDevice => tracing::info!("{}", explain(&error)),
+        _ if !cuda::has_driver() => tracing::info!("{}", explain(&error)),
         _ => tracing::warn!("passing over a GPU: {}", explain(&error)),
     };
     let count = cuda::list().map_err(passed_over).ok()?.len() as u32;
@@ -129,7 +130,7 @@ pub fn list_devices() -> Vec<device_api::Result<DeviceInfo>> {
 
 #[cfg(feature = "cuda")]
 mod cuda {
-    pub(super) use device_cuda::list;
+    pub(super) use device_cuda::{has_driver, list};
 
     pub(super) fn open(index: u32) -> device_api::Result<Box<dyn device_api::Device>> {
         Ok(Box::new(device_cuda::CudaDevice::new(index)?))
@@ -144,6 +145,10 @@ mod cuda {
         Error::NoDriver {
             cause: "no CUDA driver: Kiln was built without its `cuda` feature".into(),
         }
+    }
+
+    pub(super) fn has_driver() -> bool {
+        false
     }
 
     pub(super) fn list() -> Result<Vec<Result<DeviceInfo>>> {

@@ -1,6 +1,7 @@
 //! Batches of rays against a scene, with no shading.
 
 use std::fmt;
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use device_api::{
@@ -15,6 +16,7 @@ use tracer::Features;
 
 use super::batches::Batches;
 use crate::Result;
+use crate::devices::handle::DeviceHandle;
 use crate::devices::threads::overlap;
 use crate::error::require;
 
@@ -39,7 +41,7 @@ const BATCH: u32 = 1 << 22;
 /// # Ok::<(), kiln::Error>(())
 /// ```
 pub struct RayQueries<'d> {
-    device: &'d dyn Device,
+    device: DeviceHandle<'d>,
     scene: LiveScene,
     kernels: Kernels,
     memory_limit: Option<u64>,
@@ -64,6 +66,18 @@ impl Kernels {
     }
 }
 
+impl RayQueries<'static> {
+    /// Like [`with_memory_limit`](RayQueries::with_memory_limit), with the same errors, and it keeps its
+    /// device alive. So one struct can hold both.
+    pub fn owning(
+        device: Arc<dyn Device>,
+        scene: &Scene,
+        memory_limit: Option<u64>,
+    ) -> Result<Self> {
+        Self::on(DeviceHandle::Owned(device), scene, memory_limit)
+    }
+}
+
 impl<'d> RayQueries<'d> {
     /// Builds a scene's BVH, and uploads it.
     ///
@@ -85,8 +99,12 @@ impl<'d> RayQueries<'d> {
         scene: &Scene,
         memory_limit: Option<u64>,
     ) -> Result<Self> {
+        Self::on(DeviceHandle::Borrowed(device), scene, memory_limit)
+    }
+
+    fn on(device: DeviceHandle<'d>, scene: &Scene, memory_limit: Option<u64>) -> Result<Self> {
         let (kernels, scene) =
-            overlap(|| Kernels::load(device, scene.features()), || LiveScene::new(scene));
+            overlap(|| Kernels::load(&*device, scene.features()), || LiveScene::new(scene));
         let mut queries = Self {
             device,
             scene: scene?,
@@ -108,7 +126,7 @@ impl<'d> RayQueries<'d> {
         self.scene.repack(scene)?;
         self.target = None;
         if scene.features() != self.kernels.features {
-            self.kernels = Kernels::load(self.device, scene.features())?;
+            self.kernels = Kernels::load(&*self.device, scene.features())?;
         }
         self.upload()
     }
@@ -120,9 +138,9 @@ impl<'d> RayQueries<'d> {
         needs.scene.push(MemDesc::new("scene primitives", size_of_val(&primitives[..]) as u64));
         self.scene_bytes = Plan::new(&needs, Budget::new(self.memory_limit, 0))?.scene_bytes;
 
-        let scene = self.scene.sync(self.device)?;
+        let scene = self.scene.sync(&*self.device)?;
         let packed = self.scene.packed();
-        let primitives = Buffer::upload(self.device, "scene primitives", &primitives)?;
+        let primitives = Buffer::upload(&*self.device, "scene primitives", &primitives)?;
         let coarse = packed.origin().as_vec3();
         let fine = (packed.origin() - coarse.as_dvec3()).as_vec3();
         let origin = Plain([coarse, fine].map(|part| part.to_array().into()));
@@ -189,7 +207,7 @@ impl<'d> RayQueries<'d> {
         let needs = Batches::<Ray, A>::needs(rays.len() as u64, BATCH);
         let limit = self.memory_limit.map(|limit| limit.saturating_sub(self.scene_bytes));
         let (_, batches) =
-            Plan::allocate(self.device, &needs, limit, |plan| Batches::new(self.device, plan))?;
+            Plan::allocate(&*self.device, &needs, limit, |plan| Batches::new(&*self.device, plan))?;
         batches.run(kernel, *target, 1, |batch| rays[batch].into(), &mut ())
     }
 

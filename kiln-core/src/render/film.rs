@@ -3,13 +3,14 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use device_api::{Buffer, Device, Function, MemDesc, Module, Task};
+use device_api::{Buffer, Function, MemDesc, Module, Task};
 use kernel_std::{ConversionArg, PixelFormat, Plain, Tile};
 use kernels_ptx::film::CONVERT_FILM;
 use kernels_ptx::film::Look;
 
 use super::pass::{RenderPass, RenderPassInfo};
 use super::settings::RenderSettings;
+use crate::devices::handle::DeviceHandle;
 use crate::error::require;
 use crate::finish::picture::Window;
 use crate::trace::film_layout::FilmLayout;
@@ -19,7 +20,7 @@ use crate::{Display, Picture, Result};
 /// and read the picture while it renders.
 #[derive(Clone)]
 pub struct Film<'d> {
-    pub(crate) device: &'d dyn Device,
+    pub(crate) device: DeviceHandle<'d>,
     pub(crate) sums: Buffer<f32>,
     pub(crate) tile: Tile,
     layout: FilmLayout,
@@ -39,14 +40,14 @@ impl<'d> Film<'d> {
     }
 
     pub(crate) fn new(
-        device: &'d dyn Device,
+        device: DeviceHandle<'d>,
         module: &Module,
         settings: &RenderSettings,
     ) -> device_api::Result<Self> {
         let tile = settings.tile();
         let len = |words_per_pixel: u32| tile.pixels() as usize * words_per_pixel as usize;
-        let sums = Buffer::zeroed(device, "film", len(tile.pass_stride))?;
-        let pixels = Buffer::zeroed(device, "pixels", len(PixelFormat::FLOAT.words()))?;
+        let sums = Buffer::zeroed(&*device, "film", len(tile.pass_stride))?;
+        let pixels = Buffer::zeroed(&*device, "pixels", len(PixelFormat::FLOAT.words()))?;
         Ok(Self {
             device,
             sums,

@@ -1,6 +1,7 @@
 //! A render that stays on its device, for a window.
 
 use std::fmt;
+use std::sync::Arc;
 
 use device_api::{Budget, Device, Module, Needs, Outcome, Plan, Samples, Task, Watch, Workspace};
 use kernels_ptx::film::CONVERT_FILM;
@@ -10,6 +11,7 @@ use tracer::SceneArg;
 use super::film::Film;
 use super::job::RenderSpec;
 use super::settings::RenderSettings;
+use crate::devices::handle::DeviceHandle;
 use crate::devices::threads::overlap;
 use crate::job::kind::JobSpec;
 use crate::trace::pipeline::Tracer;
@@ -52,6 +54,19 @@ pub struct Renderer<'d> {
     done: u64,
 }
 
+impl Renderer<'static> {
+    /// Like [`with_memory_limit`](Renderer::with_memory_limit), with the same errors, and it keeps its
+    /// device alive. So one struct can hold both.
+    pub fn owning(
+        device: Arc<dyn Device>,
+        scene: &Scene,
+        settings: &RenderSettings,
+        memory_limit: Option<u64>,
+    ) -> Result<Self> {
+        Self::on(DeviceHandle::Owned(device), scene, settings, memory_limit)
+    }
+}
+
 impl<'d> Renderer<'d> {
     /// Packs the scene, loads the kernels and allocates.
     ///
@@ -73,6 +88,16 @@ impl<'d> Renderer<'d> {
         settings: &RenderSettings,
         memory_limit: Option<u64>,
     ) -> Result<Self> {
+        Self::on(DeviceHandle::Borrowed(device), scene, settings, memory_limit)
+    }
+
+    fn on(
+        handle: DeviceHandle<'d>,
+        scene: &Scene,
+        settings: &RenderSettings,
+        memory_limit: Option<u64>,
+    ) -> Result<Self> {
+        let device = &*handle;
         let spec = RenderSpec::new(scene, settings)?;
         let mode = spec.choose(device.info(), Budget::of(device, memory_limit)).mode;
         let tracer = Tracer { mode, features: scene.features() };
@@ -87,7 +112,7 @@ impl<'d> Renderer<'d> {
         let needs = needs(device, &scene, tracer, settings);
         let (plan, (workspace, film)) = Plan::allocate(device, &needs, memory_limit, |plan| {
             let workspace = Workspace::new(device, plan.workspace.expect("the needs have one"))?;
-            let film = Film::new(device, &module, settings)?;
+            let film = Film::new(handle.clone(), &module, settings)?;
             scene.sync(device).map(|_| (workspace, film))
         })?;
         Ok(Self {
@@ -125,7 +150,7 @@ impl<'d> Renderer<'d> {
         let samples = Samples::fresh(0..self.settings.tracing.samples);
         let samples = samples.resume(std::mem::take(&mut self.done));
         let scene = self.upload()?;
-        let Film { device, ref sums, tile, .. } = self.film;
+        let Film { ref device, ref sums, tile, .. } = self.film;
         let workspace = self.workspace.as_mut().expect("the upload has made one");
         let job = self.settings.job(self.scene.packed(), scene, &self.camera);
         let pipeline = self.tracer.pipeline(&self.module, job)?;
@@ -194,7 +219,7 @@ impl<'d> Renderer<'d> {
     /// Brings the scene to the device. One that has changed its size is planned again, and the path
     /// pool shrinks if the limit leaves it less room.
     fn upload(&mut self) -> Result<SceneArg> {
-        let device = self.film.device;
+        let device = &*self.film.device;
         let mut needs = needs(device, &self.scene, self.tracer, &self.settings);
         if needs.scene.iter().map(|buffer| buffer.bytes).sum::<u64>() != self.plan.scene_bytes {
             needs.workspace = self.plan.workspace;

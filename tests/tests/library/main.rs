@@ -2,11 +2,12 @@
 
 mod diagnosis;
 mod edits;
+mod owned;
 mod rays;
 mod wrapper;
 
 use device_api::Device;
-use libtest_mimic::Arguments;
+use libtest_mimic::{Arguments, Trial};
 
 type Cases = &'static [(&'static str, fn(&dyn Device))];
 
@@ -19,7 +20,10 @@ macro_rules! cases {
 use cases;
 
 fn main() -> std::process::ExitCode {
-    let mut trials = Vec::new();
+    let mut trials = vec![Trial::test("owned::a_struct_holds_a_device_and_its_users", || {
+        owned::a_struct_holds_a_device_and_its_users();
+        Ok(())
+    })];
     let many = tests::devices().into_iter().filter(|device| device.name() == "cpu_many");
     for device in many.chain(tests::gpus()) {
         for (name, case) in [diagnosis::CASES, edits::CASES, rays::CASES].concat() {
