@@ -50,6 +50,7 @@ fn the_ptx_has_every_variant_of_every_kernel_with_the_hosts_layout_and_nothing_e
     let shipped = BTreeMap::from_iter(module.entries().map(|it| (it.name(), it.layout())));
     let declared = kernels_ptx::kernels().map(|kernel| (kernel.name(), Some(kernel.layout())));
     assert_eq!(shipped, BTreeMap::from_iter(declared));
+    kernels_ptx::kernels().for_each(|kernel| assert_eq!(module.entry_of(kernel).err(), None));
 }
 
 #[test]
@@ -110,6 +111,24 @@ fn no_access_is_generic_and_no_panic_calls_anything() {
         assert_eq!(generic_accesses(entry.text()).next(), None, "{}", entry.name());
         assert_eq!(count(entry.text(), "call"), 0, "{}", entry.name());
     }
+}
+
+/// A compiler that took the race for undefined would hand the stored word to the load.
+#[test]
+fn a_racing_word_is_loaded_once() {
+    let [load, store] = ["ld.global.b32", "st.global.b32"];
+    // The launch's counter, the word twice, the table and the result.
+    assert_eq!(opcodes(&module(), "RACE", &[load, store]), [load, store, load, load, store]);
+}
+
+#[test]
+fn a_vote_names_only_the_lanes_that_are_at_it() {
+    let module = module();
+    let votes = opcodes(&module, "VOTE_APART", &["activemask", "vote."]);
+    assert!(
+        !votes.is_empty()
+            && votes.chunks(2).all(|it| it == ["activemask.b32", "vote.sync.ballot.b32"])
+    );
 }
 
 #[test]

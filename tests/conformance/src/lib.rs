@@ -11,17 +11,21 @@
 //! }
 //! # Ok::<(), device_api::Error>(())
 //! ```
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod arguments;
 mod eval;
+mod events;
+mod floats;
 mod launch;
 mod maths;
 mod memory;
 mod queues;
 mod render;
+mod slices;
 mod spans;
 mod support;
+mod toolbox;
 mod toy;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -76,6 +80,19 @@ pub const CASES: &[Case] = &[
     case!(arguments::that_were_forged_are_checked),
     case!(arguments::sizes_out_of_range_are_refused),
     case!(arguments::a_kernel_outside_the_set_is_refused),
+    case!(slices::reach_their_own_elements_alone),
+    case!(slices::keep_their_buffer_alive_and_take_no_memory),
+    case!(slices::alias_only_where_they_overlap),
+    case!(slices::queues_take_turns_where_they_overlap),
+    case!(slices::are_copied_in_order),
+    case!(slices::bad_copies_are_refused),
+    case!(slices::foreign_memory_is_used_in_place_or_refused),
+    case!(events::copies_that_do_not_wait_keep_their_place),
+    case!(events::bad_copies_that_do_not_wait_are_refused),
+    case!(events::order_two_queues),
+    case!(events::can_be_polled_and_free_what_came_before),
+    case!(events::time_the_work_between_them),
+    case!(events::of_another_device_can_be_waited_for),
     case!(launch::each_index_runs_once),
     case!(launch::a_counter_gives_the_size),
     case!(launch::a_queue_works_in_order),
@@ -88,6 +105,16 @@ pub const CASES: &[Case] = &[
     case!(maths::ordinary_numbers_give_the_hosts_bits),
     case!(maths::any_bits_give_the_hosts_bits),
     case!(maths::zeros_subnormals_and_infinities_give_the_hosts_bits),
+    case!(floats::of_f32_give_the_hosts_bits),
+    case!(floats::of_f64_give_the_hosts_bits),
+    case!(toolbox::a_block_shares_zeroed_memory_across_barriers),
+    case!(toolbox::a_block_loops_on_what_its_threads_found),
+    case!(toolbox::atomics_of_each_integer_lose_no_update),
+    case!(toolbox::a_wide_counter_hands_out_each_number_once),
+    case!(toolbox::splats_sum_exactly_in_any_order),
+    case!(toolbox::a_texture_filters_and_wraps),
+    case!(toolbox::a_warp_may_vote_in_divergent_code),
+    case!(toolbox::a_race_gives_a_word_that_was_written),
     case!(queues::no_thread_appends),
     case!(queues::all_threads_append),
     case!(queues::some_threads_append_to_several),

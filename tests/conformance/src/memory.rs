@@ -25,7 +25,6 @@ pub fn statistics_follow_the_live_buffers(device: &dyn Device) {
     let peak = before.bytes + large_bytes + 10;
     let mut stats = device.mem_stats();
     assert_eq!((stats.bytes, stats.peak_bytes), (peak, peak));
-    assert_eq!(stats.free_bytes.is_some(), device.info().memory_bytes.is_some());
     assert!(stats.free_bytes <= device.info().memory_bytes);
     stats.buffers.retain(|desc| !before.buffers.contains(desc));
     assert_eq!(stats.buffers, descs);

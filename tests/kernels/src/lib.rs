@@ -5,9 +5,11 @@
 //! ```
 #![no_std]
 
+pub mod floats;
 pub mod launch;
 pub mod maths;
 pub mod queues;
+pub mod toolbox;
 pub mod toy;
 
 /// The PTX of these kernels.

@@ -4,7 +4,7 @@ use kernel_std::math::{self, Vec4, vec3};
 use kernel_std::{Input, Output, kernel};
 
 /// The name of the function behind each word that [`evaluate`] returns.
-pub const NAMES: [&str; 32] = [
+pub const NAMES: [&str; 34] = [
     "a + b",
     "a - b",
     "a * b",
@@ -36,6 +36,8 @@ pub const NAMES: [&str; 32] = [
     "to u32",
     "to i32",
     "to_half",
+    "from_half",
+    "rem",
     "unpack_bytes",
 ];
 
@@ -87,6 +89,8 @@ pub fn evaluate(operands: Vec4) -> [u32; NAMES.len()] {
         a as u32,
         a as i32 as u32,
         math::to_half(a).into(),
+        math::from_half((words[0] >> 16) as u16).to_bits(),
+        bits(math::rem(a, b)),
         bytes.into_iter().fold(0, |hash, byte| crate::launch::fold(hash, byte.to_bits())),
     ]
 }

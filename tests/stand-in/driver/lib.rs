@@ -7,7 +7,7 @@ mod state;
 use std::ffi::{CStr, c_char};
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 
-use state::{BOUND, Driver, Failure, Outcome, Resource, Scope, require};
+use state::{BOUND, Driver, Failure, Outcome, Place, Resource, Scope, require};
 
 const MULTIPROCESSORS: i32 = 4;
 const BLOCK: u32 = 128;
@@ -55,16 +55,17 @@ exports! {
         *retains = retains.checked_sub(1).ok_or(Failure::Complaint("it was not retained"))?;
     }
     Process fn cuCtxSetCurrent(_, context: usize) { BOUND.set(context.checked_sub(1)) }
+    Context fn cuCtxGetDevice(_, out: &mut i32) { *out = BOUND.get().map_or(-1, |it| it as i32) }
 
     Context fn cuMemGetInfo_v2(_, free: &mut usize, total: &mut usize) {
         *free = MEMORY_BYTES / 2;
         *total = MEMORY_BYTES;
     }
-    Context fn cuMemAlloc_v2(d, out: &mut usize, len: usize) { *out = d.allocate(len)? }
+    Context fn cuMemAlloc_v2(d, out: &mut usize, len: usize) { *out = d.allocate(len, false)? }
     Release fn cuMemFree_v2(d, address: usize) { d.release(address)? }
     Context fn cuMemHostAlloc(d, out: &mut usize, len: usize, flags: u32) {
         require(flags & 2 != 0, "the memory is not mapped")?;
-        *out = d.allocate(len)?;
+        *out = d.allocate(len, true)?;
     }
     Context fn cuMemHostGetDevicePointer_v2(d, out: &mut usize, host: usize, _flags: u32) {
         *out = d.memory(host, 1)?;
@@ -74,36 +75,57 @@ exports! {
     Context fn cuMemsetD8Async(d, to: usize, value: u8, len: usize, stream: usize) {
         write_later(d, stream, to, vec![value; len])?;
     }
-    Context fn cuMemcpyHtoDAsync_v2(d, to: usize, from: *const u8, len: usize, stream: usize) {
+    Context fn cuMemcpyHtoDAsync_v2(d, to: usize, from: usize, len: usize, stream: usize) {
+        if d.pinned(from, len).is_some() {
+            return copy_later(d, stream, to, from, len);
+        }
         // SAFETY: the caller vouches for its own bytes.
-        write_later(d, stream, to, unsafe { std::slice::from_raw_parts(from, len) }.to_vec())?;
+        let bytes = unsafe { std::slice::from_raw_parts(with_exposed_provenance(from), len) };
+        write_later(d, stream, to, bytes.to_vec())?;
     }
-    Context fn cuMemcpyDtoHAsync_v2(d, to: *mut u8, from: usize, len: usize, stream: usize) {
+    Context fn cuMemcpyDtoHAsync_v2(d, to: usize, from: usize, len: usize, stream: usize) {
+        if d.pinned(to, len).is_some() {
+            return copy_later(d, stream, to, from, len);
+        }
         d.memory(from, len)?;
         // A copy to pageable memory waits for the stream.
         d.drain(stream)?;
         // SAFETY: the caller vouches for its own bytes, and the others are allocated.
-        unsafe { to.copy_from(with_exposed_provenance(from), len) };
+        unsafe { with_exposed_provenance_mut::<u8>(to).copy_from(with_exposed_provenance(from), len) };
+    }
+    Context fn cuMemcpyDtoDAsync_v2(d, to: usize, from: usize, len: usize, stream: usize) {
+        require(to.abs_diff(from) >= len, "the two overlap")?;
+        copy_later(d, stream, to, from, len)?;
     }
 
     Context fn cuStreamCreateWithPriority(d, out: &mut usize, _flags: u32, _priority: i32) {
         *out = d.make(Resource::Stream(Vec::new()))?;
     }
     Context fn cuStreamSynchronize(d, stream: usize) { d.drain(stream)? }
+    Context fn cuStreamWaitEvent(d, stream: usize, event: usize, _flags: u32) {
+        let place = d.place(event)?;
+        d.enqueue(stream, Vec::new(), move |d| d.reach(place))?;
+    }
     Release fn cuStreamDestroy_v2(d, stream: usize) { d.release(stream)? }
 
     Context fn cuEventCreate(d, out: &mut usize, _flags: u32) {
-        *out = d.make(Resource::Event { is_reached: false })?;
+        *out = d.make(Resource::Event(None))?;
     }
     Context fn cuEventRecord(d, event: usize, stream: usize) {
-        *d.get(event)? = Resource::Event { is_reached: false };
-        d.enqueue(stream, vec![event], move |d| {
-            d.get(event).map(|event| *event = Resource::Event { is_reached: true })
-        })?;
+        *d.get(event)? = Resource::Event(Some(Place { stream, call: d.calls }));
+        d.enqueue(stream, Vec::new(), |_| Ok(()))?;
     }
+    // Each question lets the stream take one step, so that a caller who polls gets an answer in the end.
+    Context fn cuEventQuery(d, event: usize) {
+        let place = d.place(event)?;
+        if !d.is_reached(place) {
+            return d.step(place.stream).and(Err(Failure::Code(600)));
+        }
+    }
+    Context fn cuEventSynchronize(d, event: usize) { d.place(event).and_then(|place| d.reach(place))? }
     Context fn cuEventElapsedTime(d, millis: &mut f32, start: usize, stop: usize) {
         for event in [start, stop] {
-            require(matches!(d.get(event)?, Resource::Event { is_reached: true }), "it is too early")?;
+            require(d.place(event).map(|place| d.is_reached(place))?, "it is too early")?;
         }
         *millis = 250.0;
     }
@@ -114,7 +136,8 @@ exports! {
         let ptx = unsafe { CStr::from_ptr(ptx) }.to_string_lossy();
         let entries: Vec<_> = ptx.split(".entry ").skip(1).flat_map(|s| s.split('(').next()).collect();
         require(ptx.starts_with(".version") && entries.len() == 1, "it is not one kernel's PTX")?;
-        *out = d.make(Resource::Module(entries[0].into()))?;
+        let has_block_indices = ptx.contains("// kiln block 256");
+        *out = d.make(Resource::Module { entry: entries[0].into(), has_block_indices })?;
     }
     Context fn cuModuleGetFunction(d, out: &mut usize, module: usize, name: *const c_char) {
         // SAFETY: the caller vouches for the name.
@@ -127,6 +150,10 @@ exports! {
         kernel_name(d, function)?;
         *grid = RESIDENT_BLOCKS;
         *block = BLOCK;
+    }
+    Context fn cuOccupancyMaxActiveBlocksPerMultiprocessor(d, blocks: &mut u32, function: usize) {
+        kernel_name(d, function)?;
+        *blocks = RESIDENT_BLOCKS / MULTIPROCESSORS as u32;
     }
     Context fn cuFuncGetAttribute(d, out: &mut i32, _attribute: u32, function: usize) {
         kernel_name(d, function)?;
@@ -141,7 +168,11 @@ exports! {
         block_z: u32, shared_bytes: u32, stream: usize, parameters: &&Header,
     ) {
         let header = **parameters;
-        let wanted = [header.count.div_ceil(BLOCK).min(RESIDENT_BLOCKS), 1, 1, BLOCK, 1, 1, 0];
+        let (blocks, threads) = match d.get(function)? {
+            Resource::Module { has_block_indices: true, .. } => (header.count, 256),
+            _ => (header.count.div_ceil(BLOCK), BLOCK),
+        };
+        let wanted = [blocks.min(RESIDENT_BLOCKS), 1, 1, threads, 1, 1, 0];
         let shape = [grid, grid_y, grid_z, block, block_y, block_z, shared_bytes];
         require(grid > 0 && shape == wanted, "the launch has the wrong shape")?;
         launch(d, stream, function, header)?;
@@ -163,6 +194,7 @@ fn device_attribute(driver: &Driver, attribute: u32, device: i32) -> Outcome<i32
     Ok(match attribute {
         16 => MULTIPROCESSORS,
         17 => 1,
+        18 => driver.number("integrated", 0) as i32,
         38 => 4 << 20,
         39 => 1536,
         75 => capability / 10,
@@ -174,7 +206,7 @@ fn device_attribute(driver: &Driver, attribute: u32, device: i32) -> Outcome<i32
 
 fn kernel_name(driver: &mut Driver, module: usize) -> Outcome<String> {
     match driver.get(module)? {
-        Resource::Module(name) => Ok(name.clone()),
+        Resource::Module { entry, .. } => Ok(entry.clone()),
         _ => Err(Failure::Complaint("it is not a module")),
     }
 }
@@ -184,6 +216,17 @@ fn write_later(driver: &mut Driver, stream: usize, to: usize, bytes: Vec<u8>) ->
     driver.enqueue(stream, uses, move |_| {
         // SAFETY: the memory is allocated, since releasing it would have dropped this work.
         unsafe { with_exposed_provenance_mut::<u8>(to).copy_from(bytes.as_ptr(), bytes.len()) };
+        Ok(())
+    })
+}
+
+fn copy_later(driver: &mut Driver, stream: usize, to: usize, from: usize, len: usize) -> Outcome {
+    let uses = vec![driver.memory(to, len)?, driver.memory(from, len)?];
+    driver.enqueue(stream, uses, move |_| {
+        // SAFETY: both are allocated, since releasing either would have dropped this work.
+        unsafe {
+            with_exposed_provenance_mut::<u8>(to).copy_from(with_exposed_provenance(from), len)
+        };
         Ok(())
     })
 }

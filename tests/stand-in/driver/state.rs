@@ -25,17 +25,29 @@ pub enum Resource {
     Memory {
         _storage: Vec<u8>,
         len: usize,
+        is_pinned: bool,
     },
-    /// The name of its one entry. Its handle is also that of its function.
-    Module(String),
+    /// Its handle is also that of its one function.
+    Module {
+        entry: String,
+        has_block_indices: bool,
+    },
     Stream(Vec<Work>),
-    Event {
-        is_reached: bool,
-    },
+    /// Where it was last recorded.
+    Event(Option<Place>),
+}
+
+/// A place in a stream: after the work of one call, and of all earlier ones.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub stream: usize,
+    pub call: usize,
 }
 
 /// A copy or a launch in a stream. It is done as late as a real driver may do it.
 pub struct Work {
+    /// The number of the call that asked for it.
+    call: usize,
     /// The handles of what must live until then.
     pub uses: Vec<usize>,
     pub run: Box<dyn FnOnce(&mut Driver) -> Outcome + Send>,
@@ -60,7 +72,7 @@ thread_local! {
 pub struct Driver {
     settings: HashMap<String, String>,
     log: File,
-    calls: usize,
+    pub calls: usize,
     has_failed: bool,
     pub has_faulted: bool,
     /// For each device, how often its context has been retained.
@@ -137,12 +149,14 @@ impl Driver {
     }
 
     /// Makes dirty memory, and returns its address.
-    pub fn allocate(&mut self, len: usize) -> Outcome<usize> {
+    pub fn allocate(&mut self, len: usize, is_pinned: bool) -> Outcome<usize> {
         require(len > 0, "the size is 0")?;
         let mut storage = vec![0xa5; len + 256];
         let address = storage.as_mut_ptr().expose_provenance().next_multiple_of(256);
-        self.resources
-            .insert(address, (self.device()?, Resource::Memory { _storage: storage, len }));
+        self.resources.insert(
+            address,
+            (self.device()?, Resource::Memory { _storage: storage, len, is_pinned }),
+        );
         Ok(address)
     }
 
@@ -163,6 +177,37 @@ impl Driver {
         }
     }
 
+    /// The handle of the pinned memory that holds an address of the host, if some does.
+    pub fn pinned(&mut self, address: usize, bytes: usize) -> Option<usize> {
+        let handle = self.memory(address, bytes).ok()?;
+        matches!(self.get(handle), Ok(Resource::Memory { is_pinned: true, .. })).then_some(handle)
+    }
+
+    pub fn place(&mut self, event: usize) -> Outcome<Place> {
+        match self.get(event)? {
+            Resource::Event(Some(place)) => Ok(*place),
+            _ => Err(Failure::Complaint("it is not an event that was recorded")),
+        }
+    }
+
+    /// Whether all the work before a place is done, as it is if the stream is gone.
+    pub fn is_reached(&mut self, Place { stream, call }: Place) -> bool {
+        !self.stream(stream).is_ok_and(|work| work.first().is_some_and(|work| work.call <= call))
+    }
+
+    /// Does the first work of a stream that has some.
+    pub fn step(&mut self, stream: usize) -> Outcome {
+        (self.stream(stream)?.remove(0).run)(self)
+    }
+
+    /// Does the work before a place, and no more.
+    pub fn reach(&mut self, place: Place) -> Outcome {
+        while !self.is_reached(place) {
+            self.step(place.stream)?;
+        }
+        Ok(())
+    }
+
     pub fn stream(&mut self, handle: usize) -> Outcome<&mut Vec<Work>> {
         match self.get(handle)? {
             Resource::Stream(work) => Ok(work),
@@ -176,7 +221,8 @@ impl Driver {
         uses: Vec<usize>,
         run: impl FnOnce(&mut Self) -> Outcome + Send + 'static,
     ) -> Outcome {
-        self.stream(stream)?.push(Work { uses, run: Box::new(run) });
+        let call = self.calls;
+        self.stream(stream)?.push(Work { call, uses, run: Box::new(run) });
         Ok(())
     }
 

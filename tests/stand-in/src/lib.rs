@@ -2,7 +2,7 @@
 //!
 //! It records every call, fails those that it is told to, and complains of any that a real driver
 //! might let pass and punish later. It runs no kernel, so it tests the host's handling alone, and
-//! never counts as a GPU.
+//! never counts as a GPU. Beside it lies a toolkit's stub, as `libcuda.so`, which must not be taken for it.
 //!
 //! Its settings are words of the form `key=value`:
 //!
@@ -11,6 +11,7 @@
 //! | `gpus` | The number of devices | 1 |
 //! | `version` | What `cuDriverGetVersion` gives | 13000 |
 //! | `capability` | The compute capability, times ten | 90 |
+//! | `integrated` | 1 if the devices share the host's memory | 0 |
 //! | `broken` | A device whose attributes cannot be read | |
 //! | `fail` | The call that fails: its number, from 1, or its function | |
 //! | `code` | What that call returns. From 700 to 719, all later ones fail too, with 700 | 999 |
@@ -31,6 +32,7 @@ use std::{fs, io};
 use tempfile::TempDir;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/driver"));
+const STUB: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/stub"));
 
 /// A folder that holds the library and its log.
 #[derive(Debug)]
@@ -68,9 +70,8 @@ impl StandIn {
 
     fn with_library(bytes: &[u8]) -> io::Result<Self> {
         let folder = tempfile::tempdir()?;
-        for name in ["libcuda.so", "libcuda.so.1"] {
-            fs::write(folder.path().join(name), bytes)?;
-        }
+        fs::write(folder.path().join("libcuda.so"), STUB)?;
+        fs::write(folder.path().join("libcuda.so.1"), bytes)?;
         Ok(Self(folder))
     }
 

@@ -26,6 +26,15 @@ pub const ALL: &[(&str, fn())] = named![
     launches_and_queues_neither_allocate_nor_wait,
     a_queue_waits_for_another_only_where_they_would_race,
     other_cuda_code_shares_the_context_and_a_stream,
+    cust_shares_its_context_streams_and_memory,
+    a_stub_hides_no_driver,
+    memory_that_runs_out_in_any_call_is_out_of_memory,
+    fatal_codes_end_all_work_and_others_do_not,
+    free_memory_is_no_ceiling_where_it_is_the_hosts,
+    fresh_ptx_and_that_of_the_release_load,
+    frames_overlap_with_no_fence_and_no_growth,
+    a_copy_of_borrowed_bytes_is_waited_for_at_once,
+    a_fence_waits_even_after_another_gpus_fault,
     any_call_may_fail,
     any_call_may_report_a_fault,
     two_devices_and_several_threads_bind_the_right_context,
@@ -86,7 +95,14 @@ fn the_stand_in_is_never_a_gpu_to_test_on() {
 fn kernels_are_checked_before_the_driver_sees_any() {
     let (printed, log) = play("bad_kernels", "");
     let wanted = [
-        ["VISIT", "laid out differently"],
+        ["SAMPLE", "laid out differently"],
+        ["SAMPLE", "other names or another order"],
+        ["SAMPLE", "other names or another order"],
+        ["SAMPLE", "the fields of `Vec2` have another order"],
+        [
+            "SAMPLE",
+            "has conformance_kernels::toolbox::SAMPLE and no driver::stale::unchanged::SAMPLE",
+        ],
         ["UNBUILT", "not in the PTX"],
         ["COPY", "no PTX"],
         ["COPY", "damaged"],
@@ -121,6 +137,13 @@ fn memory_conforms_when_streams_work_as_late_as_they_may() {
         "arguments::of_another_device_are_refused",
         "arguments::that_were_freed_are_refused",
         "launch::each_span_gets_a_time",
+        "slices::keep_their_buffer_alive_and_take_no_memory",
+        "slices::are_copied_in_order",
+        "slices::bad_copies_are_refused",
+        "events::copies_that_do_not_wait_keep_their_place",
+        "events::bad_copies_that_do_not_wait_are_refused",
+        "events::can_be_polled_and_free_what_came_before",
+        "events::of_another_device_can_be_waited_for",
     ] {
         play(&format!("case {case}"), "");
     }
@@ -138,17 +161,85 @@ fn launches_and_queues_neither_allocate_nor_wait() {
 
 fn a_queue_waits_for_another_only_where_they_would_race() {
     let waits = |how| play(&format!("two_queues {how}"), "").1.count("cuStreamSynchronize");
-    let racing = ["writes_its_input", "reads_its_output", "zeroes_its_input"].map(waits);
-    assert_eq!(racing, [waits("both_read") + 1; 3]);
+    let racing = ["writes_its_input", "reads_its_output", "zeroes_its_input", "before_an_event"];
+    assert_eq!(racing.map(waits), [waits("both_read") + 1; 4]);
+    assert_eq!(["writes_beside_it", "after_an_event"].map(waits), [waits("both_read"); 2]);
 }
 
-/// Fails each call of `work` in turn with a code, and hands over the function that failed, what
+fn cust_shares_its_context_streams_and_memory() {
+    play("cust 1", "gpus=2");
+}
+
+fn a_stub_hides_no_driver() {
+    assert_eq!([play("open 0", "").0, play("has_driver", "").0], ["Ok(())", "true"]);
+    assert_eq!(play_on(&StandIn::absent().unwrap(), "has_driver", "").0, "false");
+}
+
+fn memory_that_runs_out_in_any_call_is_out_of_memory() {
+    for call in ["cuDevicePrimaryCtxRetain", "cuModuleLoadDataEx", "cuLaunchKernel"] {
+        let error = Error::OutOfMemory { name: call.into(), bytes: 0 };
+        assert_eq!(error.to_string(), format!("out of device memory for `{call}`"));
+        assert_eq!(play("work", &format!("fail={call} code=2")).0, failed(error));
+    }
+}
+
+fn fatal_codes_end_all_work_and_others_do_not() {
+    for (code, words, is_fatal) in [
+        (226, "nvidia-smi", true),
+        (810, "MPS", true),
+        (911, "outside CUDA", true),
+        (221, "libnvidia-ptxjitcompiler", false),
+        (4711, "CUDA error 4711", false),
+    ] {
+        let (printed, _) = play("twice", &format!("fail=cuModuleLoadDataEx code={code}"));
+        let (first, later) = printed.split_once('\n').unwrap();
+        assert_has(first, &["Err(Driver", &format!("code: {code}"), words]);
+        assert_eq!(later, if is_fatal { first } else { "Ok(())" });
+    }
+}
+
+fn free_memory_is_no_ceiling_where_it_is_the_hosts() {
+    assert_eq!(play("free_bytes", "").0, "Some(536870912)");
+    assert_eq!(play("free_bytes", "integrated=1").0, "None");
+}
+
+fn fresh_ptx_and_that_of_the_release_load() {
+    assert_eq!(play("good_kernels", "").0, "[Ok(()), Ok(())]");
+}
+
+fn frames_overlap_with_no_fence_and_no_growth() {
+    let [(_, few), (printed, many)] = ["frames 20", "frames 200"].map(|name| play(name, ""));
+    assert_eq!(printed, "Ok(())");
+    for function in ["cuStreamSynchronize", "cuMemHostAlloc"] {
+        assert_eq!(many.count(function), few.count(function), "{function}");
+    }
+}
+
+/// Any call between the two could meet another GPU's fault, and return with the copy in flight.
+fn a_copy_of_borrowed_bytes_is_waited_for_at_once() {
+    let (_, log) = play("work", "");
+    let after_copies = log.calls.windows(2).filter(|pair| pair[0].starts_with("cuMemcpy"));
+    assert_eq!(after_copies.map(|pair| &*pair[1]).collect::<Vec<_>>(), ["cuStreamSynchronize"; 3]);
+}
+
+fn a_fence_waits_even_after_another_gpus_fault() {
+    let (printed, log) = play_on(&StandIn::new().unwrap(), "fault_elsewhere", "gpus=2 trap=COPY");
+    assert_has(&printed, &["Err(KernelFault { kernel: \"COPY\""]);
+    let fence = ["cuCtxSetCurrent", "cuStreamSynchronize"];
+    assert_eq!(log.calls[log.calls.len() - 4..], [fence, fence].concat());
+}
+
+/// Fails each call of some work in turn with a code, and hands over the function that failed, what
 /// was printed, and the number of leaks.
 fn fail_each_call(code: u32, judge: impl Fn(&str, &str, usize) -> bool) {
+    ["work", "overlapped_work"].into_iter().for_each(|work| fail_each_call_of(work, code, &judge));
+}
+
+fn fail_each_call_of(work: &str, code: u32, judge: impl Fn(&str, &str, usize) -> bool) {
     let stand_in = StandIn::new().unwrap();
-    let (printed, clean) = play_on(&stand_in, "work", "");
+    let (printed, clean) = play_on(&stand_in, work, "");
     assert_eq!((&*printed, clean.leaks), ("Ok(())", 0));
-    let fail = |call: &str| play_on(&stand_in, "work", &format!("fail={call} code={code}"));
+    let fail = |call: &str| play_on(&stand_in, work, &format!("fail={call} code={code}"));
     let check = |function: &str, printed: &str, leaks: usize| {
         assert!(judge(function, printed, leaks), "{function}: {printed}, with {leaks} leaks");
     };

@@ -1,10 +1,14 @@
 //! Other CUDA code beside Kiln's, with calls to the driver standing for it.
 
 use std::ffi::c_void;
+use std::sync::Arc;
 use std::{ptr, thread};
 
 use conformance_kernels::PTX;
 use conformance_kernels::launch::VISIT;
+use cust::context::Context;
+use cust::memory::DeviceBuffer;
+use cust::stream::{Stream, StreamFlags};
 use cust::sys::{self, CUresult};
 use device_api::{Buffer, Device, Error, KernelSet, Queue};
 use device_cuda::{CudaDevice, CudaQueue};
@@ -63,7 +67,47 @@ pub fn the_context_is_the_primary_one(device: &CudaDevice, index: u32) {
     assert_eq!((results, primary.cast()), ([CUresult::CUDA_SUCCESS; 3], device.context()));
 }
 
+pub fn cust_shares_its_context_streams_and_memory(index: u32) {
+    const LEN: usize = 1 << 22;
+    cust::init(cust::CudaFlags::empty()).unwrap();
+    let context = Context::new(cust::device::Device::get_device(index).unwrap()).unwrap();
+    let device = CudaDevice::from_cust(&context).unwrap();
+    assert_eq!(
+        (&device.info().id, device.context()),
+        (&format!("cuda:{index}"), context.as_raw().cast())
+    );
+    drop(context);
+    let stream = Stream::new(StreamFlags::DEFAULT, None).unwrap();
+    let mut queue = device.cuda_queue().unwrap();
+    let ours = Buffer::<u8>::zeroed(&device, "ours", LEN).unwrap();
+    // SAFETY: cust's memory is written before it is read, both buffers outlive their use, and the stream
+    // and the queue take turns.
+    unsafe {
+        let theirs = Arc::new(DeviceBuffer::<u8>::uninitialized(LEN).unwrap());
+        let imported = device.buffer_from_cust("theirs", **theirs, theirs.clone()).unwrap();
+        let mut tail = device.cust_slice(&ours.slice(2..).unwrap()).unwrap();
+
+        { **theirs }.set_8_async(7, &stream).unwrap();
+        queue.wait_for_cust(&stream).unwrap();
+        imported.copy_to(&mut queue, &ours).unwrap();
+        queue.signal_cust(&stream).unwrap();
+        tail.set_8_async(9, &stream).unwrap();
+
+        drop(imported);
+        assert_eq!(Arc::strong_count(&theirs), 2);
+        stream.synchronize().unwrap();
+        let bytes = ours.to_vec(&mut queue).unwrap();
+        assert!(bytes[..2] == [7, 7] && bytes[2..].iter().all(|&byte| byte == 9));
+        assert_eq!(Arc::strong_count(&theirs), 1);
+
+        let cpu = device_cpu::CpuDevice::new(Some(1)).unwrap();
+        let foreign = device.cust_slice(&Buffer::<u8>::zeroed(&cpu, "foreign", 1).unwrap());
+        assert!(matches!(foreign, Err(Error::Foreign { .. })));
+    }
+}
+
 pub fn on_gpu(index: u32) {
+    cust_shares_its_context_streams_and_memory(index);
     let device = CudaDevice::new(index).unwrap();
     foreign_work_is_ordered_and_its_buffers_are_kept(&device);
     the_context_is_the_primary_one(&device, index);

@@ -7,6 +7,7 @@
 mod checks;
 mod interop;
 mod scenarios;
+mod stale;
 
 use std::env;
 use std::process::{Command, ExitCode};

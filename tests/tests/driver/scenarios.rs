@@ -4,12 +4,12 @@ use std::thread;
 
 use conformance_kernels::PTX;
 use conformance_kernels::launch::{COPY, FOLD, VISIT};
-use device_api::{Buffer, Device, KernelSet, Result, Size};
+use conformance_kernels::toolbox::HALVE;
+use device_api::{Buffer, Device, KernelSet, Queue, Result, Size};
 use device_conformance::{CASES, launch_seconds};
 use device_cuda::CudaDevice;
-use kernel_std::{Output, Ptx, kernel};
 
-use crate::interop;
+use crate::{interop, stale};
 
 /// Plays the scenario of this name, and returns its result as text.
 pub fn play(scenario: &str) -> String {
@@ -18,6 +18,9 @@ pub fn play(scenario: &str) -> String {
         ("list", _) => format!("{:?}", device_cuda::list()),
         ("open", index) => format!("{:?}", CudaDevice::new(index.parse().unwrap()).map(drop)),
         ("work", _) => format!("{:?}", open().and_then(|device| work(&device))),
+        ("overlapped_work", _) => {
+            format!("{:?}", open().and_then(|device| overlapped_work(&device)))
+        }
         ("launches", count) => format!("{:?}", launches(count.parse().unwrap())),
         ("two_queues", how) => format!("{:?}", two_queues(how)),
         ("two_devices", _) => format!("{:?}", two_devices()),
@@ -27,7 +30,20 @@ pub fn play(scenario: &str) -> String {
             String::new()
         }
         ("fault", _) => fault().unwrap().map(|result| format!("{result:?}\n")).concat(),
-        ("bad_kernels", _) => bad_kernels().map(|result| format!("{result:?}\n")).concat(),
+        ("bad_kernels", _) => stale::bad_kernels().map(|result| format!("{result:?}\n")).concat(),
+        ("good_kernels", _) => format!("{:?}", stale::good_kernels()),
+        ("cust", index) => {
+            interop::cust_shares_its_context_streams_and_memory(index.parse().unwrap());
+            String::new()
+        }
+        ("has_driver", _) => device_cuda::has_driver().to_string(),
+        ("free_bytes", _) => format!("{:?}", open().unwrap().mem_stats().free_bytes),
+        ("frames", count) => format!("{:?}", frames(count.parse().unwrap())),
+        ("twice", _) => {
+            let device = open().unwrap();
+            format!("{:?}\n{:?}", work(&device), device.queue().map(drop))
+        }
+        ("fault_elsewhere", _) => format!("{:?}", fault_elsewhere()),
         ("test_gpus", _) => format!("{:?}", tests::gpus()[0].open().map(drop)),
         ("case", name) => {
             (CASES.iter().find(|case| case.name == name).unwrap().run)(&open().unwrap());
@@ -37,7 +53,7 @@ pub fn play(scenario: &str) -> String {
     }
 }
 
-/// Makes every kind of call, and checks what the stand-in can get right.
+/// Makes every kind of call that Kiln's own jobs do, and checks what the stand-in can get right.
 fn work(device: &dyn Device) -> Result<()> {
     let module = device.load(&KernelSet::new(PTX).with(&VISIT).with(&COPY))?;
     let visit = module.function(&VISIT)?;
@@ -63,6 +79,55 @@ fn work(device: &dyn Device) -> Result<()> {
     Ok(())
 }
 
+/// Makes the other kinds.
+fn overlapped_work(device: &dyn Device) -> Result<()> {
+    let halve = device.load(&KernelSet::new(PTX).with(&HALVE))?.function(&HALVE)?;
+    let words = Buffer::zeroed(device, "words", 4)?;
+    let mut first = device.queue()?;
+    let mut second = device.queue()?;
+    let start = first.record()?;
+    halve.launch(&mut *first, 5, (words.input(), Default::default()))?;
+    words.start_write(&mut *first, 0, &[1, 2])?;
+    second.wait_for(&first.record()?)?;
+    words.slice(..2)?.copy_to(&mut *second, &words.slice(2..)?)?;
+    let read = words.start_read(&mut *second)?;
+    assert_eq!(read.event().seconds_since(&start)?, 0.25);
+    assert_eq!(read.wait()?, [1, 2, 1, 2]);
+    first.fence().and(second.fence())
+}
+
+/// Uploads on one queue and reads back on another, a frame behind, and never fences.
+fn frames(count: u32) -> Result<()> {
+    let device = CudaDevice::new(0)?;
+    let values = Buffer::zeroed(&device, "values", 1)?;
+    let mut uploads = device.cuda_queue()?;
+    let mut downloads = device.cuda_queue()?;
+    let mut last = values.start_read(&mut downloads)?;
+    for frame in 1..=count {
+        uploads.wait_for(last.event())?;
+        values.start_write(&mut uploads, 0, &[frame])?;
+        downloads.wait_for(&uploads.record()?)?;
+        let next = values.start_read(&mut downloads)?;
+        assert_eq!(std::mem::replace(&mut last, next).wait()?, [frame - 1]);
+    }
+    Ok(())
+}
+
+/// Fences a queue with work in flight, after `COPY` has faulted on another GPU.
+fn fault_elsewhere() -> Result<()> {
+    let [faulty, sound] = [CudaDevice::new(0)?, CudaDevice::new(1)?];
+    let copy = faulty.load(&KernelSet::new(PTX).with(&COPY))?.function(&COPY)?;
+    let mut busy = sound.queue()?;
+    Buffer::<u32>::zeroed(&sound, "busy", 1)?.zero(&mut *busy)?;
+    let mut queue = faulty.queue()?;
+    copy.launch(&mut *queue, 1, (Default::default(), Default::default()))?;
+    assert!(queue.fence().is_err());
+    let result = busy.fence();
+    // So the log ends with what that fence did.
+    std::mem::forget((faulty, sound, copy, busy, queue));
+    result
+}
+
 /// Makes some launches on each of three queues in turn.
 fn launches(count: u32) -> Result<()> {
     let device = CudaDevice::new(0)?;
@@ -79,7 +144,8 @@ fn launches(count: u32) -> Result<()> {
 fn two_queues(how: &str) -> Result<()> {
     let device = CudaDevice::new(0)?;
     let copy = device.load(&KernelSet::new(PTX).with(&COPY))?.function(&COPY)?;
-    let [a, b, c] = ["a", "b", "c"].map(|name| Buffer::zeroed(&device, name, 1).unwrap());
+    let [a, whole, c] = ["a", "b", "c"].map(|name| Buffer::zeroed(&device, name, 2).unwrap());
+    let b = whole.slice(..1)?;
     let mut first = device.queue()?;
     let mut second = device.queue()?;
     copy.launch(&mut *first, 1, (a.input(), b.output()))?;
@@ -87,6 +153,14 @@ fn two_queues(how: &str) -> Result<()> {
         "both_read" => copy.launch(&mut *second, 1, (a.input(), c.output())),
         "writes_its_input" => copy.launch(&mut *second, 1, (c.input(), a.output())),
         "reads_its_output" => copy.launch(&mut *second, 1, (b.input(), c.output())),
+        "after_an_event" | "before_an_event" => {
+            second.wait_for(&first.record()?)?;
+            if how == "before_an_event" {
+                copy.launch(&mut *first, 1, (a.input(), b.output()))?;
+            }
+            copy.launch(&mut *second, 1, (b.input(), c.output()))
+        }
+        "writes_beside_it" => copy.launch(&mut *second, 1, (a.input(), whole.slice(1..)?.output())),
         _ => second.zero(a.region(0, 1)?),
     }
 }
@@ -143,31 +217,4 @@ fn fault() -> Result<[Result<()>; 7]> {
         device.load(&set).map(drop),
         CudaDevice::new(0).map(drop),
     ])
-}
-
-mod impostors {
-    use super::*;
-
-    kernel! {
-        pub static VISIT = |grid, visits: Output<u64>| {
-            grid.for_each(|i| visits.set(i, 1));
-        };
-
-        pub static UNBUILT = |grid, visits: Output<u32>| {
-            grid.for_each(|i| visits.set(i, 1));
-        };
-    }
-}
-
-fn bad_kernels() -> [Result<()>; 4] {
-    let device = CudaDevice::new(0).unwrap();
-    // SAFETY: it holds no entry.
-    let cut_short = unsafe { Ptx::from_gzip(&PTX.gzip()[..100]) };
-    [
-        KernelSet::new(PTX).with(&COPY).with(&impostors::VISIT),
-        KernelSet::new(PTX).with(&COPY).with(&impostors::UNBUILT),
-        KernelSet::new(Ptx::NONE).with(&COPY),
-        KernelSet::new(cut_short).with(&COPY),
-    ]
-    .map(|set| device.load(&set).map(drop))
 }
