@@ -8,12 +8,12 @@ use super::source::Source;
 use crate::error::{Error, Result, ensure};
 use crate::memory::allocate;
 
-pub(crate) struct Decoded<'a> {
+pub(crate) struct DracoMesh<'a> {
     extension: &'a Draco,
     mesh: Mesh,
 }
 
-impl<'a> Decoded<'a> {
+impl<'a> DracoMesh<'a> {
     /// `declared` is the count of triangles that the limits were checked against.
     pub fn new(source: &Source, extension: &'a Draco, declared: usize) -> Result<Self> {
         // Encoders are not exact about the counts that they leave in the accessors.

@@ -22,15 +22,15 @@ pub(crate) fn parse(text: &str) -> Result<(Document, Warnings)> {
         Ok(document) => return Ok((mend_materials(document, &warnings), warnings)),
         Err(fault) => fault.to_string(),
     };
-    // Only a faulty file pays for a tree of values, and for the path to its fault.
+    // Only a faulty file pays for plain JSON values, and for the path to its fault.
     let has_repeats = fault.starts_with("duplicate field");
     let document = match serde_json::from_str::<Value>(text) {
-        Ok(mut tree) => {
+        Ok(mut values) => {
             if has_repeats {
                 warnings.add("of members with one name, the last is read", printable(&fault));
             }
-            match slips::mend(&mut tree, &warnings) || has_repeats {
-                true => deserialize(tree),
+            match slips::mend(&mut values, &warnings) || has_repeats {
+                true => deserialize(values),
                 false => deserialize(&mut serde_json::Deserializer::from_str(text)),
             }
         }
@@ -39,17 +39,17 @@ pub(crate) fn parse(text: &str) -> Result<(Document, Warnings)> {
     Ok((document?, warnings))
 }
 
-/// The text as a tree of values that agrees with what [`parse`] returns.
-pub(crate) fn parse_tree(text: &str) -> Result<Value> {
-    let mut tree = serde_json::from_str(text).map_err(Error::invalid)?;
+/// The text as plain JSON values that agree with what [`parse`] returns.
+pub(crate) fn parse_values(text: &str) -> Result<Value> {
+    let mut values = serde_json::from_str(text).map_err(Error::invalid)?;
     if serde_json::from_str::<Document>(text).is_err() {
-        slips::mend(&mut tree, &Warnings::default());
-    } else if let Some(Value::Array(materials)) = tree.get_mut("materials") {
+        slips::mend(&mut values, &Warnings::default());
+    } else if let Some(Value::Array(materials)) = values.get_mut("materials") {
         for (index, material) in materials.iter_mut().enumerate() {
             slips::mend_material(material, index, &Warnings::default());
         }
     }
-    Ok(tree)
+    Ok(values)
 }
 
 /// The document holds its materials as text, so a slip in one has not stopped the parse.

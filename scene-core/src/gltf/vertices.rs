@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::accessor::Accessor;
 #[cfg(feature = "draco")]
-use super::draco::Decoded;
+use super::draco::DracoMesh;
 use super::schema::{self, Int};
 use super::source::Source;
 use crate::Primitive;
@@ -131,7 +131,7 @@ fn select_vertices(triangles: &mut [[u32; 3]], count: usize) -> Result<Vec<u32>>
 pub(crate) struct Vertices<'a> {
     source: &'a Source<'a>,
     json: &'a schema::Primitive,
-    draco: Option<Decoded<'a>>,
+    draco: Option<DracoMesh<'a>>,
     /// The number of elements in each accessor.
     pub count: usize,
     weights: &'a [f32],
@@ -149,8 +149,8 @@ impl<'a> Vertices<'a> {
     ) -> Result<(Self, Vec<[u32; 3]>)> {
         let topology = Topology::of(json)?.unwrap_or(Topology::List);
         let (count, declared) = declared_size(source, json)?;
-        let draco = json.extensions.draco.as_ref().map(|packed| -> Result<Decoded> {
-            with_codec!("draco", "Draco compression", Decoded::new(source, packed, declared))
+        let draco = json.extensions.draco.as_ref().map(|packed| -> Result<DracoMesh> {
+            with_codec!("draco", "Draco compression", DracoMesh::new(source, packed, declared))
         });
         let draco = draco.transpose()?;
         let (count, mut triangles) = match &draco {
@@ -203,10 +203,10 @@ impl<'a> Vertices<'a> {
 
 /// A build without Draco has no decoded mesh.
 #[cfg(not(feature = "draco"))]
-struct Decoded<'a>(std::convert::Infallible, std::marker::PhantomData<&'a ()>);
+struct DracoMesh<'a>(std::convert::Infallible, std::marker::PhantomData<&'a ()>);
 
 #[cfg(not(feature = "draco"))]
-impl Decoded<'_> {
+impl DracoMesh<'_> {
     fn vertex_count(&self) -> usize {
         match self.0 {}
     }

@@ -19,7 +19,7 @@ const VERSION: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Document {
+struct GraphFile {
     #[serde(deserialize_with = "whole")]
     version: u64,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -51,7 +51,7 @@ impl Graph {
                 "this Kiln reads version 1, so use a newer one",
             ));
         }
-        let Document { description, nodes: Nodes(nodes), output, .. } =
+        let GraphFile { description, nodes: Nodes(nodes), output, .. } =
             serde_json::from_str(text).map_err(Error::json)?;
         let graph = Self { description, nodes, output: Some(output), ..Self::default() };
         lower::lower(&graph, true)?;
@@ -61,7 +61,7 @@ impl Graph {
     /// The graph as JSON, if its nodes pass their checks. Images appear by their file names.
     pub fn to_json(&self) -> Result<String> {
         lower::lower(self, true)?;
-        let document = Document {
+        let document = GraphFile {
             version: VERSION,
             description: self.description.clone(),
             nodes: Nodes(self.nodes.clone()),

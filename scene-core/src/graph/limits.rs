@@ -1,6 +1,6 @@
 //! The largest graph that is accepted. A later release may raise these, and will not lower them.
 
-/// Bytes of JSON.
+/// Bytes of a graph's JSON text, without its pictures.
 pub const JSON_BYTES: u64 = 1 << 22;
 /// Nodes, used or not.
 pub const NODES: u64 = 1 << 10;

@@ -11,13 +11,13 @@ use serde::{Serialize, Serializer};
 /// It converts from a number (a scalar), from two or three (a vector), from four (a colour), and
 /// from a name as JSON has it: `"grain"`, `"@uv"` or `"photo.a"`.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Link(pub(super) Target);
+pub struct Link(pub(super) LinkTarget);
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
-pub(super) enum Target {
+pub(super) enum LinkTarget {
     Number(f32),
-    /// Two to four.
+    /// A vector of two or three numbers, or a colour of four.
     Numbers(Vec<f32>),
     Name(Cow<'static, str>),
 }
@@ -41,13 +41,13 @@ impl Link {
     pub const DIRECTION: Self = Self::input("@direction");
 
     const fn input(name: &'static str) -> Self {
-        Self(Target::Name(Cow::Borrowed(name)))
+        Self(LinkTarget::Name(Cow::Borrowed(name)))
     }
 
     /// The name of the node that this leads to, if it leads to one.
     pub(super) fn node(&self) -> Option<&str> {
         match &self.0 {
-            Target::Name(text) if !text.starts_with('@') => Some(split_part(text).0),
+            LinkTarget::Name(text) if !text.starts_with('@') => Some(split_part(text).0),
             _ => None,
         }
     }
@@ -60,7 +60,7 @@ pub(super) fn split_part(text: &str) -> (&str, Option<&str>) {
 
 impl From<f32> for Link {
     fn from(number: f32) -> Self {
-        Self(Target::Number(number))
+        Self(LinkTarget::Number(number))
     }
 }
 
@@ -68,7 +68,7 @@ macro_rules! from_arrays {
     ($($len:literal),+) => {$(
         impl From<[f32; $len]> for Link {
             fn from(numbers: [f32; $len]) -> Self {
-                Self(Target::Numbers(numbers.into()))
+                Self(LinkTarget::Numbers(numbers.into()))
             }
         }
     )+};
@@ -77,7 +77,7 @@ from_arrays!(2, 3, 4);
 
 impl From<&str> for Link {
     fn from(name: &str) -> Self {
-        Self(Target::Name(name.to_owned().into()))
+        Self(LinkTarget::Name(name.to_owned().into()))
     }
 }
 
@@ -127,7 +127,7 @@ impl<'de> Visitor<'de> for LinkVisitor {
     fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Link, A::Error> {
         let numbers = Vec::deserialize(de::value::SeqAccessDeserializer::new(list))?;
         match numbers.len() {
-            2..=4 => Ok(Link(Target::Numbers(numbers))),
+            2..=4 => Ok(Link(LinkTarget::Numbers(numbers))),
             len => Err(de::Error::invalid_length(len, &self)),
         }
     }

@@ -14,7 +14,7 @@ use crate::memory::allocate;
 /// faces around vertices of a higher valence are given to it in batches of this size.
 const MAX_VALENCE: usize = 1024;
 
-/// No tangent yet.
+/// Marks a vertex or a corner that has no tangent yet.
 const NONE: [f32; 4] = [0.0; 4];
 
 impl Primitive {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::edits::{Edit, Reshaped};
 use super::output::Output;
-use super::tree::object;
+use super::values::object;
 use crate::Primitive;
 use crate::digests::CHANGED;
 use crate::error::{Error, Result, Within, element, ensure};

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::edits::Maps;
 use super::output::Output;
-use super::tree::{entries, whole};
+use super::values::{entries, whole};
 use crate::Primitive;
 use crate::error::{Result, element, ensure};
 use crate::gltf::schema;

@@ -1,14 +1,14 @@
 //! Writes a glTF file back as one GLB, with edits.
 //!
-//! The JSON is edited as a tree of values, so what Kiln does not know is kept.
+//! The JSON is edited as plain values, so what Kiln does not know is kept.
 
 mod edits;
 mod geometry;
 mod groups;
 mod materials;
 mod output;
-mod tree;
 mod unused;
+mod values;
 
 use std::path::{Path, PathBuf};
 

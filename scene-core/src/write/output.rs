@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
-use super::tree::{entries, object, whole};
+use super::values::{entries, object, whole};
 use crate::codec::Format;
 use crate::error::{Error, Result, Within, element, label};
 use crate::gltf::schema::Int;
@@ -22,7 +22,7 @@ pub(super) struct Output {
 
 impl Output {
     pub fn new(source: &Source, text: &str) -> Result<Self> {
-        let mut output = Self { json: gltf::json::parse_tree(text)?, binary: Vec::new() };
+        let mut output = Self { json: gltf::json::parse_values(text)?, binary: Vec::new() };
         for list in ["buffers", "bufferViews", "images", "materials", "meshes", "nodes"] {
             for (index, entry) in entries(&mut output.json, list).enumerate() {
                 object(entry, &format!("entry {index} of {list}"))?;

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::tree::whole;
+use super::values::whole;
 use crate::gltf::extensions::is_supported;
 
 /// Each list comes after all those that refer to it.

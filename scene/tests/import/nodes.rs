@@ -1,4 +1,4 @@
-//! Node trees, scenes, cameras and lights.
+//! Node hierarchies, scenes, cameras and lights.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_4};
 

@@ -7,7 +7,7 @@ use tracer::graph::{Op, Reads};
 
 use crate::error::{Error, Result, Within, ensure, quoted};
 use crate::graph::limits;
-use crate::graph::link::{Link, Target, split_part};
+use crate::graph::link::{Link, LinkTarget, split_part};
 use crate::graph::node::ImageTexture;
 use crate::graph::order::Names;
 use crate::graph::types::Type;
@@ -88,10 +88,10 @@ impl Lowering<'_> {
 
     pub fn resolve(&mut self, link: &Link) -> Result<Term> {
         let text = match &link.0 {
-            Target::Number(number) => return self.literal(&[*number; 3], Type::Scalar),
-            Target::Numbers(list) if list.len() < 4 => return self.literal(list, Type::Vector),
-            Target::Numbers(list) => return self.literal(list, Type::Color),
-            Target::Name(text) => text,
+            LinkTarget::Number(number) => return self.literal(&[*number; 3], Type::Scalar),
+            LinkTarget::Numbers(list) if list.len() < 4 => return self.literal(list, Type::Vector),
+            LinkTarget::Numbers(list) => return self.literal(list, Type::Color),
+            LinkTarget::Name(text) => text,
         };
         let (name, part) = split_part(text);
         let whole = match link.node() {
