@@ -30,6 +30,9 @@ impl<'a> CpuBlock<'a> {
     }
 }
 
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+mod fma;
+
 std::thread_local! {
     /// [`CpuBlock::baseline`] of the last block that this thread entered.
     static BASELINE: Cell<bool> = const { Cell::new(false) };
@@ -132,6 +135,10 @@ pub fn vote(condition: bool) -> u32 {
 #[inline(always)]
 #[allow(clippy::disallowed_methods, reason = "every other multiply-add comes through here")]
 pub fn mul_add(a: f32, b: f32, c: f32) -> f32 {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if cfg!(all(any(windows, target_vendor = "apple"), not(target_feature = "fma"))) {
+        return fma::mul_add(a, b, c);
+    }
     a.mul_add(b, c)
 }
 
