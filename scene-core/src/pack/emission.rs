@@ -19,8 +19,12 @@ use crate::{Material, Primitive, Scene, memory};
 
 /// The most points at which a triangle's varying emission is looked up.
 const MAX_LOOKUPS: u32 = 4096;
-/// From this many lookups on, it pays to search for a triangle with the same result.
+/// From this many lookups on, it pays to search for a triangle with the same result. The budget
+/// never leaves a triangle fewer.
 const COSTLY_LOOKUPS: u32 = 16;
+/// The lookups that any scene may spend on its costly triangles. It also gets one for every two
+/// texels of its images, so only triangles that cover the same texels many times over run short.
+const LEAST_BUDGET: u64 = 1 << 20;
 
 /// An emissive triangle of a mesh.
 pub(super) struct EmissiveTriangle {
@@ -45,14 +49,19 @@ pub(super) fn find(
     let mut costly = Vec::new();
     for candidate in instances.iter().flat_map(candidates) {
         for triangle in 0..candidate.data.triangles.len() {
-            let entry = candidate.texture_key(triangle).map(|key| (key, candidate, triangle));
+            let entry = candidate.sharing_key(triangle).map(|key| (key, candidate, triangle));
             memory::extend(&mut costly, entry.into_iter())?;
         }
     }
     costly.par_sort_unstable_by_key(|&(key, ..)| key);
     costly.dedup_by_key(|&mut (key, ..)| key);
+    let texels = scene.images.iter().map(|it| u64::from(it.width) * u64::from(it.height));
+    let wanted = memory::collect(costly.iter().map(|&(_, it, triangle)| it.lookups(triangle)))?;
+    let cap = cap_within(&wanted, LEAST_BUDGET + texels.sum::<u64>() / 2);
     let shared = memory::par_collect(
-        costly.par_iter().map(|&(key, it, triangle)| (key, it.mean_radiance(packed, triangle))),
+        costly
+            .par_iter()
+            .map(|&(key, it, triangle)| (key, it.mean_radiance(packed, triangle, cap))),
     )?;
     let shared = |key| Some(shared[shared.binary_search_by_key(&key, |it| it.0).ok()?].1);
 
@@ -60,8 +69,8 @@ pub(super) fn find(
         let mut found = Vec::new();
         for candidate in candidates(instance) {
             let mean = |triangle| {
-                let known = candidate.texture_key(triangle).and_then(shared);
-                known.unwrap_or_else(|| candidate.mean_radiance(packed, triangle))
+                let known = candidate.sharing_key(triangle).and_then(shared);
+                known.unwrap_or_else(|| candidate.mean_radiance(packed, triangle, cap))
             };
             let means =
                 memory::par_collect((0..candidate.data.triangles.len()).into_par_iter().map(mean))?;
@@ -78,6 +87,16 @@ pub(super) fn find(
         }
         Ok(found)
     })
+}
+
+/// The most lookups for one triangle, as a power of two, that keep their total within a budget.
+fn cap_within(wanted: &[u32], budget: u64) -> u32 {
+    let total = |cap: u32| wanted.iter().map(|&it| u64::from(it.min(cap))).sum::<u64>();
+    let mut cap = MAX_LOOKUPS;
+    while cap > COSTLY_LOOKUPS && total(cap) > budget {
+        cap /= 2;
+    }
+    cap
 }
 
 /// A primitive whose material emits.
@@ -103,7 +122,7 @@ impl<'a> Candidate<'a> {
         &self.scene.materials[self.data.material]
     }
 
-    fn mean_radiance(self, packed: &Packed, triangle: usize) -> Vec3 {
+    fn mean_radiance(self, packed: &Packed, triangle: usize, cap: u32) -> Vec3 {
         let view = packed.view();
         let point = |sample| {
             let barycentric = sampling::triangle(Sampler { key: 0, sample }.point(0));
@@ -111,7 +130,7 @@ impl<'a> Candidate<'a> {
         };
         let head_on = -Surface::new(&view.geometry, point(0)).geometric_normal;
         let lookup = |sample| material::emitted::<tracer::Full>(&view, point(sample), head_on);
-        let lookups = self.lookups(triangle);
+        let lookups = self.lookups(triangle).min(cap);
         let sum: DVec3 = (0..lookups).map(|sample| to_glam(lookup(sample)).as_dvec3()).sum();
         narrow(sum / f64::from(lookups))
     }
@@ -144,13 +163,15 @@ impl<'a> Candidate<'a> {
         self.data.triangles[triangle].map(uv)
     }
 
-    /// A hash of all that a costly triangle's mean radiance depends on. There is none if it also
-    /// depends on the geometry, as it may through a graph or a clearcoat.
-    fn texture_key(self, triangle: usize) -> Option<u128> {
+    /// A hash of all that a costly triangle's mean radiance depends on. Through a graph or a
+    /// clearcoat that may be the geometry, and then no other triangle has the same key.
+    fn sharing_key(self, triangle: usize) -> Option<u128> {
         let material = self.material();
-        let needs_geometry = !material.shaders.is_empty() || material.clearcoat > 0.0;
-        if needs_geometry || self.lookups(triangle) < COSTLY_LOOKUPS {
+        if self.lookups(triangle) < COSTLY_LOOKUPS {
             return None;
+        }
+        if !material.shaders.is_empty() || material.clearcoat > 0.0 {
+            return Some(xxh3_128(bytemuck::bytes_of(&[self.instance, self.primitive, triangle])));
         }
         let alpha =
             |vertex: u32| self.data.colors.get(vertex as usize).map_or(1.0, |color| color[3]);
@@ -158,5 +179,18 @@ impl<'a> Candidate<'a> {
             [0, 1].map(|set| xxh3_128(bytemuck::bytes_of(&self.uvs(triangle, set))));
         let alphas = xxh3_128(bytemuck::bytes_of(&self.data.triangles[triangle].map(alpha)));
         Some(xxh3_128(bytemuck::bytes_of(&[first, second, alphas, self.data.material as u128])))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cap_falls_only_as_far_as_the_budget_needs() {
+        assert_eq!(cap_within(&[MAX_LOOKUPS; 256], 1 << 20), MAX_LOOKUPS);
+        assert_eq!(cap_within(&[MAX_LOOKUPS; 4000], 1 << 20), 256);
+        assert_eq!(cap_within(&[20, 20, MAX_LOOKUPS], 1100), 1024);
+        assert_eq!(cap_within(&[MAX_LOOKUPS; 100], 0), COSTLY_LOOKUPS);
     }
 }
