@@ -9,9 +9,16 @@ use tracer::Features;
 pub(crate) mod sets {
     use super::Features;
 
-    /// Every material of glTF. Without the interpreter of graphs, a driver takes half the time.
-    pub const LAYERED: Features = Features::LAYERS;
-    /// Graphs too.
+    /// Glass, clearcoats and unlit materials.
+    pub const LAYERED: Features = Features::LAYERS.with(Features::GLASS);
+    /// Every material of glTF.
+    pub const ALL_LOBES: Features = LAYERED.with(Features::LOBES);
+    /// Graphs, on plain materials and for the sky.
+    pub const GRAPHS: Features = Features::MATERIAL_GRAPHS
+        .with(Features::ALPHA_GRAPHS)
+        .with(Features::NORMAL_GRAPHS)
+        .with(Features::SKY_GRAPH);
+    /// Everything.
     pub const EXTENDED: Features = Features::ALL;
 }
 
@@ -145,7 +152,7 @@ mod tests {
         );
         assert_eq!(
             names(Features::MATERIAL_GRAPHS.with(Features::NORMAL_GRAPHS)),
-            ["INTERSECT", "SHADE_SURFACE_EXTENDED", "AMBIENT_OCCLUSION_EXTENDED"]
+            ["INTERSECT", "SHADE_SURFACE_GRAPHS", "AMBIENT_OCCLUSION_EXTENDED"]
         );
         assert_eq!(names(Features::ALL)[0], "INTERSECT_EXTENDED");
     }

@@ -3,7 +3,7 @@
 use kernel_std::math::{Vec2, Vec4, vec2};
 use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain, arguments, kernel};
 use tracer::graph::{Inputs, on_sky, run};
-use tracer::sampler::Sampler;
+use tracer::sampler::{Sampler, dimension};
 use tracer::{Scene, SceneArg};
 
 use crate::film::add_sample;
@@ -61,7 +61,7 @@ fn picture<const SKY: bool>(
             for sample in chunk.sample_range() {
                 let within = match samples {
                     1 => Vec2::splat(0.5),
-                    _ => Sampler::new(seed, [x, y], sample).point(0),
+                    _ => Sampler::new(seed, [x, y], sample).point(dimension::PIXEL),
                 };
                 let point = vec2(
                     (x as f32 + within.x) / width as f32,

@@ -194,7 +194,7 @@ impl<A: Answer, F: Variant> Worker for Lane<'_, '_, '_, A, F> {
     #[inline(always)]
     fn end(&mut self) {
         let ray = &self.rays[self.item as usize];
-        let t = mul_add(self.traversal.max_t, ray.scale(), ray.min_t);
+        let t = mul_add(self.traversal.t, ray.scale(), ray.min_t);
         self.answers.set(self.item, A::new(self.target, self.traversal.hit, t));
     }
 }

@@ -68,8 +68,14 @@ macro_rules! features {
 }
 
 features! {
-    /// A material has transmission or a clearcoat, or is unlit.
+    /// A material has a clearcoat, or is unlit.
     LAYERS,
+    /// A material has transmission, or a volume that light gets into.
+    GLASS,
+    /// A material has sheen, anisotropy, iridescence, dispersion or diffuse transmission.
+    LOBES,
+    /// A material that shadow rays pass has one of those, or a graph.
+    RICH_GLASS,
     /// A graph drives an input of a material.
     MATERIAL_GRAPHS,
     /// A graph decides where a surface has holes.

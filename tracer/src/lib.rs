@@ -25,9 +25,11 @@ pub mod geometry;
 pub mod graph;
 pub mod light;
 pub mod material;
+pub mod medium;
 pub mod sampler;
 pub mod sampling;
 mod scene;
+pub mod shadow;
 pub mod surface;
 pub mod texture;
 

@@ -23,6 +23,12 @@ impl Frame {
         Self { x, y: vec3(b, mul_add(z.y, z.y * a, sign), -z.y), z }
     }
 
+    /// The frame with these X and Z, which are unit vectors at right angles.
+    #[inline(always)]
+    pub fn along(x: Vec3, z: Vec3) -> Self {
+        Self { x, y: z.cross(x), z }
+    }
+
     /// A vector of this frame, in the space around it.
     #[inline(always)]
     pub fn to_world(&self, v: Vec3) -> Vec3 {

@@ -1,7 +1,7 @@
 //! A scene as the kernels see it.
 
-use kernel_std::math::Vec2;
-use kernel_std::{Input, Warp, arguments};
+use kernel_std::math::{Vec2, Vec3};
+use kernel_std::{Input, Plain, Warp, arguments};
 
 use crate::Variant;
 use crate::geometry::{GeometryArg, Query, Ray, Stack, Traversal};
@@ -23,10 +23,14 @@ arguments! {
         pub textures: TexturesArg,
         /// The emitters, the lamps and the sky.
         pub lights: LightsArg,
-        /// The table that [`ggx::albedo_table_entry`](crate::bsdf::ggx::albedo_table_entry) fills.
-        pub ggx_albedo: Input<Vec2>,
-        /// The table that [`glass::albedo_table_entry`](crate::bsdf::glass::albedo_table_entry) fills.
-        pub glass_albedo: Input<f32>,
+        /// The [tables](crate::bsdf::TABLES) of the lobes' albedos, up to the last that is read.
+        pub albedos: Input<Vec2>,
+        /// The lowest and the highest corner of a box around all volumes.
+        pub volume_bounds: Plain<[Vec3; 2]>,
+        /// 1 if the scene has [`Features::GLASS`](crate::Features::GLASS).
+        pub has_glass: u32,
+        /// 1 if shadow rays pass solid and rough glass as they do panes.
+        pub shadows_pass_glass: u32,
     }
 }
 
@@ -48,7 +52,13 @@ impl Scene<'_> {
         traversal
     }
 
-    /// One [step](Traversal::step) of that, for kernels that give idle lanes new rays meanwhile.
+    /// The same for one thread, which may be the only one of its warp that has a ray.
+    #[inline(always)]
+    pub fn trace_alone<F: Variant>(&self, ray: &Ray, query: Query) -> Traversal {
+        Traversal::new(ray).finish_alone(&self.geometry, &MaterialAlpha::<F>::new(self), query)
+    }
+
+    /// One [step](Traversal::step) of a traversal, for kernels that give idle lanes new rays meanwhile.
     #[inline(always)]
     pub fn step<F: Variant>(
         &self,

@@ -61,22 +61,33 @@ fn blend([a, b, c]: [Vec4; 3], weights: Vec3) -> Vec4 {
     c.mul_add(weights.z, b.mul_add(weights.y, a * weights.x))
 }
 
-/// MikkTSpace's basis at a point, in object space. As that standard asks, the vectors are
-/// interpolated and not normalised.
+/// The basis of a normal map at a point, in world space.
+///
+/// Tangent and normal are mapped each by itself, so a node's scale does not change a map's tilt. As
+/// MikkTSpace asks, they keep the lengths that interpolation gave them.
 #[derive(Clone, Copy, Debug)]
 pub struct TangentSpace {
     /// Towards greater u. It is zero if the mesh has no tangents.
     pub tangent: Vec3,
-    /// Up the image.
-    pub bitangent: Vec3,
     /// Out of the surface.
     pub normal: Vec3,
+    /// ±1, so that `normal × tangent` times this points up the image.
+    pub sign: f32,
+}
+
+impl TangentSpace {
+    /// A vector of this basis, in world space.
+    #[inline(always)]
+    pub fn to_world(&self, v: Vec3) -> Vec3 {
+        let bitangent = self.normal.cross(self.tangent);
+        self.tangent.mul_add(v.x, bitangent.mul_add(v.y * self.sign, self.normal * v.z))
+    }
 }
 
 /// A point of the scene's surface, in world space.
 #[derive(Clone, Copy, Debug)]
 pub struct Surface<'a> {
-    /// The point, kept clear of the triangle's edges by more than its rounding error.
+    /// The point, kept clear of its face's edges by more than its rounding error.
     pub position: Vec3,
     /// The unit normal of the triangle's front.
     pub geometric_normal: Vec3,
@@ -90,6 +101,8 @@ pub struct Surface<'a> {
     pub flags: u32,
     /// The instance that the triangle belongs to.
     pub instance: &'a Instance,
+    /// That instance's index.
+    pub instance_index: u32,
 }
 
 impl<'a> Surface<'a> {
@@ -120,7 +133,12 @@ impl<'a> Surface<'a> {
         // A point on an edge could round to the far side of a wall that meets the triangle there.
         let magnitudes = a.abs() + extent + Vec3::splat(mapping_length);
         let margin = 4.0 * ROUNDING * magnitudes.max_component() * scale;
-        let edges = vec3(taxicab(ac - ab), taxicab(ac), taxicab(ab)) * scale;
+        let attributes = Attributes::new(geometry, leaf.triangle, hit.barycentric);
+        let outer = |corner: u32, edge: Vec3| {
+            let is_inner = attributes.triangle.flags & Triangle::INNER_EDGE << corner != 0;
+            if is_inner { 0.0 } else { taxicab(edge) }
+        };
+        let edges = vec3(outer(0, ac - ab), outer(1, ac), outer(2, ab)) * scale;
         let Vec2 { x, y } = hit.barycentric;
         let weights = keep_inside(vec3(1.0 - x - y, x, y), edges * (margin * inverse_length));
 
@@ -132,9 +150,10 @@ impl<'a> Surface<'a> {
             geometric_normal,
             clearance,
             corners: [a, a + ab, a + ac],
-            attributes: Attributes::new(geometry, leaf.triangle, hit.barycentric),
+            attributes,
             flags: leaf.flags,
             instance,
+            instance_index: hit.instance,
         }
     }
 
@@ -181,28 +200,81 @@ impl<'a> Surface<'a> {
     /// The world-space unit normal that a texel of a normal map stands for.
     #[inline(always)]
     pub fn mapped_normal(&self, geometry: &Geometry, texel: Vec3, scale: f32) -> Vec3 {
-        let space = self.tangent_space(geometry);
-        let Vec3 { x, y, z } = texel.mul_add(2.0, -Vec3::ONE);
-        let tilt = space.tangent.mul_add(x, space.bitangent * y);
-        self.normal_to_world(tilt.mul_add(scale, space.normal * z))
+        let space = self.tangent_space(self.attributes.interpolate(geometry.tangents, Vec4::ZERO));
+        let tilted = texel.mul_add(2.0, -Vec3::ONE) * vec3(scale, scale, 1.0);
+        space.to_world(tilted).normalize_or(self.geometric_normal)
     }
 
-    /// The basis of a normal map.
+    /// The basis of a normal map, given the object-space tangent at the point and its sign.
     #[inline(always)]
-    pub fn tangent_space(&self, geometry: &Geometry) -> TangentSpace {
-        let mut normal = self.attributes.normal;
-        if normal == Vec3::ZERO {
-            normal =
-                self.instance.to_world.normal_back(self.geometric_normal).normalize_or(Vec3::ZERO);
-        }
-        let tangent = self.attributes.interpolate(geometry.tangents, Vec4::ZERO);
-        let sign = if tangent.w < 0.0 { -1.0 } else { 1.0 };
+    pub fn tangent_space(&self, tangent: Vec4) -> TangentSpace {
+        let length = self.attributes.normal.length();
+        let mapped = self.instance.to_world.vector(tangent.xyz());
+        let scaled = mapped * power_of_two_below_inverse(mapped.abs().max_component());
         TangentSpace {
-            tangent: tangent.xyz(),
-            bitangent: normal.cross(tangent.xyz()) * sign,
-            normal,
+            tangent: scaled.normalize_or(Vec3::ZERO) * tangent.xyz().length(),
+            normal: self.smooth_normal() * if length > 0.0 { length } else { 1.0 },
+            sign: if tangent.w < 0.0 { -1.0 } else { 1.0 } * self.instance.handedness,
         }
     }
+
+    /// The same basis from the mesh's own tangents or, if it has none, from the first UV set across
+    /// this triangle.
+    #[inline(always)]
+    pub fn some_tangent_space(&self, geometry: &Geometry) -> TangentSpace {
+        let space = self.tangent_space(self.attributes.interpolate(geometry.tangents, Vec4::ZERO));
+        if space.tangent != Vec3::ZERO {
+            return space;
+        }
+        let [a, b, c] = self.corners;
+        let [first, second, third] = self.attributes.triangle.vertices;
+        let uv = |vertex: u32| geometry.vertices[vertex as usize].uvs[0];
+        let to_b = uv(second) - uv(first);
+        let to_c = uv(third) - uv(first);
+        let turn = if to_b.x * to_c.y < to_b.y * to_c.x { -1.0 } else { 1.0 };
+        let tangent = ((b - a) * to_c.y - (c - a) * to_b.y).normalize_or(Vec3::ZERO) * turn;
+        // An image's v points down, so a face that is not mirrored has its UVs clockwise.
+        TangentSpace { tangent, sign: -turn * self.instance.handedness, ..space }
+    }
+
+    /// Whether the smooth surface that the triangle stands for faces a direction that the triangle,
+    /// from the side of `side_normal`, does not. Light from there is only hidden by the facets.
+    #[inline(always)]
+    pub fn curves_towards(&self, side_normal: Vec3, direction: Vec3) -> bool {
+        let is_front = side_normal == self.geometric_normal;
+        let convex = if is_front { Triangle::CONVEX_FRONT } else { Triangle::CONVEX_BACK };
+        let normal = self.smooth_normal();
+        (self.attributes.triangle.flags & convex != 0)
+            & (normal.dot(direction) * normal.dot(side_normal) > 0.0)
+    }
+
+    /// The way along the triangle, towards such a direction, to where the surface has curved away.
+    ///
+    /// A shadow ray goes there first. Unlike a ray that starts above the surface, it then crosses no
+    /// space untested, so it misses no contact shadow and gets through nothing.
+    #[inline(always)]
+    pub fn detour(&self, side_normal: Vec3, direction: Vec3) -> Vec3 {
+        /// The next facet may rise by this slope, as one half of a quad does from the other.
+        const RISE: f32 = 1.0 / 64.0;
+        let flat = side_normal.mul_add(-side_normal.dot(direction), direction);
+        let along = flat.normalize_or(Vec3::ZERO);
+        let across = side_normal.cross(along);
+        let [a, b, c] = self.corners;
+        let to_b = across.dot(b - a);
+        let to_c = across.dot(c - a);
+        let width = max(max(to_b, to_c), 0.0) - min(min(to_b, to_c), 0.0);
+        let longest_chord = (to_b * along.dot(c - a) - to_c * along.dot(b - a)).abs()
+            / max(width, f32::MIN_POSITIVE);
+        // Two chords cross a quad from anywhere.
+        side_normal.mul_add(RISE, along) * (2.0 * longest_chord)
+    }
+}
+
+/// A direction that a shading normal sends into its triangle, mirrored back to the side of
+/// `side_normal`. Any other stays as it is.
+#[inline(always)]
+pub fn fold(direction: Vec3, side_normal: Vec3) -> Vec3 {
+    side_normal.mul_add(2.0 * max(-side_normal.dot(direction), 0.0), direction)
 }
 
 #[inline(always)]

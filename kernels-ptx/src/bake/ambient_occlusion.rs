@@ -5,7 +5,7 @@ use kernel_std::math::Vec3;
 use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain};
 use tracer::Variant;
 use tracer::geometry::{Query, Ray, Stack};
-use tracer::surface::Surface;
+use tracer::surface::{Surface, fold};
 
 use super::BakeArg;
 use super::sample::{accumulate, shading_normal};
@@ -58,10 +58,10 @@ fn run<F: Variant, const BENT: bool>(
                 let normal = shading_normal::<F>(job, &surface);
                 let direction = sample.cosine_direction(normal);
                 let side = surface.side_normal(normal);
-                // A shading normal may send a ray into the surface, which blocks it.
-                ray = (side.dot(direction) > 0.0).then_some(Ray {
+                let ray_direction = fold(direction, side);
+                ray = Some(Ray {
                     max_t: job.distance,
-                    ..Ray::new(surface.ray_origin(side), direction)
+                    ..Ray::new(surface.ray_origin(side), ray_direction)
                 });
                 if BENT {
                     let space = Space::new(job, sample.baked_point(job), normal);

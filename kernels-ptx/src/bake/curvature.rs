@@ -9,6 +9,7 @@ use kernel_std::math::{Vec3, vec3};
 use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain};
 use tracer::Variant;
 use tracer::geometry::{Hit, Query, Ray, Stack};
+use tracer::sampler::dimension;
 use tracer::sampling::{self, Frame};
 use tracer::surface::Surface;
 
@@ -42,7 +43,7 @@ fn run<F: Variant>(grid: Grid, chunk: Chunk, texels: &[Texel], sums: Cells<f32>,
             if let Some(sample) = sample {
                 let surface = Surface::new(&job.scene.geometry, sample.point);
                 let axis = surface.smooth_normal();
-                let disk = sampling::disk(sample.sampler.point(1));
+                let disk = sampling::disk(sample.sampler.point(dimension::direction(0)));
                 out = Frame::around(axis).to_world(vec3(disk.x, disk.y, 0.0)) * job.distance;
                 up = axis * (0.5 * disk.length() * job.distance);
                 position = exact_position(&surface);

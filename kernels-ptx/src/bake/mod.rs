@@ -18,6 +18,7 @@ use kernel_std::math::Vec4;
 use kernel_std::{Input, Output, arguments};
 use tracer::SceneArg;
 use tracer::geometry::Hit;
+use tracer::sampler::dimension;
 
 pub use texel::{Patch, Texel};
 
@@ -99,6 +100,6 @@ impl Bake<'_> {
         if self.at_centre != 0 {
             return texel.centre;
         }
-        texel.point(self.patches, texel.sampler(self.seed, index).point(0))
+        texel.point(self.patches, texel.sampler(self.seed, index).point(dimension::PIXEL))
     }
 }

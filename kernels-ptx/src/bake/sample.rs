@@ -5,7 +5,7 @@ use kernel_std::{Cells, Chunk, Grid, Warp};
 use tracer::Variant;
 use tracer::geometry::Hit;
 use tracer::material;
-use tracer::sampler::Sampler;
+use tracer::sampler::{Sampler, dimension};
 use tracer::sampling::{self, Frame};
 use tracer::surface::Surface;
 
@@ -17,7 +17,7 @@ use crate::film::add_sample;
 pub(super) struct Sample {
     /// Where it is shaded.
     pub(super) point: Hit,
-    /// Its random numbers, of which dimension 0 is spent.
+    /// Its random numbers, of which the pixel's dimension is spent.
     pub(super) sampler: Sampler,
     item: u32,
 }
@@ -35,7 +35,8 @@ impl Sample {
     /// A direction whose density is its cosine to a unit normal, over π.
     #[inline(always)]
     pub(super) fn cosine_direction(&self, normal: Vec3) -> Vec3 {
-        Frame::around(normal).to_world(sampling::lift(sampling::disk(self.sampler.point(1))))
+        Frame::around(normal)
+            .to_world(sampling::lift(sampling::disk(self.sampler.point(dimension::direction(0)))))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use kernel_std::math::{Vec3, sqrt, vec3};
 use tracer::geometry::Hit;
-use tracer::surface::Surface;
+use tracer::surface::{Surface, TangentSpace};
 
 use super::Bake;
 
@@ -20,23 +20,19 @@ impl Space {
     #[inline(always)]
     pub(super) fn new(job: &Bake, point: Hit, normal: Vec3) -> Self {
         let surface = Surface::new(&job.scene.geometry, point);
-        let [mut x, mut y, mut z] = [vec3(1.0, 0.0, 0.0), vec3(0.0, 1.0, 0.0), vec3(0.0, 0.0, 1.0)];
-        if job.space == TANGENT {
+        let [x, y, z] = if job.space == TANGENT {
             let [a, b, c] = job.tangents[job.baked_triangle(point)];
             let weights = surface.attributes.weights;
             let tangent = c.mul_add(weights.z, b.mul_add(weights.y, a * weights.x));
-            let sign = if tangent.w < 0.0 { -1.0 } else { 1.0 };
-            let tangent = tangent.xyz();
-            let up = surface.tangent_space(&job.scene.geometry).normal;
+            let TangentSpace { tangent, normal: up, sign } = surface.tangent_space(tangent);
             // A renderer neither normalises nor straightens the basis, so its transpose will not do:
             // these are the rows of its inverse, times the size of its determinant.
             let across = up.cross(tangent);
-            x = across.cross(up);
-            y = across * sign;
-            z = tangent.cross(across);
-        }
-        let to_world = surface.instance.to_world;
-        let [x, y, z] = [to_world.vector(x), to_world.vector(y), to_world.vector(z)];
+            [across.cross(up), across * sign, tangent.cross(across)]
+        } else {
+            let [x, y, z] = surface.instance.to_world.0;
+            [vec3(x.x, y.x, z.x), vec3(x.y, y.y, z.y), vec3(x.z, y.z, z.z)]
+        };
         let mapped = Self([x, y, z]).of(normal);
         let square = mapped.dot(mapped);
         if !(f32::MIN_POSITIVE..=f32::MAX).contains(&square) {

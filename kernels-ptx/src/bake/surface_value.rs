@@ -14,7 +14,7 @@ use super::{Bake, Texel};
 
 family! {
     /// Sums the job's [`Value`].
-    #[uses(LAYERS, MATERIAL_GRAPHS)]
+    #[uses(LAYERS, GLASS, LOBES, MATERIAL_GRAPHS)]
     #[registers(0, EXTENDED: 128)]
     pub static SURFACE_VALUE = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, sums: Output<f32>, job: BakeArg| {
         run::<F>(grid, chunk, texels, sums, &job);

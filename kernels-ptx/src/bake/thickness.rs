@@ -1,10 +1,10 @@
 //! Thickness: how far cosine-weighted rays get inside an instance.
 
-use kernel_std::math::{Vec3, max};
+use kernel_std::math::Vec3;
 use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain};
 use tracer::Variant;
 use tracer::geometry::{Query, Ray, Stack};
-use tracer::surface::Surface;
+use tracer::surface::{Surface, fold};
 
 use super::BakeArg;
 use super::sample::accumulate;
@@ -36,8 +36,7 @@ fn run<F: Variant>(grid: Grid, chunk: Chunk, texels: &[Texel], sums: Cells<f32>,
                 let inwards = -surface.smooth_normal();
                 let direction = sample.cosine_direction(inwards);
                 let side = surface.side_normal(inwards);
-                // A ray that the smooth normal sends out of the triangle is mirrored back in.
-                let direction = side.mul_add(2.0 * max(-side.dot(direction), 0.0), direction);
+                let direction = fold(direction, side);
                 ray = Some(Ray {
                     max_t: job.distance,
                     root: job.parts[sample.point.instance as usize].own_root,
@@ -45,7 +44,7 @@ fn run<F: Variant>(grid: Grid, chunk: Chunk, texels: &[Texel], sums: Cells<f32>,
                 });
             }
             let traversal = job.scene.trace::<F>(ray, warp, &mut stack, Query::Closest);
-            Vec3::splat(traversal.max_t / job.distance)
+            Vec3::splat(traversal.t / job.distance)
         },
     );
 }

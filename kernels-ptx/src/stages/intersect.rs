@@ -12,8 +12,8 @@ use super::{Job, State};
 family! {
     /// Traces the ray of each path. It leaves the paths in their queue: lanes finish one by one here,
     /// and `SORT_HITS` appends them by whole blocks.
-    #[uses(ALPHA_GRAPHS)]
-    #[registers(80, EXTENDED: 128)]
+    #[uses(ALPHA_GRAPHS, GLASS)]
+    #[registers(80, LAYERED: 80, EXTENDED: 128)]
     pub static INTERSECT = |grid, wave: WaveArg, job: JobArg| {
         run::<F>(grid, wave, &job);
     };
@@ -24,7 +24,7 @@ pub(crate) const REFILL_BELOW: u32 = 24;
 
 #[inline(always)]
 fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
-    let state = State::of(wave);
+    let state = State::of::<F>(wave, &job.scene);
     let stack = &mut Stack::default();
     grid.drive(
         REFILL_BELOW,
@@ -51,10 +51,10 @@ struct Lane<'a, 'w, 's, F> {
 impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
     #[inline(always)]
     fn begin(&mut self, index: u32) {
-        let segment = self.state.paths.get(index).segment;
+        let path = self.state.path(index);
         self.place = index;
-        self.traversal = Traversal::new(&segment.ray());
-        if self.job.is_bake() & (segment.vertex() == 0) {
+        self.traversal = Traversal::new(&path.ray(self.job));
+        if self.job.is_bake() & (path.segment.vertex() == 0) {
             self.traversal = Traversal::idle();
             self.traversal.hit = self.state.hits.get(index);
         }

@@ -7,6 +7,7 @@ use kernel_std::math::Vec3;
 use kernel_std::{Grid, Slots, SlotsArg, Warp, Worker};
 use tracer::Variant;
 use tracer::geometry::{Hit, Query, Stack};
+use tracer::shadow::ShadowRay;
 
 use super::JobArg;
 use super::shade_background::shade_background;
@@ -16,7 +17,7 @@ use super::{Job, Path, plane};
 
 family! {
     /// The megakernel: traces the whole path of each slot.
-    #[uses(LAYERS, MATERIAL_GRAPHS, ALPHA_GRAPHS, SKY_GRAPH)]
+    #[uses(LAYERS, GLASS, LOBES, RICH_GLASS, MATERIAL_GRAPHS, ALPHA_GRAPHS, SKY_GRAPH)]
     #[registers(128, EXTENDED: 168)]
     pub static MEGA = |grid, slots: SlotsArg, job: JobArg| {
         run::<F>(grid, slots, &job);
@@ -58,7 +59,9 @@ struct Lane<'a, 'j, 's, F> {
 impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
     #[inline(always)]
     fn begin(&mut self, slot: u32) {
-        (self.path, self.hit) = start_path(self.job, self.slots, slot);
+        let (path, hit) = start_path::<F>(self.job, self.slots, slot);
+        self.path = path;
+        self.hit = hit;
         self.radiance = Vec3::ZERO;
         self.alive = true;
     }
@@ -74,7 +77,7 @@ impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
         let job = self.job;
         let scene = &self.job.scene;
         let known = core::mem::replace(&mut self.hit, Hit::MISS);
-        let ray = (self.alive & known.is_miss()).then_some(self.path.segment.ray());
+        let ray = (self.alive & known.is_miss()).then_some(self.path.ray(job));
         let traced = scene.trace::<F>(ray, warp, self.stack, Query::Closest).hit;
         let hit = if known.is_miss() { traced } else { known };
 
@@ -103,11 +106,7 @@ impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
         }
 
         while warp.any(first.is_some()) {
-            let ray = first.map(|shadow_ray| shadow_ray.ray());
-            let is_free = scene.trace::<F>(ray, warp, self.stack, Query::Any).hit.is_miss();
-            if let (true, Some(shadow_ray)) = (is_free, first) {
-                self.radiance += shadow_ray.radiance;
-            }
+            self.radiance += ShadowRay::trace::<F>(first, scene, warp, self.stack);
             first = second.take();
         }
     }

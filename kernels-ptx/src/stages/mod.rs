@@ -20,20 +20,24 @@ mod shade_background;
 mod shade_surface;
 mod sort_hits;
 mod start_paths;
+mod state;
 mod sum_radiance;
 mod trace_shadows;
+mod vertex;
 
 use kernel_std::{Input, Plain, QueueId, arguments};
 use tracer::SceneArg;
 use tracer::camera::Camera;
 
-pub use path::{Path, ShadowRay, State};
+pub use path::Path;
+pub use state::State;
 
 use crate::bake::{Patch, Texel};
 
 export! {
-    kernels { start_paths::START_PATHS, sort_hits::SORT_HITS, sum_radiance::SUM_RADIANCE }
+    kernels { sort_hits::SORT_HITS, sum_radiance::SUM_RADIANCE }
     families {
+        start_paths::START_PATHS,
         intersect::INTERSECT,
         shade_background::SHADE_BACKGROUND,
         shade_surface::SHADE_SURFACE,
@@ -102,10 +106,16 @@ impl Job<'_> {
         !self.texels.is_empty()
     }
 
-    /// Whether light counts that arrives at a path's `vertex`th surface, from 0, straight from its
-    /// source.
+    /// Whether light counts that comes straight from its source to where a path scatters for the
+    /// `bounce`th time, from 0.
     #[inline(always)]
-    fn counts_light_at(&self, vertex: u32) -> bool {
-        (vertex > 0) | (self.flags & Self::INDIRECT_ONLY == 0)
+    fn counts_light_at(&self, bounce: u32) -> bool {
+        (bounce > 0) | (self.flags & Self::INDIRECT_ONLY == 0)
+    }
+
+    /// Whether the light counts that a path's ray finds.
+    #[inline(always)]
+    fn counts_light_along(&self, path: &Path) -> bool {
+        path.bounce() == 0 || self.counts_light_at(path.bounce() - 1)
     }
 }

@@ -1,17 +1,15 @@
-//! The state of a path.
-
-use core::marker::PhantomData;
+//! A path between two surfaces.
 
 use bytemuck::{Pod, Zeroable};
-use kernel_std::math::{Vec3, Vec4};
-use kernel_std::{Cells, Columns, Slots, Wave};
-use tracer::geometry::{Hit, Ray};
+use kernel_std::math::Vec3;
+use tracer::geometry::Ray;
 use tracer::light::Receiver;
+use tracer::medium::Media;
 use tracer::sampler::Sampler;
 
-use super::plane;
+use super::Job;
 
-/// What `intersect` needs of a path.
+/// What `intersect` needs of every path.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Segment {
@@ -26,16 +24,13 @@ pub struct Segment {
 }
 
 impl Segment {
-    /// The number of surfaces that the path has left.
+    /// The last vertex that a path can have.
+    pub const LAST_VERTEX: u32 = 0xff;
+
+    /// The number of surfaces that the path has left, those that it passed straight through included.
     #[inline(always)]
     pub fn vertex(&self) -> u32 {
-        self.sample_and_vertex & 0xff
-    }
-
-    /// The ray to trace.
-    #[inline(always)]
-    pub fn ray(&self) -> Ray {
-        Ray { culls_backs: self.vertex() == 0, ..Ray::new(self.origin, self.direction) }
+        self.sample_and_vertex & Self::LAST_VERTEX
     }
 }
 
@@ -45,12 +40,40 @@ impl Segment {
 pub struct History {
     /// What light that arrives along the ray is multiplied by.
     pub throughput: Vec3,
-    /// The density with which the last surface picked the ray.
+    /// The density with which the ray was picked, which is infinite if no light sample could have taken
+    /// its way. For a [folded](Path::folded) ray it is a share, with the sign bit set.
     pub pdf_solid_angle: f32,
-    /// The normal with which that surface picked a light.
+    /// The normal with which the last scattering picked a light. A folded ray keeps the direction
+    /// that was sampled here instead.
     pub normal: Vec3,
     /// The sampler's [`key`](Sampler::key).
     pub key: u32,
+}
+
+/// What a path keeps besides in a scene with glass.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(16))]
+pub struct Passage {
+    /// Where it last scattered.
+    pub scatter_origin: Vec3,
+    /// The lowest byte counts the surfaces that it has passed straight through. The others are the
+    /// upper bytes of its ray's [`skips_entries_before`](Ray::skips_entries_before).
+    passes_and_skip: u32,
+    /// The volumes that it is in.
+    pub media: Media,
+}
+
+impl Passage {
+    /// That of a path which starts or scatters here, and has passed nothing.
+    #[inline(always)]
+    pub fn new(scatter_origin: Vec3, media: Media) -> Self {
+        Self { scatter_origin, passes_and_skip: 0, media }
+    }
+
+    #[inline(always)]
+    fn passes(&self) -> u32 {
+        self.passes_and_skip & 0xff
+    }
 }
 
 /// A path between two surfaces.
@@ -61,6 +84,17 @@ pub struct Path {
     pub segment: Segment,
     /// What it keeps of the surfaces behind it.
     pub history: History,
+    /// What it keeps of glass.
+    pub passage: Passage,
+}
+
+/// A ray whose sampled direction led into its triangle, and was [mirrored](tracer::surface::fold) out.
+#[derive(Clone, Copy, Debug)]
+pub struct Folded {
+    /// The direction that was sampled.
+    pub direction: Vec3,
+    /// The share of a sky map's light from there that no light sample takes.
+    pub share: f32,
 }
 
 impl Path {
@@ -70,126 +104,45 @@ impl Path {
         Sampler { key: self.history.key, sample: self.segment.sample_and_vertex >> 8 }
     }
 
-    /// The last surface, as light sampling saw it.
+    /// The number of times that it has scattered. Passing straight through glass is free.
+    #[inline(always)]
+    pub fn bounce(&self) -> u32 {
+        self.segment.vertex() - self.passage.passes()
+    }
+
+    /// The last scattering, as light sampling saw it.
     #[inline(always)]
     pub fn receiver(&self) -> Receiver {
-        Receiver { position: self.segment.origin, normal: self.history.normal }
+        Receiver { position: self.passage.scatter_origin, normal: self.history.normal }
     }
-}
 
-/// Light that counts if a ray is free.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub struct ShadowRay {
-    /// Where the ray starts, and how far it goes.
-    pub origin_and_max_t: Vec4,
-    /// Its unit direction. The fourth component is unused.
-    pub direction: Vec4,
-    /// What it adds to its sample.
-    pub radiance: Vec3,
-    /// The slot of that sample.
-    pub slot: u32,
-}
-
-impl ShadowRay {
-    /// The ray to trace.
+    /// What is known of its ray, if that was folded.
     #[inline(always)]
-    pub fn ray(&self) -> Ray {
-        Ray {
-            max_t: self.origin_and_max_t.w,
-            ..Ray::new(self.origin_and_max_t.xyz(), self.direction.xyz())
+    pub fn folded(&self) -> Option<Folded> {
+        let History { normal: direction, pdf_solid_angle, .. } = self.history;
+        pdf_solid_angle.is_sign_negative().then_some(Folded { direction, share: -pdf_solid_angle })
+    }
+
+    /// The ray to trace. Until it scatters, a camera's ray ends at the far plane.
+    #[inline(always)]
+    pub fn ray(&self, job: &Job) -> Ray {
+        let Segment { origin, direction, .. } = self.segment;
+        let mut ray = Ray::new(origin, direction);
+        ray.culls_backs = self.segment.vertex() == 0;
+        ray.skips_entries_before = f32::from_bits(self.passage.passes_and_skip & !0xff);
+        if (self.bounce() == 0) & !job.is_bake() & (job.camera.far < f32::INFINITY) {
+            ray.max_t = job.camera.far_distance(origin, direction);
         }
+        ray
     }
-}
 
-/// The pool of split mode.
-///
-/// A path has no fixed index. In each round it lies at the position that it got in the queue of rays, its
-/// *place*, so neighbouring threads read and write neighbours however the paths come and go. Shading
-/// moves the survivors to a second set of arrays, and the sets swap with each round.
-#[derive(Clone, Copy, Debug)]
-pub struct State<'a> {
-    pub(super) paths: Records<'a, Path, 4>,
-    pub(super) next_paths: Records<'a, Path, 4>,
-    pub(super) hits: Cells<'a, Hit>,
-    shadow_rays: Cells<'a, Vec4>,
-}
-
-impl<'a> State<'a> {
-    /// Lays the arrays out.
+    /// Moves it to its next vertex, with this ray.
     #[inline(always)]
-    pub fn new(columns: &mut Columns<'a>) -> Self {
-        let both = columns.columns(8);
-        let hits = columns.column::<Hit>();
-        Self {
-            paths: Records::new(both, 0, hits.len()),
-            next_paths: Records::new(both, 1, hits.len()),
-            hits,
-            shadow_rays: columns.columns(6),
-        }
-    }
-
-    /// All that lies at place 0, for a replay to show.
-    pub fn first_records(&self) -> ([Path; 2], Hit, [ShadowRay; 2]) {
-        let paths = [self.paths.get(0), self.next_paths.get(0)];
-        (paths, self.hits.get(0), [self.shadow_rays(0).get(0), self.shadow_rays(1).get(0)])
-    }
-
-    /// The arrays, with the two sets as they are in this round.
-    #[inline(always)]
-    pub(super) fn of(wave: Wave<'a>) -> Self {
-        let mut state = Self::new(&mut wave.columns());
-        if wave.refill.round % 2 == 1 {
-            core::mem::swap(&mut state.paths.first, &mut state.next_paths.first);
-        }
-        state
-    }
-
-    /// The rays of the `set`th of the [`SHADOWS`](super::SHADOWS), at the index of the thread that cast
-    /// each.
-    #[inline(always)]
-    pub(super) fn shadow_rays(&self, set: u32) -> Records<'a, ShadowRay, 3> {
-        Records::new(self.shadow_rays, set, self.hits.len())
-    }
-}
-
-/// Records of `N` × 16 bytes, with an array for each 16: the most that a thread moves at once.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Records<'a, T, const N: usize> {
-    arrays: Cells<'a, Vec4>,
-    first: u32,
-    len: u32,
-    record: PhantomData<T>,
-}
-
-impl<'a, T: Pod, const N: usize> Records<'a, T, N> {
-    /// The records that have the `set`th `N` of these arrays.
-    #[inline(always)]
-    fn new(arrays: Cells<'a, Vec4>, set: u32, len: u32) -> Self {
-        Self { arrays, first: set * N as u32 * len, len, record: PhantomData }
-    }
-
-    #[inline(always)]
-    pub(super) fn get(&self, index: u32) -> T {
-        let mut parts = [Vec4::ZERO; N];
-        for (array, part) in (0..).zip(&mut parts) {
-            *part = self.arrays.get(self.first + array * self.len + index);
-        }
-        bytemuck::cast(parts)
-    }
-
-    #[inline(always)]
-    pub(super) fn set(&self, index: u32, record: T) {
-        for (array, part) in (0..).zip(&bytemuck::cast::<T, [Vec4; N]>(record)) {
-            self.arrays.set(self.first + array * self.len + index, *part);
-        }
-    }
-}
-
-/// Adds light to a sample's slot. Adding zero would change no bit, so it touches no memory.
-#[inline(always)]
-pub(super) fn add_radiance(slots: Slots, slot: u32, radiance: Vec3) {
-    if radiance != Vec3::ZERO {
-        slots.set(plane::COMBINED, slot, slots.get(plane::COMBINED, slot) + radiance.extend(0.0));
+    pub(super) fn leave(&mut self, ray: &Ray, has_passed: bool) {
+        let passes = self.passage.passes() + u32::from(has_passed);
+        self.passage.passes_and_skip = ray.skips_entries_before.to_bits() & !0xff | passes;
+        self.segment.origin = ray.origin;
+        self.segment.direction = ray.direction;
+        self.segment.sample_and_vertex += 1;
     }
 }

@@ -2,38 +2,28 @@
 
 use kernel_std::math::Vec3;
 use kernel_std::{Grid, Slots, Wave, WaveArg};
-use tracer::NONE;
 use tracer::Variant;
-use tracer::bsdf::{Bsdf, Layer};
-use tracer::geometry::{Hit, Leaf};
-use tracer::light::{self, Receiver};
+use tracer::bsdf::{Arrival, Bsdf, Event, Layer};
+use tracer::geometry::{Hit, Leaf, Ray};
 use tracer::material::{Material, Shading, Wanted};
-use tracer::sampler::Sampler;
-use tracer::sampling::mis_weight;
+use tracer::medium::{Media, Medium};
+use tracer::sampler::dimension;
+use tracer::shadow::ShadowRay;
 use tracer::surface::Surface;
 
-use super::JobArg;
-use super::path::add_radiance;
-use super::{Job, Path, RAYS, SHADOWS, ShadowRay, State, plane};
+use super::path::Segment;
+use super::state::add_radiance;
+use super::vertex::{Vertex, emitted, passes_glass};
+use super::{Job, JobArg, Path, RAYS, SHADOWS, State, plane};
 
 family! {
     /// Shades each hit, queues its shadow rays, and queues or frees its path.
-    #[uses(LAYERS, MATERIAL_GRAPHS, SKY_GRAPH)]
-    #[registers(128, LAYERED: 128, EXTENDED: 168)]
+    #[uses(LAYERS, GLASS, LOBES, MATERIAL_GRAPHS, SKY_GRAPH)]
+    #[registers(128, LAYERED: 128, ALL_LOBES: 168, GRAPHS: 168, EXTENDED: 168)]
     pub static SHADE_SURFACE = |grid, wave: WaveArg, job: JobArg| {
         run::<F>(grid, wave, &job);
     };
 }
-
-/// The sampler's dimensions at a surface, from the first that is its own. A light's share of the
-/// sample depends on neither, so it takes the same two of the sampler's twin.
-const DIRECTION: u32 = 0;
-/// Its second coordinate picks the layer of a material that has several.
-const ROULETTE: u32 = 1;
-const DIMENSIONS: u32 = 2;
-
-/// A path whose throughput falls below this is ended, or raised to it.
-const LEAST_THROUGHPUT: f32 = 0.25;
 
 /// What became of a path at a surface.
 #[derive(Clone, Copy, Debug)]
@@ -55,167 +45,145 @@ pub fn shade_surface<F: Variant>(
     mut cast: impl FnMut(ShadowRay),
 ) -> Shaded {
     let scene = &job.scene;
-    let vertex = path.segment.vertex();
-    let outgoing = -path.segment.direction;
+    let index = path.segment.vertex();
+    let direction = path.segment.direction;
     let surface = Surface::new(&scene.geometry, hit);
-    let wanted = if vertex > job.bounces { Wanted::EMISSION } else { Wanted::ALL };
-    let mut shading = Shading::new::<F>(scene, &surface, -outgoing, wanted);
-    let mut side = surface.side_normal(outgoing);
-    let values = &mut shading.values;
-    if values.normal.dot(side) < 0.0 {
-        values.normal = -values.normal;
+    let may_scatter = path.bounce() <= job.bounces;
+    let may_pass = F::GLASS && surface.flags & (Leaf::CLEAR | Leaf::VOLUME) != 0;
+    let goes_on = (may_scatter | may_pass) & (index < Segment::LAST_VERTEX);
+    let wanted = if goes_on { Wanted::ALL } else { Wanted::EMISSION };
+    let mut shading = Shading::new::<F>(scene, &surface, direction, wanted);
+    let mut arrival = Arrival::new(&surface, -direction);
+    let normal = arrival.turned(shading.values.normal);
+
+    if (index == 0) & (slots.planes == plane::ALL) {
+        let from_near_plane = (surface.position - path.segment.origin).length();
+        let depth = job.camera.near_distance(direction) + from_near_plane;
+        slots.set(plane::ALBEDO, path.segment.slot, shading.values.base_color.extend(1.0));
+        slots.set(plane::NORMAL_AND_DEPTH, path.segment.slot, normal.extend(depth));
     }
-    if (vertex == 0) & (slots.planes == plane::ALL) {
-        let depth = (surface.position - path.segment.origin).length();
-        slots.set(plane::ALBEDO, path.segment.slot, values.base_color.extend(1.0));
-        slots.set(plane::NORMAL_AND_DEPTH, path.segment.slot, values.normal.extend(depth));
-    }
-    let is_white = (vertex == 0) & (job.flags & Job::IRRADIANCE != 0);
-    let from_front = side == surface.geometric_normal;
+    let is_white = (index == 0) & (job.flags & Job::IRRADIANCE != 0);
     if is_white {
-        values.emission = Vec3::ZERO;
-    } else if F::LAYERS && !from_front && shading.flags & Material::VOLUME != 0 {
-        let distance = (surface.position - path.segment.origin).length();
-        path.history.throughput *= surface.material_in(scene).transmittance(distance);
+        shading.values.emission = Vec3::ZERO;
+    }
+    let mut beyond = path.passage.media;
+    if F::GLASS {
+        beyond = arrive::<F>(job, path, &surface, &shading, &mut arrival);
+    }
+    let emitted = emitted(job, path, &surface, shading.values.emission);
+    let mut shaded = Shaded { emitted, continues: false };
+    if !goes_on {
+        return shaded;
     }
 
-    let emitted = emitted(job, path, &surface, values.emission);
-    let mut shaded = Shaded { emitted, continues: false };
-    if vertex > job.bounces {
-        return shaded;
-    }
-    let mut bsdf = Bsdf::lambert(values.normal, Vec3::ONE);
+    let mut bsdf = Bsdf::lambert(normal, Vec3::ONE);
+    let mut event = Event::Reflects;
     if !is_white {
-        let u = if F::LAYERS { path.sampler().point(dimension(path, ROULETTE)).y } else { 0.0 };
-        let layer = Layer::<F>::pick(scene, &shading, outgoing, from_front, u);
+        let has_layers = F::LAYERS || F::GLASS || F::LOBES;
+        let u = if has_layers { path.sampler().value(dimension::layer(index)) } else { 0.0 };
+        let layer = Layer::<F>::pick(scene, &shading, &arrival, u);
         path.history.throughput *= layer.weight;
-        side = if layer.crosses { -side } else { side };
         bsdf = layer.bsdf;
+        event = layer.event;
     }
-    if bsdf.is_black() {
-        return shaded;
+    let side = if event == Event::Reflects { arrival.side } else { -arrival.side };
+    let is_nested = path.passage.media != Media::NONE;
+    let enters_nested = F::GLASS && is_nested & (event != Event::Reflects) & arrival.from_front;
+    if event != Event::Reflects {
+        path.passage.media = beyond;
     }
-    path.segment.origin = surface.ray_origin(side);
-    path.history.normal = bsdf.view.normal;
-    if scene.lights.any() & job.counts_light_at(vertex) {
-        let count = scene.lights.picks();
-        for turn in 0..count {
-            let sampler = path.sampler().twin().branch(turn, count);
-            if let Some(shadow_ray) = connect::<F>(job, path, &bsdf, side, sampler) {
-                cast(shadow_ray);
+
+    let has_passed = matches!(event, Event::Passes | Event::PassesUnseen);
+    let mut next = Ray::new(surface.ray_origin(side), direction);
+    if has_passed {
+        if event == Event::PassesUnseen {
+            path.history.pdf_solid_angle = f32::INFINITY;
+        }
+        shaded.continues = path.history.throughput != Vec3::ZERO;
+    } else if may_scatter & !bsdf.is_black() {
+        path.passage.scatter_origin = next.origin;
+        path.history.normal = bsdf.normal;
+        let vertex = Vertex { job, hit, bsdf, side };
+        if scene.lights.any() & job.counts_light_at(path.bounce()) {
+            let count = scene.lights.picks();
+            for turn in 0..count {
+                let sampler = path.sampler().twin().branch(turn, count);
+                if let Some(shadow_ray) = vertex.connect(path, sampler) {
+                    cast(shadow_ray);
+                }
             }
         }
+        if let Some(direction) = vertex.scatter(path) {
+            next.direction = direction;
+            shaded.continues = true;
+        }
     }
-    shaded.continues = scatter(path, &bsdf, side);
+    if enters_nested & (shading.flags & Material::VOLUME != 0) {
+        next = Media::ray_into(&surface, next.direction);
+    }
+    path.leave(&next, has_passed);
     shaded
 }
 
-/// The surface's emission, weighed against the last surface's chance of having picked it as a light.
+/// Takes what its medium has absorbed off the path, and tells the arrival what glass needs to know.
+/// Returns the media beyond the surface.
 #[inline(always)]
-fn emitted(job: &Job, path: &Path, surface: &Surface, radiance: Vec3) -> Vec3 {
-    let vertex = path.segment.vertex();
-    let cosine = -surface.geometric_normal.dot(path.segment.direction);
-    let dark_side = (cosine < 0.0) & (surface.flags & Leaf::SINGLE_SIDED != 0);
-    if radiance == Vec3::ZERO || dark_side || (vertex > 0 && !job.counts_light_at(vertex - 1)) {
-        return Vec3::ZERO;
-    }
-    let mut weight = 1.0;
-    let rank = surface.attributes.triangle.emitter;
-    let first = surface.instance.first_emitter;
-    if (vertex > 0) & (rank != NONE) & (first != NONE) {
-        let receiver = path.receiver();
-        let light_pdf = job.scene.lights.emitter_pdf(
-            &receiver,
-            first + rank,
-            surface.position - receiver.position,
-            cosine.abs(),
-        );
-        if light_pdf > 0.0 {
-            weight = mis_weight(
-                path.history.pdf_solid_angle,
-                light_pdf * job.scene.lights.picks() as f32,
-            );
-        }
-    }
-    path.history.throughput * radiance * weight
-}
-
-/// Next-event estimation. A direction into the triangle gets no light, whatever the shading normal
-/// says, so none leaks through a thin wall.
-#[inline(always)]
-fn connect<F: Variant>(
+fn arrive<F: Variant>(
     job: &Job,
-    path: &Path,
-    bsdf: &Bsdf<F>,
-    side: Vec3,
-    sampler: Sampler,
-) -> Option<ShadowRay> {
-    let receiver: Receiver = path.receiver();
-    let light = light::sample::<F>(&job.scene, &receiver, sampler, dimension(path, DIRECTION));
-    if light.weighted_radiance == Vec3::ZERO || side.dot(light.direction) <= 0.0 {
-        return None;
-    }
-    let scatter = bsdf.evaluate(light.direction);
-    let share = if job.scene.lights.picks() == 1 { 1.0 } else { 0.5 };
-    let weight = mis_weight(light.pdf_solid_angle, scatter.pdf_solid_angle * share) * share;
-    let radiance = path.history.throughput * scatter.value * light.weighted_radiance * weight;
-    (radiance != Vec3::ZERO).then_some(ShadowRay {
-        origin_and_max_t: receiver.position.extend(light.max_t),
-        direction: light.direction.extend(0.0),
-        radiance,
-        slot: path.segment.slot,
-    })
-}
-
-/// Picks the next direction and plays Russian roulette. Returns whether the path goes on.
-#[inline(always)]
-fn scatter<F: Variant>(path: &mut Path, bsdf: &Bsdf<F>, side: Vec3) -> bool {
-    let direction = bsdf.sample(path.sampler().point(dimension(path, DIRECTION)));
-    let scatter = bsdf.evaluate(direction);
-    if !((side.dot(direction) > 0.0) & (scatter.pdf_solid_angle > 0.0)) {
-        return false;
-    }
-    let mut throughput = path.history.throughput * scatter.value * (1.0 / scatter.pdf_solid_angle);
-    // The first ray is always traced: the camera's ray has been paid for, and dark surfaces need it.
-    let survival = throughput.max_component() * (1.0 / LEAST_THROUGHPUT);
-    if (path.segment.vertex() > 0) & (survival < 1.0) {
-        if path.sampler().value(dimension(path, ROULETTE)) >= survival {
-            return false;
+    path: &mut Path,
+    surface: &Surface,
+    shading: &Shading,
+    arrival: &mut Arrival,
+) -> Media {
+    let scene = &job.scene;
+    let media = path.passage.media;
+    let mut behind = media.current();
+    let mut beyond = media;
+    if shading.flags & Material::VOLUME != 0 {
+        let own = Medium::of(surface);
+        let mut outside = Some(behind);
+        if arrival.from_front {
+            beyond = media.entering(own);
+        } else {
+            let (rest, was_current) = media.leaving(own);
+            beyond = rest;
+            outside = was_current.then_some(rest.current());
+            // A volume that is open has no inside to be found in, until its back is met.
+            behind = if media == Media::NONE { own } else { behind };
         }
-        throughput *= 1.0 / survival;
+        arrival.outside = outside.map(
+            #[inline(always)]
+            |medium| medium.dielectric::<F>(scene),
+        );
     }
-    path.history.throughput = throughput;
-    path.history.pdf_solid_angle = scatter.pdf_solid_angle;
-    path.segment.direction = direction;
-    path.segment.sample_and_vertex += 1;
-    true
-}
+    let distance = (surface.position - path.segment.origin).length();
+    path.history.throughput *= behind.transmittance(scene, distance);
 
-/// Dimension 0 is the place within the pixel.
-#[inline(always)]
-fn dimension(path: &Path, at_surface: u32) -> u32 {
-    1 + path.segment.vertex() * DIMENSIONS + at_surface
+    arrival.passes_smooth_glass = passes_glass(scene, path.history.pdf_solid_angle);
+    arrival.passes_rough_glass = arrival.passes_smooth_glass;
+    arrival.throughput = path.history.throughput;
+    arrival.sampler = path.sampler();
+    beyond
 }
 
 #[inline(always)]
 fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
-    let state = State::of(wave);
+    let state = State::of::<F>(wave, &job.scene);
     grid.for_each_placed(
         wave.queues,
         #[inline(always)]
         |index| {
             let place = wave.path(index);
-            let mut path = state.paths.get(place);
-            let hit = state.hits.get(place);
+            let mut path = state.path(place);
             let mut cast = 0;
             let Shaded { emitted, continues } = shade_surface::<F>(
                 job,
                 wave.slots,
                 &mut path,
-                hit,
+                state.hits.get(place),
                 #[inline(always)]
                 |shadow_ray| {
-                    state.shadow_rays(cast).set(index, shadow_ray);
+                    state.set_shadow_ray(cast, index, shadow_ray);
                     cast += 1;
                 },
             );
@@ -227,7 +195,7 @@ fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
         #[inline(always)]
         |path, [place, ..]| {
             if let (Some(path), Some(place)) = (path, place) {
-                state.next_paths.set(place, path);
+                state.set_next_path(place, path);
             }
         },
     );

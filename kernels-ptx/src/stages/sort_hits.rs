@@ -13,7 +13,7 @@ kernel! {
 
 #[inline(always)]
 fn run(grid: Grid, wave: Wave) {
-    let state = State::of(wave);
+    let state = State::without_passages(wave);
     grid.for_each_routed(
         wave.queues,
         #[inline(always)]

@@ -1,20 +1,23 @@
 //! Starts a path for a slot: at the camera, or on the surface of a texel.
 
-use bytemuck::Zeroable;
 use kernel_std::math::{Vec3, Vec4, vec3};
-use kernel_std::{Grid, Slots, Wave, WaveArg, kernel};
+use kernel_std::{Grid, Slots, Wave, WaveArg};
+use tracer::Variant;
 use tracer::geometry::Hit;
-use tracer::sampler::Sampler;
+use tracer::medium::Media;
+use tracer::sampler::{Sampler, dimension};
 use tracer::surface::Surface;
 
 use super::JobArg;
-use super::path::{History, Segment};
+use super::path::{History, Passage, Segment};
 use super::{Job, Path, RAYS, State, plane};
 
-kernel! {
+family! {
     /// Starts a path for each free slot, and appends it to [`RAYS`].
+    #[uses(GLASS)]
+    #[registers(0, LAYERED: 0)]
     pub static START_PATHS = |grid, wave: WaveArg, job: JobArg| {
-        run(grid, wave, &job);
+        run::<F>(grid, wave, &job);
     };
 }
 
@@ -23,12 +26,13 @@ pub(super) const DARK_SAMPLE: Vec4 = Vec3::ZERO.extend(1.0);
 
 /// The path of a slot, and its first hit if that is known without tracing.
 #[inline(always)]
-pub fn start_path(job: &Job, slots: Slots, slot: u32) -> (Path, Hit) {
+pub fn start_path<F: Variant>(job: &Job, slots: Slots, slot: u32) -> (Path, Hit) {
     let (pixel, sample) = slots.batch.work(slot);
     let texel = job.texels.get(pixel[0] as usize);
     let sampler = Sampler::new(job.seed, texel.map_or(pixel, |texel| texel.coordinates), sample);
-    let within_pixel = sampler.point(0);
+    let within_pixel = sampler.point(dimension::PIXEL);
     let mut throughput = Vec3::ONE;
+    let mut off_surface = Vec3::ZERO;
     let (hit, (origin, direction)) = match texel {
         None => (Hit::MISS, job.camera.ray(pixel, within_pixel)),
         // A texel whose projection missed gets a ray that meets nothing, and no throughput.
@@ -39,7 +43,9 @@ pub fn start_path(job: &Job, slots: Slots, slot: u32) -> (Path, Hit) {
         Some(texel) => {
             let hit = texel.point(job.patches, within_pixel);
             let surface = Surface::new(&job.scene.geometry, hit);
-            (hit, (surface.position, -surface.smooth_normal()))
+            let normal = surface.smooth_normal();
+            off_surface = surface.side_normal(normal) * surface.clearance;
+            (hit, (surface.position, -normal))
         }
     };
     if slots.planes == plane::ALL {
@@ -47,24 +53,28 @@ pub fn start_path(job: &Job, slots: Slots, slot: u32) -> (Path, Hit) {
         slots.set(plane::NORMAL_AND_DEPTH, slot, Vec4::ZERO);
     }
     let segment = Segment { origin, slot, direction, sample_and_vertex: sample << 8 };
-    (Path { segment, history: History { throughput, key: sampler.key, ..History::zeroed() } }, hit)
+    let pdf_solid_angle = f32::INFINITY;
+    let history = History { throughput, pdf_solid_angle, normal: Vec3::ZERO, key: sampler.key };
+    let media =
+        if F::GLASS { Media::around(&job.scene, origin + off_surface) } else { Media::NONE };
+    (Path { segment, history, passage: Passage::new(origin, media) }, hit)
 }
 
 #[inline(always)]
-fn run(grid: Grid, wave: Wave, job: &Job) {
-    let state = State::of(wave);
+fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
+    let state = State::of::<F>(wave, &job.scene);
     grid.for_each_placed(
         wave.queues,
         #[inline(always)]
         |index| {
             let slot = wave.refill.first_slot + index;
             wave.slots.set(plane::COMBINED, slot, DARK_SAMPLE);
-            ([Some(RAYS.entry(slot))], start_path(job, wave.slots, slot))
+            ([Some(RAYS.entry(slot))], start_path::<F>(job, wave.slots, slot))
         },
         #[inline(always)]
         |(path, hit), [place]| {
             let Some(place) = place else { return };
-            state.paths.set(place, path);
+            state.set_path(place, path);
             if job.is_bake() {
                 state.hits.set(place, hit);
             }

@@ -1,21 +1,20 @@
-//! Adds the light of each shadow ray that is free.
+//! Adds the light of each shadow ray that gets through.
 
 use core::marker::PhantomData;
 
 use kernel_std::{Grid, Warp, Wave, WaveArg, Worker};
-use tracer::Scene;
-use tracer::Variant;
-use tracer::geometry::{Query, Stack, Traversal};
+use tracer::geometry::{Stack, Traversal};
+use tracer::shadow::ShadowRay;
+use tracer::{Scene, Variant};
 
-use super::JobArg;
 use super::intersect::REFILL_BELOW;
-use super::path::{Records, add_radiance};
-use super::{SHADOWS, ShadowRay, State};
+use super::state::add_radiance;
+use super::{JobArg, SHADOWS, State};
 
 family! {
     /// Traces one of the queues of [`SHADOWS`].
-    #[uses(ALPHA_GRAPHS)]
-    #[registers(80, EXTENDED: 128)]
+    #[uses(ALPHA_GRAPHS, GLASS, RICH_GLASS)]
+    #[registers(80, LAYERED: 128, EXTENDED: 168)]
     pub static TRACE_SHADOWS = |grid, wave: WaveArg, job: JobArg| {
         run::<F>(grid, wave, &job.scene);
     };
@@ -23,37 +22,51 @@ family! {
 
 #[inline(always)]
 fn run<F: Variant>(grid: Grid, wave: Wave, scene: &Scene) {
-    let rays = State::of(wave).shadow_rays(wave.refill.input - SHADOWS[0].0);
-    let stack = &mut Stack::default();
-    grid.drive(
-        REFILL_BELOW,
-        &mut Lane::<F> {
-            wave,
-            rays,
-            scene,
-            stack,
-            place: 0,
-            traversal: Traversal::idle(),
-            variant: PhantomData,
-        },
-    );
+    let mut lane = Lane::<F> {
+        wave,
+        state: State::without_passages(wave),
+        set: wave.refill.input - SHADOWS[0].0,
+        scene,
+        stack: &mut Stack::default(),
+        place: 0,
+        traversal: Traversal::idle(),
+        is_on_detour: false,
+        variant: PhantomData,
+    };
+    grid.drive(REFILL_BELOW, &mut lane);
 }
 
 struct Lane<'a, 'w, 's, F> {
     wave: Wave<'w>,
-    rays: Records<'w, ShadowRay, 3>,
+    state: State<'w>,
+    set: u32,
     scene: &'a Scene<'s>,
     stack: &'a mut Stack,
     place: u32,
     traversal: Traversal,
+    is_on_detour: bool,
     variant: PhantomData<F>,
+}
+
+impl<F: Variant> Lane<'_, '_, '_, F> {
+    /// The ray stays in memory while a leg is traced, so that it takes no registers.
+    #[inline(always)]
+    fn ray(&self) -> ShadowRay {
+        self.state.shadow_ray(self.set, self.place)
+    }
+
+    #[inline(always)]
+    fn start_leg(&mut self, ray: &ShadowRay) {
+        self.traversal = Traversal::new(&ray.leg());
+        self.is_on_detour = ray.is_on_detour();
+    }
 }
 
 impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
     #[inline(always)]
     fn begin(&mut self, index: u32) {
         self.place = self.wave.path(index);
-        self.traversal = Traversal::new(&self.rays.get(self.place).ray());
+        self.start_leg(&self.ray());
     }
 
     #[inline(always)]
@@ -61,16 +74,33 @@ impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
         self.traversal.is_busy()
     }
 
+    /// It starts any further leg at once. The last is left to `end`, which a warp takes together.
     #[inline(always)]
     fn step(&mut self, warp: Warp) {
-        self.scene.step::<F>(&mut self.traversal, warp, self.stack, Query::Any);
+        let was_busy = self.is_busy();
+        self.scene.step::<F>(&mut self.traversal, warp, self.stack, ShadowRay::query::<F>());
+        if was_busy & !self.is_busy() {
+            let hit = self.traversal.hit;
+            let has_more = if hit.is_miss() {
+                self.is_on_detour
+            } else {
+                ShadowRay::may_pass::<F>(self.scene, hit)
+            };
+            if has_more {
+                let mut ray = self.ray();
+                if ray.advance::<F>(self.scene, hit) {
+                    self.start_leg(&ray);
+                }
+                self.state.set_shadow_ray(self.set, self.place, ray);
+            }
+        }
     }
 
     #[inline(always)]
     fn end(&mut self) {
         if self.traversal.hit.is_miss() {
-            let shadow_ray = self.rays.get(self.place);
-            add_radiance(self.wave.slots, shadow_ray.slot, shadow_ray.radiance);
+            let ray = self.ray();
+            add_radiance(self.wave.slots, ray.slot, ray.arrived::<F>(self.scene));
         }
     }
 }

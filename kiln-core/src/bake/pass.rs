@@ -207,6 +207,11 @@ impl BakePass {
         }
     }
 
+    /// Whether the scene's lights decide it.
+    pub(super) fn gathers_light(self) -> bool {
+        self.traces_paths() || self.info().kernel == Kernel::Shadow
+    }
+
     pub(super) fn traces_paths(self) -> bool {
         matches!(self.method(LightPaths::default()), Method::Paths { .. })
     }

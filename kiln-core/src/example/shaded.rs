@@ -1,7 +1,8 @@
 //! Graphs that use every operation, and the example with every extended material, for `kiln parity`.
 
+use scene::glam::{DAffine3, DVec3};
 use scene::graph::{Graph, Shader};
-use scene::{MaterialInput, Scene, Volume};
+use scene::{Instance, MaterialInput, Mesh, Primitive, Scene, Volume};
 
 use super::{example_scene, paint};
 
@@ -58,9 +59,50 @@ pub(crate) fn layered() -> Scene {
     scene
 }
 
-/// The example scene with glass, a clearcoat, an unlit material and graphs.
-pub(crate) fn scene() -> Scene {
+/// [`layered`], with sheen, anisotropy, iridescence, dispersion and diffuse transmission.
+pub(crate) fn with_all_lobes() -> Scene {
     let mut scene = layered();
+    let [vase, bowl, terrace, greenware, screen] =
+        materials(&scene, ["Vase", "Bowl", "Terrace", "Greenware", "Screen"]);
+    let materials = &mut scene.materials;
+    materials[vase].dispersion = 2.0;
+    materials[vase].iridescence = 0.5;
+    materials[bowl].anisotropy = 0.8;
+    materials[bowl].anisotropy_rotation = 0.5;
+    materials[terrace].sheen_color = [0.8, 0.4, 0.2];
+    materials[terrace].sheen_roughness = 0.5;
+    materials[greenware].iridescence = 1.0;
+    materials[screen].diffuse_transmission = 0.6;
+    scene
+}
+
+/// [`layered`], with smooth panes and with volumes that overlap, one of them around the camera.
+pub(crate) fn glazed(shadows_pass_glass: bool) -> Scene {
+    let mut scene = layered();
+    let [vase, jar, screen] = materials(&scene, ["Vase", "Jar", "Screen"]);
+    for pane in [jar, screen] {
+        scene.materials[pane].transmission = 0.9;
+        scene.materials[pane].metallic = 0.0;
+        scene.materials[pane].roughness = 0.0;
+    }
+    let mut water = scene.materials[vase].clone();
+    water.ior = 1.33;
+    water.volume = Some(Volume::new([0.5, 0.8, 0.9], 8.0));
+    let eye = scene.cameras[0].transform.translation;
+    let corners = [[1.0, 1.0, 1.0], [1.0, -1.0, -1.0], [-1.0, 1.0, -1.0], [-1.0, -1.0, 1.0]];
+    let faces = [[0, 1, 2], [0, 3, 1], [0, 2, 3], [1, 3, 2]];
+    let pool = Primitive::new(corners, faces, scene.materials.len());
+    let place = DAffine3::from_translation(eye) * DAffine3::from_scale(DVec3::splat(eye.length()));
+    scene.instances.push(Instance::new("Pool", scene.meshes.len(), place));
+    scene.meshes.push(Mesh::new("Pool", [pool]));
+    scene.materials.push(water);
+    scene.shadows_pass_glass = shadows_pass_glass;
+    scene
+}
+
+/// The example scene with every lobe, panes, and graphs.
+pub(crate) fn scene() -> Scene {
+    let mut scene = with_all_lobes();
     let [terrace, screen, fire, jar, greenware] =
         materials(&scene, ["Terrace", "Screen", "Fire", "Jar", "Greenware"]);
     for (material, input, output) in [
@@ -71,6 +113,8 @@ pub(crate) fn scene() -> Scene {
         (greenware, MaterialInput::BaseColor, "color"),
         (screen, MaterialInput::Alpha, "squares"),
         (fire, MaterialInput::Emission, "color"),
+        (jar, MaterialInput::Roughness, "squares"),
+        (terrace, MaterialInput::SheenColor, "color"),
     ] {
         scene.set_shader(&[material], input, &shader(output)).expect("the types fit");
     }

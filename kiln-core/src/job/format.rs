@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::NUMERICS_VERSION;
 use super::accumulator::{Accumulator, LayerSums, Run, coalesce, untouched};
-use super::kind::{Identity, Layer};
+use super::kind::{Identity, Layer, SCENE_DETAILS};
 use super::part::Part;
 use crate::{Error, OutputFile, Result, limits};
 
@@ -91,12 +91,15 @@ impl Header {
         let mut names = ["kind", "scene", "size"]
             .into_iter()
             .chain(self.job.keys().chain(job.keys()).map(|name| &**name));
-        let name =
-            names.find(|name| !ignored.contains(name) && self.job.get(*name) != job.get(*name))?;
+        let name = names.find(|&name| {
+            let [own, other] = [&self.job, job].map(|job| job.get(name));
+            let is_unknown = name == SCENE_DETAILS && own.and(other).is_none();
+            own != other && !is_unknown && !ignored.contains(&name)
+        })?;
         let [own, other] = [&self.job, job].map(|job| job.get(name).map_or("none", |value| value));
         Some(match name {
             "kind" => format!("is of a {own}, not a {other}"),
-            "scene" => "is of another scene or sky".into(),
+            "scene" | SCENE_DETAILS => "is of another scene or sky".into(),
             _ => format!("was made with {name} {own}, not {other}"),
         })
     }

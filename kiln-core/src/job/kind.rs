@@ -35,6 +35,10 @@ pub(crate) type Sums = Vec<[f32; 4]>;
 /// samples is left out, so that a finished job can go on to more.
 pub(crate) type Identity = BTreeMap<String, String>;
 
+/// The name in an [`Identity`] of what a scene's fingerprint leaves out. Files of numerics version 1
+/// lack it.
+pub(crate) const SCENE_DETAILS: &str = "scene details";
+
 /// A job as it was asked for, with settings that have been checked.
 pub(crate) trait JobSpec: Sync {
     type Prepared: PreparedJob;
@@ -63,8 +67,10 @@ pub(crate) trait JobSpec: Sync {
     fn prepare(&self) -> Result<Self::Prepared>;
 
     fn identity(&self) -> Identity {
-        let scene = format!("{:032x}", self.scene().fingerprint());
-        let named = [("kind", Self::KIND.into()), ("scene", scene)].into_iter();
+        let [scene, details] =
+            self.scene().fingerprint_and_details().map(|it| format!("{it:032x}"));
+        let named =
+            [("kind", Self::KIND.into()), ("scene", scene), (SCENE_DETAILS, details)].into_iter();
         named.chain(self.settings()).map(|(name, value)| (name.into(), value)).collect()
     }
 }

@@ -25,4 +25,4 @@ mod worker;
 
 /// Names the arithmetic and the random numbers. Releases with the same version give the same bits.
 /// Checkpoints and parts of another version still resume and merge, with a warning.
-pub const NUMERICS_VERSION: u32 = 1;
+pub const NUMERICS_VERSION: u32 = 2;

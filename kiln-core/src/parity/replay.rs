@@ -60,7 +60,8 @@ pub fn replay(
     let combined = replayer.layout.offset(Plane::Combined).expect("every film has it");
     let mut before = Vec::new();
     let describe = |mut step: Step| {
-        let now = step.columns().map_or_else(Vec::new, |mut it| records(State::new(&mut it)));
+        let now =
+            step.columns().map_or_else(Vec::new, |mut it| records(State::new(&mut it, false)));
         let is_new = |&(place, text): &(usize, &Option<String>)| before.get(place) != Some(text);
         let records =
             now.iter().enumerate().filter(is_new).filter_map(|(_, it)| it.clone()).collect();
@@ -79,7 +80,7 @@ fn records(state: State) -> Vec<Option<String>> {
     }
     let (paths, hit, shadow_rays) = state.first_records();
     let paths = paths.map(|path| {
-        let (segment, history) = written(path).map(|path| (path.segment, path.history))?;
+        let (segment, history) = (written(path.segment)?, path.history);
         Some(format!(
             "ray from {:?} along {:?}, throughput {:?}, density {:?}",
             segment.origin.to_array(),
@@ -98,7 +99,7 @@ fn records(state: State) -> Vec<Option<String>> {
         ),
     });
     let shadow_rays = shadow_rays.map(|shadow| {
-        let ray = written(shadow)?.ray();
+        let ray = written(shadow)?.leg();
         Some(format!(
             "shadow ray from {:?} along {:?} for {:?}, worth {:?}",
             ray.origin.to_array(),

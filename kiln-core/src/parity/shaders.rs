@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// [`parity`] for the kernels that a plain scene never runs: a graph's three evaluation types, and
-/// all jobs on a built-in scene with graphs, glass and a clearcoat.
+/// all jobs on a built-in scene with graphs and every lobe. It renders panes and nested volumes too.
 pub fn shader_parity(
     devices: &[&dyn Device],
     size: [u32; 2],
@@ -30,12 +30,18 @@ pub fn shader_parity(
 
     let mut runs = parity(devices, &scene, size, tracing)?;
     runs.iter_mut().for_each(|run| run.job.insert_str(0, "extended "));
-    let layered = shaded::layered();
-    runs.extend(compare("layered render", devices, &[Mode::Mega, Mode::Split], |device, mode| {
-        let tracing = Tracing { mode: Some(mode), ..tracing };
-        let settings = RenderSettings { size, tracing, ..RenderSettings::default() };
-        Ok(render(device, &layered, &settings, &mut ())?.pictures)
-    })?);
+    for (job, scene) in [
+        ("layered render", shaded::layered()),
+        ("render with every lobe", shaded::with_all_lobes()),
+        ("render through panes", shaded::glazed(false)),
+        ("render with shadows through glass", shaded::glazed(true)),
+    ] {
+        runs.extend(compare(job, devices, &[Mode::Mega, Mode::Split], |device, mode| {
+            let tracing = Tracing { mode: Some(mode), ..tracing };
+            let settings = RenderSettings { size, tracing, ..RenderSettings::default() };
+            Ok(render(device, &scene, &settings, &mut ())?.pictures)
+        })?);
+    }
     runs.extend(compare("eval", devices, &[Mode::Mega], |device, _| {
         Ok(evaluate(device, &color, &settings, &mut ())?.pictures)
     })?);

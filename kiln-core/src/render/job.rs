@@ -5,9 +5,12 @@ use device_api::{
     Plan, RawBuffer, Task, Watch, Workspace,
 };
 use kernel_std::Tile;
+use kernel_std::math::Vec2;
 use kernels_ptx::stages::JobArg;
 use scene::{Camera, DeviceScene, PackOptions, Packed, Scene, ValidScene};
 use tracer::Features;
+use tracer::geometry::Ray;
+use tracer::sampler::{Sampler, dimension};
 
 use super::finish::RenderFinishing;
 use super::settings::RenderSettings;
@@ -15,6 +18,7 @@ use crate::job::finisher::Finisher;
 use crate::job::kind::{JobSpec, Layer, PreparedJob, Session, Sums};
 use crate::job::range::WorkRange;
 use crate::trace::film_layout::FilmLayout;
+use crate::trace::glass;
 use crate::trace::pipeline::{self, Tracer};
 use crate::{Picture, Result};
 
@@ -45,9 +49,8 @@ impl<'a> JobSpec for RenderSpec<'a> {
         let RenderSettings { size: [columns, rows], region: _, camera: _, passes, tracing } =
             self.settings;
         let Tile { x, y, width, height, .. } = self.settings.tile();
-        let is_chosen = |camera: &Camera| {
-            (camera.transform, camera.projection) == (self.camera.transform, self.camera.projection)
-        };
+        let view = |camera: &Camera| (camera.transform, camera.projection, camera.near, camera.far);
+        let is_chosen = |camera: &Camera| view(camera) == view(&self.camera);
         let camera = self.scene.cameras.iter().position(is_chosen);
         vec![
             ("size", format!("{columns}x{rows}")),
@@ -76,6 +79,19 @@ impl<'a> JobSpec for RenderSpec<'a> {
     fn prepare(&self) -> Result<Self::Prepared> {
         let packed = Packed::from_valid(self.scene, &PackOptions::default())?;
         let camera = self.camera.clone();
+        glass::warn_of_hidden_lamps(&self.scene, &packed, || {
+            let view = packed.camera(&camera, self.settings.size);
+            let size = Vec2::from(self.settings.size.map(|side| side as f32));
+            let seen = |sample| {
+                let point = Sampler { key: 0, sample }.point(dimension::PIXEL) * size;
+                let (origin, direction) = view.ray([0, 0], point);
+                packed.first_opaque(
+                    &self.scene,
+                    Ray { culls_backs: true, ..Ray::new(origin, direction) },
+                )
+            };
+            (0..glass::POINTS).filter_map(seen).collect()
+        });
         let features = self.scene.features();
         Ok(PreparedRender { settings: self.settings, camera, features, packed })
     }

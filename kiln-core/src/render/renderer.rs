@@ -221,8 +221,14 @@ impl<'d> Renderer<'d> {
     fn upload(&mut self) -> Result<SceneArg> {
         let device = &*self.film.device;
         let mut needs = needs(device, &self.scene, self.tracer, &self.settings);
-        if needs.scene.iter().map(|buffer| buffer.bytes).sum::<u64>() != self.plan.scene_bytes {
-            needs.workspace = self.plan.workspace;
+        let scene_bytes: u64 = needs.scene.iter().map(|buffer| buffer.bytes).sum();
+        // Paths keep more state in a scene with glass.
+        let is_same_pool =
+            needs.workspace.map(|it| it.pool) == self.plan.workspace.map(|it| it.pool);
+        if scene_bytes != self.plan.scene_bytes || !is_same_pool {
+            if is_same_pool {
+                needs.workspace = self.plan.workspace;
+            }
             let plan = Plan::new(&needs, Budget::new(self.memory_limit, 0))?;
             self.workspace.take_if(|_| plan.workspace != self.plan.workspace);
             self.plan = plan;

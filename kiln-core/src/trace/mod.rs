@@ -2,6 +2,7 @@
 //! film, and its kernels as the schedulers take them.
 
 pub(crate) mod film_layout;
+pub(crate) mod glass;
 pub(crate) mod pipeline;
 pub(crate) mod settings;
 pub(crate) mod source;

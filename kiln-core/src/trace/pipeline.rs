@@ -38,13 +38,15 @@ impl Tracer {
         if self.mode == Mode::Mega {
             return set.with(self.mega());
         }
-        self.stages().into_iter().fold(set.with(&START_PATHS).with(&SORT_HITS), KernelSet::with)
+        self.stages()
+            .into_iter()
+            .fold(set.with(START_PATHS.pick(self.features)).with(&SORT_HITS), KernelSet::with)
     }
 
     /// The workspace that suits a device with memory to spare. A plan may shrink it.
     pub(crate) fn workspace(self, device: &DeviceInfo, layout: FilmLayout) -> WorkspaceDesc {
         let pool = (self.mode == Mode::Split)
-            .then(|| PoolShape::new(Columns::bytes_per_path(State::new), QUEUES));
+            .then(|| PoolShape::new(bytes_per_path(self.features), QUEUES));
         WorkspaceDesc::for_device(device, None, layout.planes(), pool)
     }
 
@@ -63,8 +65,12 @@ impl Tracer {
             Stage::draining(SHADOWS[0], bound(trace_shadows)?),
             Stage::draining(SHADOWS[1], bound(trace_shadows)?),
         ];
-        Ok(Pipeline::split(bound(&START_PATHS)?, stages, sum))
+        Ok(Pipeline::split(bound(START_PATHS.pick(self.features))?, stages, sum))
     }
+}
+
+fn bytes_per_path(features: Features) -> u32 {
+    Columns::bytes_per_path(|columns| State::new(columns, features.contains(Features::GLASS)))
 }
 
 /// The samples that a job is taken to have. The modes differ in memory, which must not depend on the
@@ -81,7 +87,7 @@ pub(crate) fn choose(
 ) -> Choice {
     if asked.is_none() && device.kind == DeviceKind::Gpu {
         // Split mode wins only with a pool that fills the device twice over, beside as much again.
-        let path_bytes = u64::from(Columns::bytes_per_path(State::new));
+        let path_bytes = u64::from(bytes_per_path(scene.features()));
         if budget.available() / 2 < 2 * u64::from(device.threads) * path_bytes {
             let reason = "the memory has no room for a pool that fills the device";
             return Choice::because(Mode::Mega, device, reason);

@@ -96,6 +96,9 @@ pub struct JobArgs {
     /// Multiply the intensity of point, spot and directional lights; 0.001464 undoes the 683 of Blender's default export
     #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = parse::not_negative, allow_negative_numbers = true)]
     light_scale: f32,
+    /// Let light pass straight through solid and rough glass, such as a bulb or a pane modelled as a box, as it does through thin, smooth glass
+    #[arg(long)]
+    shadows_through_glass: bool,
     /// Drive an input of the materials of a name, or of all, by a shader graph; it can be repeated
     #[arg(long, value_name = "[MATERIAL:]INPUT=GRAPH.json")]
     shader: Vec<Assignment>,
@@ -159,6 +162,7 @@ impl JobArgs {
         paths.check_finally()?;
 
         self.scale_lights(&mut scene);
+        scene.shadows_pass_glass = self.shadows_through_glass;
         let host =
             spares_devices.then(|| kiln::DeviceSpec::Cpu.open(self.threads())).transpose()?;
         let painter = host.as_ref().unwrap_or(&device[0]);

@@ -23,13 +23,17 @@ impl Bounds {
         Self { min: point, max: point }
     }
 
+    pub(crate) fn around(points: impl Iterator<Item = DVec3>) -> Option<Self> {
+        points.map(Self::point).reduce(Self::union)
+    }
+
     fn union(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
     /// A box that holds every transformed point of this one. That is so even after rounding, since
     /// rounding is monotonic.
-    pub(super) fn transformed(self, transform: &DAffine3) -> Self {
+    pub(crate) fn transformed(self, transform: &DAffine3) -> Self {
         let corner = |bits: usize| {
             let pick = |axis: usize| [self.min, self.max][bits >> axis & 1][axis];
             Self::point(transform.transform_point3(DVec3::new(pick(0), pick(1), pick(2))))

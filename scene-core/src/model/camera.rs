@@ -14,12 +14,16 @@ pub struct Camera {
     pub transform: DAffine3,
     /// Perspective or orthographic, with the height of the view.
     pub projection: Projection,
+    /// The distance along the view at which the picture starts: glTF's `znear`.
+    pub near: f64,
+    /// The distance at which it ends, which may be infinite: glTF's `zfar`.
+    pub far: f64,
 }
 
 impl Camera {
-    /// A camera placed by a transform from camera space to world space.
+    /// A camera placed by a transform from camera space to world space. It clips nothing.
     pub fn new(name: impl Into<String>, transform: DAffine3, projection: Projection) -> Self {
-        Self { name: name.into(), transform, projection }
+        Self { name: name.into(), transform, projection, near: 0.0, far: f64::INFINITY }
     }
 
     /// A perspective camera at `eye` that looks at `target`, with its up axis as near +Y as possible.

@@ -6,6 +6,8 @@
 //!   does not compile until it is hashed here, or is left out by name with `field: _`.
 //! - A new field goes through [`Hasher::added`], which hashes nothing while it is at its default.
 //!   What is already hashed, and its order, never change.
+//! - What numerics version 1 ignored in a file goes into a second hash, the *details*. So the first
+//!   stays the same for every file that it could load.
 //! - An image is hashed once for each mention in its file, however many of those share it.
 #![deny(unused_variables)]
 
@@ -20,7 +22,7 @@ use super::{
 use crate::graph::Shader;
 use crate::{Filter, Image, Pixels, Texture, Wrap};
 
-/// The slots that every fingerprint has, in its order. Others count only where they have a texture.
+/// The slots that every fingerprint has, in its order.
 const FIRST_SLOTS: [Slot; 10] = [
     Slot::BaseColor,
     Slot::MetallicRoughness,
@@ -34,10 +36,24 @@ const FIRST_SLOTS: [Slot; 10] = [
     Slot::ClearcoatNormal,
 ];
 
+impl Material {
+    /// The other slots. A reader must number their mentions after all those of the first.
+    pub(crate) const DETAIL_SLOTS: &[Slot] = Slot::ALL.split_at(FIRST_SLOTS.len()).1;
+}
+
 impl Scene {
     /// A hash that tells one scene from another. The warnings and the [files](Scene::files) are no
     /// part of it, and nor is the way in which a release packs the scene for a device.
+    ///
+    /// A file keeps its fingerprint in every release, so it leaves out the cameras' clipping planes and
+    /// the inputs of sheen, anisotropy, iridescence, dispersion and diffuse transmission.
     pub fn fingerprint(&self) -> u128 {
+        self.fingerprint_and_details()[0]
+    }
+
+    /// The [fingerprint](Scene::fingerprint), and a hash of what that leaves out.
+    #[doc(hidden)]
+    pub fn fingerprint_and_details(&self) -> [u128; 2] {
         let Self {
             meshes,
             instances,
@@ -47,12 +63,12 @@ impl Scene {
             cameras,
             environment,
             dynamic,
+            shadows_pass_glass,
             warnings: _,
             provenance: _,
         } = self;
-        let mentions = self.image_mentions();
-        let mut hash = Hasher { state: Xxh3::new(), mentions: vec![Vec::new(); images.len()] };
-        (0..).zip(&mentions).for_each(|(mention, &image)| hash.mentions[image].push(mention));
+        let mut hash = Hasher::new(self.image_mentions(), images.len());
+        let mentions = hash.drop_mentions_of_details(materials);
 
         hash.each(meshes, Hasher::mesh);
         hash.each(instances, |hash, Instance { name, mesh, transform }| {
@@ -64,7 +80,12 @@ impl Scene {
         hash.each(cameras, Hasher::camera);
         hash.environment(environment);
         hash.added("dynamic", dynamic, &false, |_, _| {});
-        hash.state.digest128()
+        hash.added("shadows pass glass", shadows_pass_glass, &false, |_, _| {});
+
+        let mut details = Hasher::new(Vec::new(), 0);
+        details.each(materials, |hash, material| hash.material_details(material, images));
+        details.each(cameras, |hash, camera| _ = hash.value([camera.near, camera.far]));
+        [hash, details].map(|hash| hash.state.digest128())
     }
 }
 
@@ -75,6 +96,47 @@ struct Hasher {
 }
 
 impl Hasher {
+    /// `mentions` has the image of each mention.
+    fn new(mentions: Vec<usize>, images: usize) -> Self {
+        let mut hash = Self { state: Xxh3::new(), mentions: vec![Vec::new(); images] };
+        (0..).zip(mentions).for_each(|(mention, image)| hash.mentions[image].push(mention));
+        hash
+    }
+
+    fn mention(&self, texture: &Texture) -> Option<usize> {
+        let all = self.mentions.get(texture.image)?;
+        all.get(texture.mention.0).or(all.first()).copied()
+    }
+
+    /// Numbers the mentions again without those that only details show, and gives the image of each.
+    fn drop_mentions_of_details(&mut self, materials: &[Material]) -> Vec<usize> {
+        let mut images = vec![None; self.mentions.iter().map(Vec::len).sum()];
+        let show = |images: &mut [Option<usize>], slots: &[Slot], is_kept: bool| {
+            for material in materials {
+                for texture in slots.iter().filter_map(|&slot| material.texture(slot).as_ref()) {
+                    if let Some(mention) = self.mention(texture) {
+                        images[mention] = is_kept.then_some(texture.image);
+                    }
+                }
+            }
+        };
+        for (image, mentions) in self.mentions.iter().enumerate() {
+            mentions.iter().for_each(|&mention| images[mention] = Some(image));
+        }
+        show(&mut images, Material::DETAIL_SLOTS, false);
+        show(&mut images, &FIRST_SLOTS, true);
+
+        let mut kept = Vec::new();
+        let mut renumber = |image: &Option<usize>| {
+            let number = kept.len();
+            kept.extend(*image);
+            number
+        };
+        let numbers = Vec::from_iter(images.iter().map(&mut renumber));
+        self.mentions.iter_mut().flatten().for_each(|mention| *mention = numbers[*mention]);
+        kept
+    }
+
     /// Hashes a field's name and then calls `add`, unless the field is at its default. Scenes from
     /// before the field existed so keep their fingerprints.
     fn added<T: PartialEq>(
@@ -121,9 +183,7 @@ impl Hasher {
         use Input::*;
 
         let (name, alpha, double_sided, volume, unlit, shaders) = material.other_fields();
-        let mut later = Input::ALL.to_vec();
-        let mut factors = |hash: &mut Self, inputs: &[Input]| {
-            later.retain(|input| !inputs.contains(input));
+        let factors = |hash: &mut Self, inputs: &[Input]| {
             for &input in inputs {
                 hash.state.update(bytemuck::cast_slice(material.factor(input)));
             }
@@ -148,18 +208,26 @@ impl Hasher {
         for slot in FIRST_SLOTS {
             self.each(material.texture(slot).as_slice(), Self::texture);
         }
+    }
 
-        for input in later {
+    /// The inputs that follow those of [`Hasher::material`] in their table, and their textures.
+    fn material_details(&mut self, material: &Material, images: &[Image]) {
+        for &input in &Input::ALL[Input::ClearcoatNormal as usize + 1..] {
             let row = input.row();
             let factor = material.factor(input);
             let default = &[row.default; 3][..factor.len()];
             self.added(row.name, &factor, &default, |hash, factor| _ = hash.slice(factor));
         }
-        for &slot in Slot::ALL.iter().filter(|slot| !FIRST_SLOTS.contains(slot)) {
+        for &slot in Material::DETAIL_SLOTS {
             self.added(slot.row().gltf, material.texture(slot), &None, |hash, texture| {
                 hash.each(texture.as_slice(), Self::texture);
+                images
+                    .get(texture.map_or(0, |it| it.image))
+                    .into_iter()
+                    .for_each(|it| hash.image(it));
             });
         }
+        self.slice(b"end");
     }
 
     fn shader(&mut self, shader: &Shader) {
@@ -169,10 +237,8 @@ impl Hasher {
     }
 
     fn texture(&mut self, texture: &Texture) {
-        let &Texture { image, uv_set, transform, wrap, filter, mention } = texture;
-        let mentions = self.mentions.get(image);
-        let mention = mentions.and_then(|all| all.get(mention.0).or(all.first()));
-        self.index(mention.copied().unwrap_or(image)).index(uv_set).value(transform);
+        let &Texture { image, uv_set, transform, wrap, filter, mention: _ } = texture;
+        self.index(self.mention(texture).unwrap_or(image)).index(uv_set).value(transform);
         self.value(wrap.map(|wrap| match wrap {
             Wrap::Repeat => 0u8,
             Wrap::Clamp => 1,
@@ -204,7 +270,7 @@ impl Hasher {
         };
     }
 
-    fn camera(&mut self, Camera { name, transform, projection }: &Camera) {
+    fn camera(&mut self, Camera { name, transform, projection, near: _, far: _ }: &Camera) {
         self.slice(name.as_bytes()).value(transform.to_cols_array());
         match *projection {
             Projection::Perspective { yfov_radians } => self.index(0).value(yfov_radians),

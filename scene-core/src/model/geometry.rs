@@ -78,6 +78,11 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// About the factor by which its transform makes the mesh larger.
+    pub(crate) fn scale(&self) -> f64 {
+        self.transform.matrix3.to_cols_array().into_iter().map(f64::abs).fold(0.0, f64::max)
+    }
+
     /// A placement of the mesh with index `mesh`.
     pub fn new(name: impl Into<String>, mesh: usize, transform: DAffine3) -> Self {
         Self { name: name.into(), mesh, transform }

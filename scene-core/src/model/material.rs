@@ -63,7 +63,7 @@ macro_rules! material {
             $($(#[doc = $slot_doc])+ pub $texture: Option<Texture>,)+
             /// What the base colour's alpha means.
             pub alpha: Alpha,
-            /// If false, the back emits nothing and the camera sees through it.
+            /// If false, the back emits nothing and the camera sees through it. A volume has no back.
             pub double_sided: bool,
             /// What lies behind the surface, which then refracts. Without it the surface is a thin wall.
             pub volume: Option<Volume>,
@@ -187,6 +187,28 @@ material! {
         ClearcoatRoughness => clearcoat_roughness: f32,
         /// Multiplies the X and Y of the clearcoat's normal map.
         ClearcoatNormal => clearcoat_normal_scale: f32,
+        /// The colour of a cloth's sheen, as linear RGB. Black is none.
+        SheenColor => sheen_color: [f32; 3],
+        /// The sheen's perceptual roughness.
+        SheenRoughness => sheen_roughness: f32,
+        /// How far reflections are stretched in one direction, from 0 to 1.
+        Anisotropy => anisotropy: f32,
+        /// That direction, in radians anticlockwise from the tangent.
+        AnisotropyRotation => anisotropy_rotation: f32,
+        /// The share of the surface that has a thin film.
+        Iridescence => iridescence: f32,
+        /// The film's index of refraction, at least 1.
+        IridescenceIor => iridescence_ior: f32,
+        /// The film's thickness in nanometres, where its texture is 1 or it has none.
+        IridescenceThickness => iridescence_thickness: f32,
+        /// Its thickness where its texture is 0.
+        IridescenceThicknessMinimum => iridescence_thickness_minimum: f32,
+        /// How far a volume's index of refraction varies with colour: 20 over its Abbe number.
+        Dispersion => dispersion: f32,
+        /// The share of the diffuse base's light that leaves on the far side, as from a leaf.
+        DiffuseTransmission => diffuse_transmission: f32,
+        /// The tint of that light, as linear RGB.
+        DiffuseTransmissionColor => diffuse_transmission_color: [f32; 3],
     }
 
     textures {
@@ -210,6 +232,20 @@ material! {
         ClearcoatRoughness => clearcoat_roughness_texture,
         /// The clearcoat's normal map. Without one, the coat does not follow that of the base.
         ClearcoatNormal => clearcoat_normal_texture,
+        /// The sheen's colour, in sRGB.
+        SheenColor => sheen_color_texture,
+        /// The sheen's roughness in alpha.
+        SheenRoughness => sheen_roughness_texture,
+        /// The direction of anisotropy in red and green, before its rotation, and its strength in blue.
+        Anisotropy => anisotropy_texture,
+        /// The film's share in red.
+        Iridescence => iridescence_texture,
+        /// The film's thickness in green, from its minimum to its maximum.
+        IridescenceThickness => iridescence_thickness_texture,
+        /// Diffuse transmission in alpha.
+        DiffuseTransmission => diffuse_transmission_texture,
+        /// Its tint, in sRGB.
+        DiffuseTransmissionColor => diffuse_transmission_color_texture,
     }
 }
 

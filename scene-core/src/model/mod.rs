@@ -46,6 +46,9 @@ pub struct Scene {
     /// Whether instances are going to move. Each mesh then keeps a BVH of its own, so a move builds
     /// and uploads only the top-level BVH. Rays are slower, and the last bits differ.
     pub dynamic: bool,
+    /// Whether shadow rays pass straight through solid and rough glass, as they always do through
+    /// thin, smooth glass. A lamp then shines through its bulb, and glass casts no caustic.
+    pub shadows_pass_glass: bool,
     /// What the importer ignored or repaired, a printable line each.
     pub warnings: Vec<String>,
     pub(crate) provenance: provenance::Provenance,

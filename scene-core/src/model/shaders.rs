@@ -15,7 +15,7 @@ impl MaterialInput {
 
     fn takes(self) -> Type {
         match self.packed().row().kind {
-            Kind::Scalar => Type::Scalar,
+            Kind::Scalar | Kind::Angle | Kind::Complement => Type::Scalar,
             Kind::Color => Type::Color,
             Kind::Normal => Type::Vector,
         }

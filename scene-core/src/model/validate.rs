@@ -224,6 +224,11 @@ impl Light {
 
 impl Camera {
     pub(crate) fn validate(&self) -> Result<()> {
+        let Self { near, far, .. } = *self;
+        ensure!(
+            (0.0..=COORDINATE).contains(&near) && near < far,
+            "its near plane is at {near}, and must be from 0 up to its far plane at {far}"
+        );
         validate_transform(&self.transform)?;
         ensure!(self.transform.matrix3.determinant() != 0.0, "the transform has a scale of zero");
         match self.projection {

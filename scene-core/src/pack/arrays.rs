@@ -11,6 +11,7 @@ use tracer::material::Material;
 use tracer::texture::{Texture, Textures, TexturesArg};
 use tracer::{NONE, Scene, SceneArg};
 
+use super::materials::GlassConstants;
 use super::shaders::GraphConstants;
 
 /// The values of a packed scene that are not arrays.
@@ -21,6 +22,7 @@ pub(super) struct Constants {
     pub(super) sky_strength: f32,
     pub(super) sky_u_of_x: f32,
     pub(super) graphs: GraphConstants,
+    pub(super) glass: GlassConstants,
     pub(super) distant_irradiance: f32,
     pub(super) sky_probability: f32,
 }
@@ -78,8 +80,7 @@ arrays! {
     textures: Texture,
     texels: u32,
     srgb_to_linear: f32,
-    ggx_albedo: Vec2,
-    glass_albedo: f32,
+    albedos: Vec2,
     light_clusters: Cluster,
     emitters: Emitter,
     lamps: Lamp,
@@ -117,7 +118,7 @@ impl Arrays {
     }
 
     pub(super) fn view(&self, constants: &Constants) -> Scene<'_> {
-        let Constants { sky_size: [width, height], sky_color, graphs, .. } = *constants;
+        let Constants { sky_size: [width, height], sky_color, graphs, glass, .. } = *constants;
         let Self { nodes, leaves, instances, triangles, vertices, tangents, colors, .. } = self;
         Scene {
             geometry: Geometry { nodes, leaves, instances, triangles, vertices, tangents, colors },
@@ -152,8 +153,10 @@ impl Arrays {
                 distant_irradiance: constants.distant_irradiance,
                 sky_probability: constants.sky_probability,
             },
-            ggx_albedo: &self.ggx_albedo,
-            glass_albedo: &self.glass_albedo,
+            albedos: &self.albedos,
+            volume_bounds: glass.volume_bounds,
+            has_glass: glass.has_glass.into(),
+            shadows_pass_glass: glass.shadows_pass_glass.into(),
         }
     }
 
@@ -163,7 +166,7 @@ impl Arrays {
     }
 
     pub(super) fn store(&self, constants: &Constants, store: &mut impl Store) -> Result<SceneArg> {
-        let Constants { sky_size: [width, height], sky_color, graphs, .. } = *constants;
+        let Constants { sky_size: [width, height], sky_color, graphs, glass, .. } = *constants;
         let inputs = self.inputs(store)?;
         let Inputs { nodes, leaves, instances, triangles, vertices, tangents, colors, .. } = inputs;
         Ok(SceneArg {
@@ -207,8 +210,10 @@ impl Arrays {
                 distant_irradiance: constants.distant_irradiance,
                 sky_probability: constants.sky_probability,
             },
-            ggx_albedo: inputs.ggx_albedo,
-            glass_albedo: inputs.glass_albedo,
+            albedos: inputs.albedos,
+            volume_bounds: Plain(glass.volume_bounds),
+            has_glass: glass.has_glass.into(),
+            shadows_pass_glass: glass.shadows_pass_glass.into(),
         })
     }
 }

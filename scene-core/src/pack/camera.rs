@@ -24,6 +24,8 @@ impl Packed {
             down: narrow(forward.cross(right) * pixel),
             centre: vec2(width as f32, height as f32) * 0.5,
             orthographic,
+            near: camera.near as f32,
+            far: camera.far as f32,
         }
     }
 }

@@ -3,7 +3,7 @@
 use kernel_std::math::Vec2;
 use rayon::prelude::*;
 use tracer::NONE;
-use tracer::geometry::{Hit, Leaf};
+use tracer::geometry::{Hit, Leaf, Triangle};
 use tracer::light::Emitter;
 use tracer::sampling::brightness;
 use tracer::surface::Surface;
@@ -32,7 +32,7 @@ pub(super) fn pack(
             let index = (range.first_triangle + range.primitive_starts[emissive.primitive])
                 as usize
                 + emissive.triangle;
-            packed.arrays.triangles[index].emitter = rank;
+            packed.arrays.triangles[index].flags |= (rank + 1) << Triangle::EMITTER_SHIFT;
         }
     }
 

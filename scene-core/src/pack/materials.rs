@@ -1,51 +1,30 @@
-//! Packs materials and the tables that their lobes need.
+//! Packs materials.
 
-use std::sync::{LazyLock, OnceLock};
-
-use kernel_std::math::Vec2;
-use rayon::prelude::*;
+use kernel_std::math::Vec3;
 use tracer::Features;
-use tracer::bsdf::{ggx, glass};
 use tracer::geometry::Leaf;
 use tracer::material::table::Encoding;
 use tracer::material::{Factors, Material, Slot, reflectance};
 
 use super::arrays::Arrays;
+use super::narrow;
+use super::placement::Placement;
 use super::shaders::Shaders;
 use crate::error::Result;
-use crate::{Alpha, MaterialInput, Scene, Volume, limits};
-
-/// Computed on one thread: a thread that waits for rayon inside a `LazyLock` may take up another
-/// job that asks for the same one.
-static GGX_ALBEDO: LazyLock<Vec<Vec2>> =
-    LazyLock::new(|| (0..ggx::TABLE_SIDE * ggx::TABLE_SIDE).map(ggx::albedo_table_entry).collect());
-
-/// Computed outside the lock, for the same reason.
-fn glass_albedo() -> Vec<f32> {
-    static TABLE: OnceLock<Vec<f32>> = OnceLock::new();
-    TABLE.get().cloned().unwrap_or_else(|| {
-        let table = (0..glass::TABLE_LEN).into_par_iter().map(glass::albedo_table_entry).collect();
-        TABLE.get_or_init(|| table).clone()
-    })
-}
+use crate::model::widen;
+use crate::{Alpha, Bounds, MaterialInput, Mesh, Primitive, Scene, Volume, limits};
 
 pub(super) fn pack<'a>(
     scene: &'a Scene,
     shaders: &mut Shaders<'a>,
     arrays: &mut Arrays,
 ) -> Result<()> {
-    limits::check(scene.materials.len() as u64, 1 << (32 - Leaf::MATERIAL_SHIFT), "materials")?;
-    let has_lobes = |material: &crate::Material| {
-        material.metallic != 0.0
-            || material.specular != 0.0
-            || material.features() != Features::NONE
-    };
-    if scene.materials.iter().any(has_lobes) {
-        arrays.ggx_albedo = GGX_ALBEDO.clone();
-    }
-    if scene.materials.iter().any(|material| volume(material).is_some()) {
-        arrays.glass_albedo = glass_albedo();
-    }
+    // A medium holds one more than its material's index.
+    limits::check(
+        scene.materials.len() as u64,
+        (1 << (32 - Leaf::MATERIAL_SHIFT)) - 1,
+        "materials",
+    )?;
     for material in &scene.materials {
         let mut packed = unbound(material);
         packed.first_texture = arrays.textures.len() as u32;
@@ -63,20 +42,25 @@ pub(super) fn pack<'a>(
             packed.driven |= input.packed().bit();
             shaders.pack(shader, arrays)?;
         }
-        if packed.driven & Material::BEHIND_F0 == 0 {
-            packed.factors.specular_color *= reflectance(material.ior);
+        if material.is_driven(MaterialInput::IridescenceThickness) {
+            packed.factors.iridescence_thickness_minimum = 0.0;
         }
         arrays.materials.push(packed);
     }
+    arrays.albedos = super::albedos::pack(&arrays.materials);
     Ok(())
 }
 
 /// A material's record, before it has textures or graphs.
 fn unbound(material: &crate::Material) -> Material {
-    let volume = volume(material);
+    let volume = material.open_volume();
     Material {
-        flags: volume.map_or(0, |_| Material::VOLUME)
-            | if material.unlit { Material::UNLIT } else { 0 },
+        flags: flags([
+            (volume.is_some(), Material::VOLUME),
+            (material.unlit, Material::UNLIT),
+            (material.features() != Features::NONE, Material::HAS_FEATURES),
+        ]),
+        reflectance: reflectance(material.ior),
         alpha_cutoff: match material.alpha {
             Alpha::Mask { cutoff } => cutoff.max(0.0),
             Alpha::Opaque | Alpha::Blend => -1.0,
@@ -85,12 +69,6 @@ fn unbound(material: &crate::Material) -> Material {
         absorption_log2: volume.map_or([0.0; 3], absorption_log2).into(),
         ..bytemuck::Zeroable::zeroed()
     }
-}
-
-/// Its volume, if any light can get in.
-fn volume(material: &crate::Material) -> Option<Volume> {
-    let is_clear = material.transmission > 0.0 || material.is_driven(MaterialInput::Transmission);
-    material.volume.filter(|_| is_clear)
 }
 
 fn absorption_log2(volume: Volume) -> [f32; 3] {
@@ -103,7 +81,47 @@ fn absorption_log2(volume: Volume) -> [f32; 3] {
 /// The flags that a material gives its triangles' leaves.
 pub(super) fn leaf_flags(scene: &Scene, index: usize) -> u32 {
     let material = &scene.materials[index];
-    let alpha = if material.alpha == Alpha::Opaque { 0 } else { Leaf::HAS_ALPHA };
-    let sides = if material.double_sided { 0 } else { Leaf::SINGLE_SIDED };
-    (index as u32) << Leaf::MATERIAL_SHIFT | alpha | sides
+    let is_volume = material.open_volume().is_some();
+    let own = flags([
+        (material.alpha != Alpha::Opaque, Leaf::HAS_ALPHA),
+        (!material.double_sided && !is_volume, Leaf::SINGLE_SIDED),
+        (scene.is_clear(material), Leaf::CLEAR),
+        (is_volume, Leaf::VOLUME),
+    ]);
+    (index as u32) << Leaf::MATERIAL_SHIFT | own
+}
+
+fn flags<const N: usize>(each: [(bool, u32); N]) -> u32 {
+    each.into_iter().map(|(is_set, flag)| if is_set { flag } else { 0 }).sum()
+}
+
+/// What the kernels know of a scene's glass, besides its materials.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct GlassConstants {
+    pub(super) volume_bounds: [Vec3; 2],
+    pub(super) has_glass: bool,
+    pub(super) shadows_pass_glass: bool,
+}
+
+impl GlassConstants {
+    pub(super) fn new(scene: &Scene, placements: &[Placement]) -> Self {
+        let has_volume =
+            |primitive: &&Primitive| scene.materials[primitive.material].open_volume().is_some();
+        let of_mesh = |mesh: &Mesh| {
+            let volumes = mesh.primitives.iter().filter(has_volume);
+            Bounds::around(volumes.flat_map(|it| &it.positions).map(|&position| widen(position)))
+        };
+        let meshes = Vec::from_iter(scene.meshes.iter().map(of_mesh));
+        let placed = scene.instances.iter().zip(placements);
+        let boxes = placed.filter_map(|(it, at)| Some(meshes[it.mesh]?.transformed(&at.to_world)));
+        let bounds = Bounds::around(boxes.flat_map(|bounds| [bounds.min, bounds.max]));
+        Self {
+            volume_bounds: bounds
+                .map_or([Vec3::splat(f32::MAX), Vec3::splat(f32::MIN)], |bounds| {
+                    [bounds.min, bounds.max].map(narrow)
+                }),
+            has_glass: scene.features().contains(Features::GLASS),
+            shadows_pass_glass: scene.shadows_pass_glass,
+        }
+    }
 }

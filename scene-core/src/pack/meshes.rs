@@ -1,11 +1,11 @@
 //! Packs the vertex attributes of the meshes.
 
 use kernel_std::math::{Vec3, Vec4};
-use tracer::NONE;
 use tracer::geometry::{Triangle, Vertex};
 use tracer::material::Material;
 
 use super::arrays::Arrays;
+use super::facets;
 use crate::error::Result;
 use crate::{Primitive, Scene, limits, memory};
 
@@ -33,16 +33,18 @@ pub(super) fn pack(scene: &Scene, arrays: &mut Arrays) -> Result<Vec<MeshRange>>
     arrays.colors = optional(primitives(), |p| &p.colors, Vec4::ONE)?;
 
     let mut ranges = Vec::with_capacity(scene.meshes.len());
-    for mesh in &scene.meshes {
+    for (mesh, large_length) in scene.meshes.iter().zip(facets::large_lengths(scene)) {
         let first_triangle = arrays.triangles.len() as u32;
         let mut primitive_starts = vec![0];
         for primitive in &mesh.primitives {
             let first_vertex = arrays.vertices.len() as u32;
             let triangle = |corners: &[u32; 3]| Triangle {
                 vertices: corners.map(|i| first_vertex + i),
-                emitter: NONE,
+                flags: 0,
             };
+            let first = arrays.triangles.len();
             arrays.triangles.extend(primitive.triangles.iter().map(triangle));
+            facets::mark(primitive, large_length, &mut arrays.triangles[first..]);
             arrays.vertices.extend((0..primitive.positions.len()).map(|i| Vertex {
                 normal:
                     Vec3::from(primitive.normals.get(i).copied().unwrap_or_default()).extend(0.0),

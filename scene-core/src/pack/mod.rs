@@ -1,16 +1,20 @@
 //! Turns a [`Scene`] into the arrays that the kernels read.
 
+mod albedos;
 mod arrays;
 mod bvh;
 mod camera;
 mod emission;
 mod emitters;
+mod facets;
 mod geometry;
+mod hidden_lamps;
 mod lamps;
 mod light_tree;
 mod live;
 mod materials;
 mod meshes;
+mod origin;
 mod placement;
 mod shaders;
 mod sky;
@@ -38,6 +42,8 @@ pub struct PackOptions {
     pub hidden: Vec<usize>,
     /// Sets of instances that get a top-level BVH each, for rays that see nothing else.
     pub groups: Vec<Vec<usize>>,
+    /// The instances that need precision most, if that is known: those that are baked.
+    pub focus: Vec<usize>,
 }
 
 /// A scene as the kernels read it, on the host. It depends on the scene alone, never on a device.
@@ -65,7 +71,9 @@ impl Packed {
 
     fn with_bvhs(scene: ValidScene, options: &PackOptions, source: BvhSource) -> Result<Self> {
         let scene = scene.get();
-        for &instance in options.hidden.iter().chain(options.groups.iter().flatten()) {
+        for &instance in
+            options.hidden.iter().chain(&options.focus).chain(options.groups.iter().flatten())
+        {
             ensure!(
                 instance < scene.instances.len(),
                 "there is no instance {instance}: the scene has {}",
@@ -73,7 +81,7 @@ impl Packed {
             );
         }
         let mut arrays = Arrays::default();
-        let origin = placement::origin(scene);
+        let origin = origin::choose(scene, &options.focus);
         let mut shaders = Shaders::default();
         materials::pack(scene, &mut shaders, &mut arrays)?;
         let graphs = shaders.finish(scene, origin, &mut arrays)?;
@@ -86,7 +94,8 @@ impl Packed {
         let bvhs = bvhs?;
         limits::check(bvhs.depth.into(), Stack::DEPTH as u64, "levels of BVH nodes")?;
 
-        let mut constants = Constants { graphs, ..sky?.store(&mut arrays) };
+        let glass = materials::GlassConstants::new(scene, &placements);
+        let mut constants = Constants { graphs, glass, ..sky?.store(&mut arrays) };
         let mut lights = lamps::pack(scene, origin, &mut arrays, &mut constants);
         let instance_meshes =
             memory::collect(scene.instances.iter().map(|instance| instance.mesh))?;

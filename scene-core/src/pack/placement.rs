@@ -1,6 +1,6 @@
-//! Decides where the kernels' origin is, and which instances are copied to world space.
+//! Decides which instances are copied to world space.
 //!
-//! Both change the rounding, so both depend on the scene alone.
+//! That changes the rounding, so it depends on the scene alone.
 
 use glam::{DAffine3, DMat3, DVec3};
 use kernel_std::math::Vec4;
@@ -29,14 +29,6 @@ pub(super) struct Placement {
     /// Whether it shares its mesh's BVH, as opposed to having its triangles in world space.
     pub(super) shared: bool,
     pub(super) hidden: bool,
-}
-
-/// The middle of a scene that is farther from the world's origin than it is wide, or else zero.
-pub(super) fn origin(scene: &Scene) -> DVec3 {
-    scene.bounds().map_or(DVec3::ZERO, |bounds| {
-        let centre = (bounds.min + bounds.max) / 2.0;
-        if centre.length() > bounds.min.distance(bounds.max) { centre } else { DVec3::ZERO }
-    })
 }
 
 pub(super) fn place(scene: &Scene, options: &PackOptions, origin: DVec3) -> Result<Vec<Placement>> {

@@ -70,8 +70,72 @@ fn transmission_volume_and_clearcoat() {
     assert_eq!((m.textures().count(), scene.meshes[0].primitives[0].tangents.len()), (4, 3));
     let thickness = "/materials/0/extensions/KHR_materials_volume/thicknessFactor";
     assert_eq!(layered().with(thickness, json!(0)).scene().materials[0].volume, None);
-    assert_eq!(scene.features(), tracer::Features::LAYERS);
+    assert_eq!(scene.features(), tracer::Features::LAYERS.with(tracer::Features::GLASS));
     assert_eq!(every_factor().scene().features(), tracer::Features::NONE);
+}
+
+fn with_every_lobe(file: &Gltf) -> Gltf {
+    let map = json!({"index": 1});
+    let lobes = json!({
+        "KHR_materials_sheen": {
+            "sheenColorFactor": [0.1, 0.2, 0.3], "sheenRoughnessFactor": 0.4,
+            "sheenColorTexture": map, "sheenRoughnessTexture": map,
+        },
+        "KHR_materials_anisotropy": {
+            "anisotropyStrength": 0.5, "anisotropyRotation": -2, "anisotropyTexture": map,
+        },
+        "KHR_materials_iridescence": {
+            "iridescenceFactor": 0.6, "iridescenceIor": 1.7, "iridescenceThicknessMinimum": 800,
+            "iridescenceThicknessMaximum": 90, "iridescenceTexture": map,
+            "iridescenceThicknessTexture": map,
+        },
+        "KHR_materials_dispersion": {"dispersion": 2},
+        "KHR_materials_diffuse_transmission": {
+            "diffuseTransmissionFactor": 0.7, "diffuseTransmissionColorFactor": [1, 0.5, 0],
+            "diffuseTransmissionTexture": map, "diffuseTransmissionColorTexture": map,
+        },
+    });
+    let names = Vec::from_iter(lobes.as_object().unwrap().keys());
+    let file = file.with("/extensionsUsed", json!(names)).with("/extensionsRequired", json!(names));
+    file.with("/materials/0/extensions", lobes)
+}
+
+/// A second texture that nothing shows yet, and a second material that shows the first.
+fn two_materials() -> Gltf {
+    let mut file = Gltf::textured(&white_png());
+    let image = file.push("images", json!({"uri": data_uri(&png(1, Color::L8, &[9]))}));
+    file.push("textures", json!({"source": image}));
+    file.material(json!({}));
+    let second = file.push("materials", json!({"emissiveTexture": {"index": 0}}));
+    let mut primitive = file.primitive().clone();
+    primitive["material"] = json!(second);
+    let primitives = json!([file.primitive(), primitive]);
+    file.with("/meshes/0/primitives", primitives)
+}
+
+#[test]
+fn sheen_anisotropy_iridescence_dispersion_and_diffuse_transmission() {
+    let scene = with_every_lobe(&two_materials()).scene();
+    let m = &scene.materials[0];
+    assert_eq!((m.sheen_color, m.sheen_roughness), ([0.1, 0.2, 0.3], 0.4));
+    assert_eq!((m.anisotropy, m.anisotropy_rotation, m.dispersion), (0.5, -2.0, 2.0));
+    assert_eq!((m.iridescence, m.iridescence_ior), (0.6, 1.7));
+    assert_eq!((m.iridescence_thickness_minimum, m.iridescence_thickness), (800.0, 90.0));
+    assert_eq!((m.diffuse_transmission, m.diffuse_transmission_color), (0.7, [1.0, 0.5, 0.0]));
+    assert_eq!((m.textures().count(), scene.warnings.len()), (7, 0));
+}
+
+/// Numerics version 1 read such a file as if it had no such extension.
+#[test]
+fn those_lobes_change_a_scenes_details_and_not_its_fingerprint() {
+    let [plain, plain_details] = two_materials().scene().fingerprint_and_details();
+    let mut scene = with_every_lobe(&two_materials()).scene();
+    let [lobed, details] = scene.fingerprint_and_details();
+    assert!(lobed == plain && details != plain_details);
+    let image = scene.materials[0].sheen_color_texture.unwrap().image;
+    scene.images[image].pixels = scene::Pixels::Rgba8(vec![[1; 4]]);
+    let [repainted, repainted_details] = scene.fingerprint_and_details();
+    assert!(repainted == plain && repainted_details != details);
 }
 
 #[test]

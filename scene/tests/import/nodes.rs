@@ -102,6 +102,20 @@ fn an_invisible_node_hides_the_meshes_and_lights_below_it() {
 }
 
 #[test]
+fn a_camera_has_its_clipping_planes_unless_they_leave_no_view() {
+    let read = |near: f64, far: serde_json::Value| {
+        let view = json!({"yfov": 0.5, "znear": near, "zfar": far});
+        let scene = cameras_and_lights().with("/cameras/0/perspective", view).scene();
+        let camera = scene.find_camera("Wide").unwrap();
+        let is_warned = scene.warnings.iter().any(|warning| warning.contains("clip nothing"));
+        (camera.near, camera.far, is_warned)
+    };
+    assert_eq!(read(0.5, json!(7)), (0.5, 7.0, false));
+    assert_eq!(read(0.5, json!(null)), (0.5, f64::INFINITY, false));
+    assert_eq!(read(0.5, json!(0)), (0.0, f64::INFINITY, true));
+}
+
+#[test]
 fn cameras_come_depth_first() {
     let scene = cameras_and_lights().scene();
     let [top, wide] = &scene.cameras[..] else { panic!("{:?}", scene.cameras) };

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use kernel_std::math::{Vec2, vec2};
 use scene::glam::{DQuat, DVec2, DVec3, dvec2, dvec3};
 use scene::{Environment, EnvironmentMap, Light, LightKind, PackOptions, Packed, Scene, Volume};
-use tracer::bsdf::{Bsdf, Layer};
+use tracer::bsdf::{Arrival, Bsdf, Event, Layer};
 use tracer::light::{self, LightSample, Receiver};
 use tracer::material::{Shading, Wanted};
 use tracer::sampler::Sampler;
@@ -16,6 +16,7 @@ use tracer::{Full, Plain, Variant};
 
 use crate::intersection::solve;
 use crate::layers::{coated, glass};
+use crate::lobes::{brushed, filmed, leaf, velvet};
 use crate::measure::midpoints;
 use crate::models::*;
 
@@ -131,8 +132,8 @@ fn a_bsdf_is_sampled_with_its_density() {
         let (view, outgoing) = (packed.view(), narrow(turn * on_sphere(cosine, 0.5)));
         let surface = Surface::new(&view.geometry, packed.point(0, 0, 0, Vec2::splat(0.3)));
         let shading = Shading::new::<Plain>(&view, &surface, -outgoing, Wanted::ALL);
-        let bsdf = Bsdf::<Plain>::opaque(&view, &shading.values, outgoing);
-        assert_bsdf_fits(&bsdf, turn, &mut rng, what);
+        let layer = Layer::<Plain>::pick(&view, &shading, &Arrival::new(&surface, outgoing), 0.0);
+        assert_bsdf_fits(&layer.bsdf, turn, &mut rng, what);
     }
 }
 
@@ -142,11 +143,9 @@ fn assert_bsdf_fits(bsdf: &Bsdf<impl Variant>, turn: DQuat, rng: &mut Rng, what:
     let mut histogram =
         Histogram::of_directions(|local| bsdf.evaluate(narrow(turn * local)).pdf_solid_angle);
     for _ in 0..DRAWS {
-        let incoming = widen(bsdf.sample(vec2(rng.f32(), rng.f32())));
+        let Some(incoming) = bsdf.sample(vec2(rng.f32(), rng.f32())).map(widen) else { continue };
         assert!((incoming.length() - 1.0).abs() < 1e-5, "{what:?}: {incoming}");
-        if incoming.dot(widen(bsdf.view.normal)) > 0.0 {
-            histogram.count_direction(turn.inverse() * incoming);
-        }
+        histogram.count_direction(turn.inverse() * incoming);
     }
     histogram.assert_fits(what);
 }
@@ -161,6 +160,12 @@ fn each_layer_is_sampled_with_its_density() {
     for (name, material, cosine, from_front, u, crosses) in [
         ("clearcoat", coated(glossy(DVec3::ONE, 1.0, 1.0), 1.0, 0.4), 0.6, true, 0.01, false),
         ("below a clearcoat", coated(tinted, 1.0, 0.1), 0.6, true, 0.9, false),
+        ("sheen", velvet(glossy(DVec3::ONE, 0.0, 0.5), DVec3::ONE, 0.5), 0.3, true, 0.01, false),
+        ("brushed metal", brushed(glossy(DVec3::ONE, 1.0, 0.3), 0.7, 0.4), 0.5, true, 0.5, false),
+        ("brushed plastic", brushed(glossy(DVec3::ONE, 0.0, 0.4), 1.0, 2.0), 0.2, true, 0.5, false),
+        ("a film", filmed(glossy(DVec3::ONE, 0.0, 0.4), 1.8, 300.0), 0.7, true, 0.5, false),
+        ("off a leaf", leaf(glossy(DVec3::ONE, 0.0, 0.5), 0.5), 0.6, true, 0.99, false),
+        ("through a leaf", leaf(glossy(DVec3::ONE, 0.0, 0.5), 0.5), 0.6, true, 0.01, true),
         ("off a thin wall", glass(0.5, None), 0.4, true, 0.01, false),
         ("through a thin wall", glass(0.5, None), 0.4, true, 0.9, true),
         ("off a volume", solid(0.6), 0.3, true, 0.01, false),
@@ -175,8 +180,9 @@ fn each_layer_is_sampled_with_its_density() {
         let (view, outgoing) = (packed.view(), narrow(turn * on_sphere(cosine, 0.5)));
         let surface = Surface::new(&view.geometry, packed.point(0, 0, 0, Vec2::splat(0.3)));
         let shading = Shading::new::<Full>(&view, &surface, -outgoing, Wanted::ALL);
-        let layer = Layer::<Full>::pick(&view, &shading, outgoing, from_front, u);
-        assert_eq!(layer.crosses, crosses, "{name}");
+        let arrival = Arrival { from_front, ..Arrival::new(&surface, outgoing) };
+        let layer = Layer::<Full>::pick(&view, &shading, &arrival, u);
+        assert_eq!(layer.event, if crosses { Event::Crosses } else { Event::Reflects }, "{name}");
         assert_bsdf_fits(&layer.bsdf, turn, &mut rng, name);
     }
 }

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 use tracer::Features;
 
 use crate::layers::{coated, glass};
+use crate::lobes::{brushed, filmed, leaf, velvet};
 use crate::measure::{Measurement, probe, render, settings};
 use crate::models::*;
 
@@ -53,6 +54,8 @@ fn assert_near(found: DVec3, wanted: DVec3) {
 fn a_graph_on_any_input_gives_what_its_factor_gives(device: &dyn Device) {
     let mut material = coated(glass(0.3, Some(Volume::CLEAR)), 0.5, 0.5);
     (material.transmission, material.metallic, material.alpha) = (0.5, 0.25, Alpha::Blend);
+    let material =
+        leaf(filmed(brushed(velvet(material, DVec3::splat(0.5), 0.5), 0.5, 0.0), 1.3, 400.0), 0.5);
     let mut base = scene_of(ground(DVec3::Y), material);
     base.environment = Environment::Map(EnvironmentMap::new(1, 2, [[1.0; 3], [0.2; 3]]));
     base.lights.push(Light::new(LightKind::Point { position: dvec3(-1.0, 1.0, 0.0) }, [4.0; 3]));
@@ -87,6 +90,21 @@ fn a_graph_on_any_input_gives_what_its_factor_gives(device: &dyn Device) {
             Transmission => scalar(&mut m.transmission, 0.875),
             Clearcoat => scalar(&mut m.clearcoat, 1.0),
             ClearcoatRoughness => scalar(&mut m.clearcoat_roughness, 0.25),
+            SheenColor => color(&mut m.sheen_color),
+            SheenRoughness => scalar(&mut m.sheen_roughness, 0.875),
+            Anisotropy => scalar(&mut m.anisotropy, 1.0),
+            AnisotropyRotation => scalar(&mut m.anisotropy_rotation, -1.0),
+            Iridescence => scalar(&mut m.iridescence, 0.25),
+            IridescenceIor => scalar(&mut m.iridescence_ior, 2.0),
+            IridescenceThickness => scalar(&mut m.iridescence_thickness, 250.0),
+            // With no texture, it adds to the thickness.
+            IridescenceThicknessMinimum => {
+                m.iridescence_thickness += 128.0;
+                json!(128)
+            }
+            Dispersion => scalar(&mut m.dispersion, 4.0),
+            DiffuseTransmission => scalar(&mut m.diffuse_transmission, 0.125),
+            DiffuseTransmissionColor => color(&mut m.diffuse_transmission_color),
             _ => json!([0.3, 1, 0]),
         };
         let found = picture(&driven(base.clone(), 0, input, &shader(json!({}), value)));
@@ -202,7 +220,7 @@ fn a_mapped_sky_turns_anticlockwise_and_takes_a_strength(device: &dyn Device) {
 fn the_extended_kernels_change_no_bit_of_a_plain_material(device: &dyn Device) {
     let plain = kiln::example_scene();
     let extended = changed(plain.clone(), |scene| scene.materials.push(glass(0.1, None)));
-    assert_eq!([plain.features(), extended.features()], [Features::NONE, Features::LAYERS]);
+    assert_eq!([plain.features(), extended.features()], [Features::NONE, Features::GLASS]);
     let driven = changed(extended.clone(), |scene| {
         let mut graph = Graph::new();
         graph.set_output(Link::UV);

@@ -388,7 +388,9 @@ fn the_deepest_trees_fit_the_stack() {
         let size = |level: i32, levels: i32| f64::powi(ratio, level - levels / 2);
         let triangle = |i| [(); 3].map(|()| (point(rng) * 0.6 + 1.0) * size(i / 6, shells));
         let triangles: Vec<_> = (0..6 * shells).map(triangle).collect();
-        let mut scene = scene_of(soup(&triangles), Material::default());
+        // A single side would give way to any front within the rounding of its whole mesh.
+        let material = changed(Material::default(), |it| it.double_sided = true);
+        let mut scene = scene_of(soup(&triangles), material);
         let instance = |level| Instance::new("", 0, scaling(size(level, instances)));
         scene.instances = (0..instances).map(instance).collect();
         let lines = (0..60).map(|_| Line::towards(DVec3::ZERO, DVec3::ONE + 0.3 * point(rng)));

@@ -9,11 +9,14 @@ mod graphs;
 mod intersection;
 mod layers;
 mod lighting;
+mod lobes;
 mod measure;
+mod meshes;
 mod models;
 mod odd_scenes;
 mod passes;
 mod same_bits;
+mod windows;
 
 use device_api::{Device, DeviceKind};
 use libtest_mimic::{Arguments, Trial};
@@ -29,10 +32,18 @@ macro_rules! cases {
 }
 use cases;
 
-const ON_THE_HOST: &[HostCases] = &[densities::CASES, intersection::CASES];
+const ON_THE_HOST: &[HostCases] = &[densities::CASES, intersection::CASES, lobes::HOST_CASES];
 
 /// These trace millions of paths, so of the CPU's variants, which give the same bits, they use one.
-const ESTIMATES: &[DeviceCases] = &[furnace::CASES, graphs::CASES, layers::CASES, lighting::CASES];
+const ESTIMATES: &[DeviceCases] = &[
+    furnace::CASES,
+    graphs::CASES,
+    layers::CASES,
+    lighting::CASES,
+    lobes::CASES,
+    meshes::CASES,
+    windows::CASES,
+];
 
 const ON_EVERY_DEVICE: &[DeviceCases] =
     &[film::CASES, odd_scenes::CASES, passes::CASES, same_bits::CASES];

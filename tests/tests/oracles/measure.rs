@@ -34,6 +34,21 @@ pub fn probe(point: DVec3, outgoing: DVec3) -> Camera {
     parallel_view(point + 0.01 * outgoing, outgoing, 1e-5)
 }
 
+/// The 16 × 16 pixels that a camera sees.
+#[track_caller]
+pub fn small_picture(
+    device: &dyn Device,
+    scene: &Scene,
+    camera: Camera,
+    samples: u32,
+    bounces: u32,
+) -> Vec<DVec3> {
+    let scene = changed(scene.clone(), |scene| scene.cameras = vec![camera]);
+    let rendered = render(device, &scene, &settings([16; 2], samples, bounces));
+    assert_eq!(rendered.stats.dropped_samples, 0);
+    rendered.pictures[0].pixels().iter().map(|&[r, g, b, _]| widen([r, g, b])).collect()
+}
+
 /// A view in which all pixels have the same expected value, so that their spread gives the noise.
 pub struct Measurement<'a> {
     pub device: &'a dyn Device,
@@ -43,6 +58,23 @@ pub struct Measurement<'a> {
 }
 
 impl Measurement<'_> {
+    fn pixels(&self, samples: u32) -> Vec<DVec3> {
+        small_picture(self.device, self.scene, self.camera.clone(), samples, self.bounces)
+    }
+
+    /// The mean of all pixels, with this many samples in each.
+    pub fn mean(&self, samples: u32) -> DVec3 {
+        let pixels = self.pixels(samples);
+        pixels.iter().sum::<DVec3>() / pixels.len() as f64
+    }
+
+    /// The standard deviation of a pixel's red, over its mean.
+    pub fn relative_noise(&self, samples: u32) -> f64 {
+        let reds = Vec::from_iter(self.pixels(samples).iter().map(|pixel| pixel.x));
+        let mean = reds.iter().sum::<f64>() / reds.len() as f64;
+        (reds.iter().map(|red| (red / mean - 1.0).powi(2)).sum::<f64>() / reds.len() as f64).sqrt()
+    }
+
     #[track_caller]
     pub fn is(&self, wanted: DVec3, what: impl Debug) {
         self.is_within(0.0, wanted, what);

@@ -67,8 +67,7 @@ fn normals_follow_a_stretched_and_mirrored_instance(device: &dyn Device) {
     let mut card = quad(corners(DVec3::ZERO, DVec3::X, DVec3::Y));
     (card.normals, card.tangents) = (vec![floats(smooth); 4], vec![[1.0, 0.0, 0.0, -1.0]; 4]);
     let texel = dvec3(160.0, 100.0, 240.0) / 127.5 - 1.0;
-    let mapped = 0.5 * (texel.x * tangent - texel.y * smooth.cross(tangent)) + texel.z * smooth;
-    for (texture, normal) in [(None, smooth), (Some(Texture::new(0)), mapped)] {
+    for texture in [None, Some(Texture::new(0))] {
         for stretch in [dvec3(2.0, 0.7, 1.0), dvec3(-2.0, 0.7, 1.0)] {
             let material = changed(Material::default(), |m| {
                 (m.normal_texture, m.normal_scale) = (texture, 0.5)
@@ -78,7 +77,12 @@ fn normals_follow_a_stretched_and_mirrored_instance(device: &dyn Device) {
             scene.images.push(Image::new(1, 1, Pixels::Rgba8(vec![[160, 100, 240, 255]])));
             scene.instances[0].transform = turn * DAffine3::from_scale(stretch);
             scene.cameras.push(probe(DVec3::ZERO, DVec3::Z));
-            let wanted = turn.transform_vector3(normal / stretch).normalize();
+            // The map's frame is made in world space, so the stretch does not change its tilt.
+            let normal = (smooth / stretch).normalize();
+            let along = (tangent * stretch).normalize();
+            let up = -normal.cross(along) * stretch.x.signum();
+            let mapped = 0.5 * (texel.x * along + texel.y * up) + texel.z * normal;
+            let wanted = turn.transform_vector3(texture.map_or(normal, |_| mapped)).normalize();
             assert_pixel(&passes(device, &scene, [1, 1], 4)[2], 0, wanted, 1.0, 1e-5);
         }
     }

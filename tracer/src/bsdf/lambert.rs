@@ -5,7 +5,7 @@ use core::f32::consts::FRAC_1_PI;
 use kernel_std::math::{Vec2, Vec3, max};
 
 use super::{Lobe, Tinted, View};
-use crate::sampling;
+use crate::{Variant, sampling};
 
 /// Lambertian reflection.
 #[derive(Clone, Copy, Debug, Default)]
@@ -15,12 +15,12 @@ pub(super) struct Lambert {
 
 impl Lobe for Lambert {
     #[inline(always)]
-    fn eval(&self, view: &View, incoming: Vec3) -> Tinted {
-        Tinted { color: self.albedo, scale: self.pdf(view, incoming) }
+    fn eval<F: Variant>(&self, view: &View, incoming: Vec3) -> Tinted {
+        Tinted { color: self.albedo, scale: self.pdf::<F>(view, incoming) }
     }
 
     #[inline(always)]
-    fn pdf(&self, view: &View, incoming: Vec3) -> f32 {
+    fn pdf<F: Variant>(&self, view: &View, incoming: Vec3) -> f32 {
         max(view.normal.dot(incoming), 0.0) * FRAC_1_PI
     }
 

@@ -1,8 +1,11 @@
 //! What a lobe is, and how a list of them is evaluated and sampled.
 
-use kernel_std::math::{Vec2, Vec3};
+use kernel_std::math::{Vec2, Vec3, vec3};
 
-/// The directions that the lobes of a [`Bsdf`](super::Bsdf) share. Both are unit vectors in world
+use crate::Variant;
+use crate::sampling::Frame;
+
+/// The directions that the lobes of a [`Bsdf`](super::Bsdf) share. They are unit vectors in world
 /// space.
 #[derive(Clone, Copy, Debug)]
 pub struct View {
@@ -10,6 +13,35 @@ pub struct View {
     pub normal: Vec3,
     /// Towards the viewer.
     pub outgoing: Vec3,
+    /// The direction across the normal in which an anisotropic lobe is rougher, or zero.
+    pub tangent: Vec3,
+}
+
+impl View {
+    /// A view for isotropic lobes.
+    #[inline(always)]
+    pub fn new(normal: Vec3, outgoing: Vec3) -> Self {
+        Self { normal, outgoing, tangent: Vec3::ZERO }
+    }
+
+    /// This view with the tangent that is nearest to a direction.
+    #[inline(always)]
+    #[must_use]
+    pub fn with_tangent(self, direction: Vec3) -> Self {
+        let any = Frame::around(self.normal).to_world(vec3(1.0, 0.0, 0.0));
+        let across = self.normal.cross(direction).normalize_or(Vec3::ZERO);
+        Self { tangent: across.cross(self.normal).normalize_or(any), ..self }
+    }
+
+    /// The frame whose Z is the normal, and whose X is the tangent if there is one.
+    #[inline(always)]
+    pub fn frame<F: Variant>(&self) -> Frame {
+        if F::LOBES && self.tangent != Vec3::ZERO {
+            Frame::along(self.tangent, self.normal)
+        } else {
+            Frame::around(self.normal)
+        }
+    }
 }
 
 /// A colour times a number, kept apart so that a sum of lobes takes one rounding for each.
@@ -24,13 +56,13 @@ pub struct Tinted {
 /// One term of a BSDF. `incoming` points towards the light, and lies in the view's hemisphere.
 pub trait Lobe: Copy {
     /// The lobe's BSDF times the cosine of `incoming`.
-    fn eval(&self, view: &View, incoming: Vec3) -> Tinted;
+    fn eval<F: Variant>(&self, view: &View, incoming: Vec3) -> Tinted;
 
     /// The density over solid angle with which [`sample`](Lobe::sample) picks `incoming`.
-    fn pdf(&self, view: &View, incoming: Vec3) -> f32;
+    fn pdf<F: Variant>(&self, view: &View, incoming: Vec3) -> f32;
 
     /// Makes a direction of a uniform point of the unit disk. That direction and `outgoing` are in
-    /// the [frame](crate::sampling::Frame::around) whose Z is the view's normal.
+    /// the view's [frame](View::frame).
     fn sample(&self, outgoing: Vec3, disk: Vec2) -> Vec3;
 }
 
@@ -75,10 +107,10 @@ macro_rules! lobes {
             fn add_to<F: Variant>(&self, sum: &mut Scatter, view: &View, incoming: Vec3) {
                 $(if $(F::$feature &&)? self.$name.probability > 0.0 {
                     let Listed { lobe, probability } = self.$name;
-                    let value = lobe.eval(view, incoming);
-                    let pdf = lobe.pdf(view, incoming);
+                    let value = lobe.eval::<F>(view, incoming);
+                    let pdf = lobe.pdf::<F>(view, incoming);
                     sum.value = value.color.mul_add(value.scale, sum.value);
-                    sum.pdf_solid_angle = mul_add(pdf, probability, sum.pdf_solid_angle);
+                    sum.pdf_solid_angle = kernel_std::math::mul_add(pdf, probability, sum.pdf_solid_angle);
                 })+
             }
 
@@ -98,7 +130,7 @@ macro_rules! lobes {
 
             /// Samples the lobe whose share holds `u`, unless that is the base.
             #[inline(always)]
-            fn sample<F: Variant>(&self, u: f32, outgoing: Vec3, disk: Vec2) -> Option<Vec3> {
+            fn sample<F: Variant>(&self, u: f32, outgoing: Vec3, disk: kernel_std::math::Vec2) -> Option<Vec3> {
                 let mut end = 0.0;
                 $(if true $(&& F::$feature)? {
                     end += self.$name.probability;

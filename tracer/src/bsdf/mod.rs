@@ -1,148 +1,175 @@
-//! How a surface scatters light: a list of [`Lobe`]s over a Lambertian base.
+//! How a surface scatters light: the layers of glTF's material, and the lobes that they are made of.
 //!
-//! A [`Bsdf`] scatters into one hemisphere, and conserves energy: the base gets exactly what the
-//! lobes above it do not reflect. A material with a clearcoat or transmission is several such
-//! BSDFs, of which a path picks one [`Layer`].
+//! ```text
+//! clearcoat
+//! sheen
+//! opaque base: specular over diffuse, or diffuse transmission  |  dielectric: glass, thin or solid
+//! ```
+//!
+//! A layer gets exactly the light that those above it do not reflect. A path picks one [`Layer`], and
+//! takes its light sample and its next ray from that alone. So every [`Bsdf`] scatters to one side,
+//! and a vertex costs one shadow ray whatever the material.
 
+mod arrival;
+mod dielectric;
+mod dispersion;
 pub mod ggx;
-pub mod glass;
+mod glass;
 mod lambert;
-mod layers;
 mod lobe;
+mod mixture;
+mod opaque;
+mod sheen;
 mod specular;
+mod table;
+mod thin_film;
 
-use core::marker::PhantomData;
+use kernel_std::math::{Vec3, clamp, max};
 
-use kernel_std::math::{Vec2, Vec3, lerp, max, min, mul_add, saturate};
-
-use self::ggx::{Ggx, LEAST_COSINE};
+pub use self::arrival::{Arrival, Dielectric};
+pub use self::dielectric::SMOOTH;
 use self::glass::Glass;
-use self::lambert::Lambert;
-pub use self::layers::{CLEARCOAT_F0, Layer};
 use self::lobe::{Listed, lobes};
 pub use self::lobe::{Lobe, Tinted, View};
+pub use self::mixture::{Bsdf, Scatter};
+use self::sheen::Sheen;
 use self::specular::{Specular, compensated_albedo};
-use crate::material::Values;
-use crate::sampler::ALMOST_ONE;
-use crate::sampling::{self, Frame, brightness};
+pub use self::table::Table;
+use crate::material::{Material, Shading};
+use crate::sampling::choose;
 use crate::{Scene, Variant};
 
 lobes! {
     specular: Specular;
-    glass: Glass, if LAYERS;
+    glass: Glass, if GLASS;
+    sheen: Sheen, if LOBES;
 }
+
+/// The tables of the lobes' albedos, in the order in which they lie in [`Scene::albedos`].
+pub const TABLES: [Table; 4] = [ggx::ALBEDO, glass::ALBEDO, ggx::ANISOTROPIC_ALBEDO, sheen::ALBEDO];
+
+/// A clearcoat's reflectance at normal incidence.
+pub const CLEARCOAT_F0: f32 = 0.04;
 
 /// A faint lobe that mirrors a bright light is noisier than its albedo suggests.
 const LEAST_LOBE_PROBABILITY: f32 = 0.125;
 
-/// The scattering at one point towards one viewer.
+/// Where a layer sends a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// Back to the side that it came from.
+    Reflects,
+    /// To the far side, in a direction that the layer's BSDF picks.
+    Crosses,
+    /// Straight on, as a shadow ray would go. The layer has no BSDF.
+    Passes,
+    /// Straight on, between two media of one index, where a shadow ray would stop.
+    PassesUnseen,
+}
+
+/// A part of a material.
 #[derive(Clone, Copy, Debug)]
-pub struct Bsdf<F> {
-    /// The hemisphere that it scatters into, and the viewer.
-    pub view: View,
-    base: Lambert,
-    lobes: Lobes,
-    variant: PhantomData<F>,
+pub struct Layer<F> {
+    /// How it scatters.
+    pub bsdf: Bsdf<F>,
+    /// Its share of the material, over the probability of having picked it.
+    pub weight: Vec3,
+    /// Where it sends the path.
+    pub event: Event,
 }
 
-/// The scattering for one incoming direction.
-#[derive(Clone, Copy, Debug)]
-pub struct Scatter {
-    /// The BSDF times the cosine.
-    pub value: Vec3,
-    /// The density with which [`Bsdf::sample`] picks the direction.
-    pub pdf_solid_angle: f32,
-}
-
-impl<F: Variant> Bsdf<F> {
-    /// A Lambertian surface.
+impl<F: Variant> Layer<F> {
+    /// Picks a layer with the uniform number `u`.
     #[inline(always)]
-    pub fn lambert(normal: Vec3, albedo: Vec3) -> Self {
-        Self::of(View { normal, outgoing: normal }, albedo, Lobes::default())
-    }
-
-    #[inline(always)]
-    fn of(view: View, albedo: Vec3, lobes: Lobes) -> Self {
-        Self { view, base: Lambert { albedo }, lobes, variant: PhantomData }
-    }
-
-    /// The opaque part of a material, seen from the unit direction `outgoing`, with its normal on
-    /// that side.
-    #[inline(always)]
-    pub fn opaque(scene: &Scene, values: &Values, outgoing: Vec3) -> Self {
-        let base = values.base_color.map(saturate);
-        let metallic = saturate(values.metallic);
-        let strength = saturate(values.specular);
-        if (metallic == 0.0) & (strength == 0.0) {
-            return Self::lambert(values.normal, base);
+    pub fn pick(scene: &Scene, shading: &Shading, arrival: &Arrival, mut u: f32) -> Self {
+        let mut shading = *shading;
+        if F::LAYERS && shading.flags & Material::UNLIT != 0 {
+            return Self::reflecting(Bsdf::lambert(shading.values.normal, Vec3::ZERO));
         }
-
-        let view = View { normal: facing(values.normal, outgoing), outgoing };
-        let cos_out = view.normal.dot(outgoing);
-        let roughness = saturate(values.roughness);
-        let albedo = ggx::albedo(scene.ggx_albedo, roughness, cos_out);
-
-        let dielectric_f0 = values.specular_color.map(saturate) * strength;
-        let above_base = compensated_albedo(dielectric_f0.max_component(), strength, albedo);
-        let diffuse = base * ((1.0 - metallic) * max(1.0 - above_base, 0.0));
-
-        let f0 = dielectric_f0.lerp(base, metallic);
-        let f90 = lerp(strength, 1.0, metallic);
-        let lobe = Specular::compensated(Ggx::new(roughness, cos_out), f0, f90, albedo);
-        let reflected = max(brightness(lobe.albedo(albedo)), 1e-6);
-        let probability =
-            max(reflected / (reflected + brightness(diffuse)), LEAST_LOBE_PROBABILITY);
-        let lobes = Lobes { specular: Listed { lobe, probability }, glass: Listed::default() };
-        Self::of(view, diffuse, lobes)
-    }
-
-    /// Whether it scatters nothing.
-    #[inline(always)]
-    pub fn is_black(&self) -> bool {
-        (self.lobes.probability::<F>() == 0.0) & (self.base.albedo == Vec3::ZERO)
-    }
-
-    /// Its value and its density for a unit direction towards the light.
-    #[inline(always)]
-    pub fn evaluate(&self, incoming: Vec3) -> Scatter {
-        let base = self.base.eval(&self.view, incoming);
-        let base_pdf = self.base.pdf(&self.view, incoming);
-        let mut sum = Scatter {
-            value: base.color * base.scale,
-            pdf_solid_angle: base_pdf * (1.0 - self.lobes.probability::<F>()),
-        };
-        if base_pdf > 0.0 {
-            self.lobes.add_to::<F>(&mut sum, &self.view, incoming);
+        let mut weight = 1.0;
+        if has_clearcoat::<F>(&shading, arrival) {
+            let (coat, share) = clearcoat(scene, &shading, arrival);
+            let least = shading.values.clearcoat * LEAST_LOBE_PROBABILITY;
+            let (on_top, probability) = choose(&mut u, clamp(share, least, 1.0 - least));
+            weight = if on_top { shading.values.clearcoat } else { max(1.0 - share, 0.0) };
+            weight /= probability;
+            if on_top {
+                shading = coat;
+            }
         }
-        sum
+        if has_sheen::<F>(&shading, arrival) {
+            let (lobe, view, share) = Sheen::new(scene, &shading.values, arrival);
+            let (on_top, probability) = choose(&mut u, clamp(share, 1.0 / 16.0, 0.75));
+            if on_top {
+                let lobes = Lobes { sheen: Listed::alone(lobe), ..Lobes::default() };
+                return Self::reflecting(Bsdf::of_lobes(view, lobes)).times(weight / probability);
+            }
+            weight *= (1.0 - share) / probability;
+        }
+        let clear = clear_share::<F>(&shading);
+        if clear > 0.0 {
+            if choose(&mut u, clear).0 {
+                return dielectric::layer(scene, &shading, arrival, u).times(weight);
+            }
+            // What is left is metal, and the part of the dielectric that is opaque.
+            shading.values.metallic /= 1.0 - clear;
+        }
+        opaque::layer(scene, &shading, arrival, u).times(weight)
     }
 
-    /// Picks a unit direction. It may lie below the surface, where the value is zero.
     #[inline(always)]
-    pub fn sample(&self, random: Vec2) -> Vec3 {
-        // The number that picks a lobe goes on to pick the direction, so all share one set of strata.
-        let (start, share) = self.lobes.share_of::<F>(random.x);
-        let x = min((random.x - start) / share, ALMOST_ONE);
-        let disk = sampling::disk(Vec2 { x, ..random });
-        let frame = Frame::around(self.view.normal);
-        let outgoing = frame.to_local(self.view.outgoing);
-        let local = match self.lobes.sample::<F>(random.x, outgoing, disk) {
-            Some(local) => local,
-            None => self.base.sample(outgoing, disk),
-        };
-        // One Newton step towards unit length, so that rounding cannot pile up along a path.
-        let direction = frame.to_world(local);
-        direction * mul_add(direction.dot(direction), -0.5, 1.5)
+    fn reflecting(bsdf: Bsdf<F>) -> Self {
+        Self { bsdf, weight: Vec3::ONE, event: Event::Reflects }
+    }
+
+    #[inline(always)]
+    fn times(self, factor: f32) -> Self {
+        Self { weight: self.weight * factor, ..self }
     }
 }
 
-/// A smooth or mapped normal may face away from a viewer who sees the triangle. This turns it back.
+/// The share of light that [passes](Event::Passes) a surface: the mean of what [`Layer::pick`] lets
+/// through.
 #[inline(always)]
-fn facing(normal: Vec3, outgoing: Vec3) -> Vec3 {
-    if normal.dot(outgoing) < LEAST_COSINE {
-        return outgoing
-            .mul_add(LEAST_COSINE - normal.dot(outgoing), normal)
-            .normalize_or(outgoing);
+pub fn transmittance<F: Variant>(scene: &Scene, shading: &Shading, arrival: &Arrival) -> Vec3 {
+    let mut left = clear_share::<F>(shading);
+    if has_clearcoat::<F>(shading, arrival) {
+        left *= max(1.0 - clearcoat(scene, shading, arrival).1, 0.0);
     }
-    normal
+    if has_sheen::<F>(shading, arrival) {
+        left *= 1.0 - Sheen::new(scene, &shading.values, arrival).2;
+    }
+    dielectric::transmittance::<F>(scene, shading, arrival) * left
+}
+
+/// The share of the base that is a dielectric which lets light through.
+#[inline(always)]
+fn clear_share<F: Variant>(Shading { values, .. }: &Shading) -> f32 {
+    if F::GLASS { values.transmission * (1.0 - values.metallic) } else { 0.0 }
+}
+
+/// A volume has its coats on the outside alone.
+#[inline(always)]
+fn meets_coats(shading: &Shading, arrival: &Arrival) -> bool {
+    arrival.from_front | (shading.flags & Material::VOLUME == 0)
+}
+
+#[inline(always)]
+fn has_clearcoat<F: Variant>(shading: &Shading, arrival: &Arrival) -> bool {
+    F::LAYERS && (shading.values.clearcoat > 0.0) & meets_coats(shading, arrival)
+}
+
+#[inline(always)]
+fn has_sheen<F: Variant>(shading: &Shading, arrival: &Arrival) -> bool {
+    F::LOBES && (shading.values.sheen_color != Vec3::ZERO) & meets_coats(shading, arrival)
+}
+
+/// The clearcoat by itself, which is a black dielectric, and the share of the light that it reflects.
+#[inline(always)]
+fn clearcoat(scene: &Scene, shading: &Shading, arrival: &Arrival) -> (Shading, f32) {
+    let normal = arrival.mirror_normal(arrival.turned(shading.values.clearcoat_normal));
+    let roughness = shading.values.clearcoat_roughness;
+    let albedo = ggx::albedo(scene.albedos, roughness, normal.dot(arrival.outgoing));
+    let share = shading.values.clearcoat * compensated_albedo(CLEARCOAT_F0, 1.0, albedo);
+    (Shading::black_dielectric(normal, roughness, CLEARCOAT_F0), share)
 }

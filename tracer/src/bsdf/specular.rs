@@ -1,53 +1,108 @@
-//! Reflection off GGX microfacets, with Schlick's Fresnel term.
+//! Reflection off GGX microfacets, with Schlick's Fresnel term or a thin film's.
 //!
 //! One bounce between the facets loses energy, so the lobe is scaled up by the light that would leave
 //! after more (after Turquin, "Practical multiple scattering compensation for microfacet models",
 //! 2019).
 
-use kernel_std::math::{Vec2, Vec3, lerp, max, mul_add};
+use kernel_std::math::{Vec2, Vec3, lerp, max, mul_add, pow, saturate};
 
 use super::ggx::{self, Ggx};
-use super::{Lobe, Tinted, View};
+use super::thin_film::Film;
+use super::{Arrival, Lobe, Tinted, View};
+use crate::material::Shading;
+use crate::{Scene, Variant};
 
 /// The specular lobe of a metal or a dielectric.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Specular {
-    pub(super) ggx: Ggx,
+    ggx: Ggx,
     /// The reflectance at normal incidence.
-    pub(super) f0: Vec3,
+    f0: Vec3,
     /// The reflectance at grazing incidence.
-    pub(super) f90: Vec3,
+    f90: Vec3,
+    film: Film,
+    /// Multiplies the film's reflectance, which is added to Schlick's.
+    film_weight: Vec3,
+}
+
+/// A specular lobe at a point, with what the layers under it need to know.
+pub(super) struct Reflector {
+    pub(super) lobe: Specular,
+    pub(super) view: View,
+    /// What it reflects in all.
+    pub(super) albedo: Vec3,
+    /// The entry of the albedo table for its distribution.
+    pub(super) table_entry: Vec2,
 }
 
 impl Specular {
-    /// A lobe that makes up for its loss. `albedo` is the table's entry for the distribution.
+    /// The lobe of a material, with its roughness, anisotropy and film.
     #[inline(always)]
-    pub(super) fn compensated(ggx: Ggx, f0: Vec3, f90: f32, albedo: Vec2) -> Self {
+    pub(super) fn reflector<F: Variant>(
+        scene: &Scene,
+        shading: &Shading,
+        arrival: &Arrival,
+        f0: Vec3,
+        f90: f32,
+    ) -> Reflector {
+        let values = &shading.values;
+        let normal = arrival.mirror_normal(arrival.turned(values.normal));
+        let mut view = View::new(normal, arrival.outgoing);
+        let cos_out = normal.dot(arrival.outgoing);
+        let roughness = saturate(values.roughness);
+        let mut ggx = Ggx::new(roughness, cos_out);
+        let mut table_entry = ggx::albedo(scene.albedos, roughness, cos_out);
+        if F::LOBES && values.anisotropy > 0.0 {
+            view = view.with_tangent(shading.anisotropy_direction);
+            let along = view.tangent.dot(view.outgoing);
+            ggx = ggx.stretched(values.anisotropy, along);
+            table_entry = ggx.anisotropic_albedo(scene.albedos, along);
+        }
+
         let gain = f0.map(
             #[inline(always)]
-            |f0| multiple_scattering_gain(f0, f90, albedo),
+            |f0| multiple_scattering_gain(f0, f90, table_entry),
         );
-        Self { ggx, f0: f0 * gain, f90: gain * f90 }
+        let mut lobe = Self { ggx, f0: f0 * gain, f90: gain * f90, ..Self::default() };
+        let mut albedo = lobe.f0.mul_add(table_entry.x, lobe.f90 * table_entry.y);
+        if F::LOBES && values.iridescence > 0.0 {
+            let film = Film::new(values, f0);
+            // The table has no axis for the film, so one facet stands for all: that whose Schlick
+            // weight is their mean.
+            let single = table_entry.x + table_entry.y;
+            let typical = film.reflectance(1.0 - pow(table_entry.y / single, 0.2));
+            let film_weight = typical.map(
+                #[inline(always)]
+                |typical| film.strength * multiple_scattering_gain(typical, typical, table_entry),
+            );
+            let bare = 1.0 - film.strength;
+            lobe = Self { ggx, f0: lobe.f0 * bare, f90: lobe.f90 * bare, film, film_weight };
+            albedo = albedo.mul_add(bare, typical * film_weight * single);
+        }
+        Reflector { lobe, view, albedo, table_entry }
     }
 
-    /// What it reflects in all, given that same entry.
+    /// A lobe whose facets reflect the same at every angle.
     #[inline(always)]
-    pub(super) fn albedo(&self, albedo: Vec2) -> Vec3 {
-        self.f0.mul_add(albedo.x, self.f90 * albedo.y)
+    pub(super) fn tinted(ggx: Ggx, tint: Vec3) -> Self {
+        Self { ggx, f0: tint, f90: tint, ..Self::default() }
     }
 }
 
 impl Lobe for Specular {
     #[inline(always)]
-    fn eval(&self, view: &View, incoming: Vec3) -> Tinted {
-        let reflection = self.ggx.reflect(view, incoming);
-        let fresnel = self.f0.lerp(self.f90, ggx::schlick_weight(reflection.cos_facet));
+    fn eval<F: Variant>(&self, view: &View, incoming: Vec3) -> Tinted {
+        let reflection = self.ggx.reflect::<F>(view, incoming);
+        let mut fresnel = self.f0.lerp(self.f90, ggx::schlick_weight(reflection.cos_facet));
+        if F::LOBES && self.film.strength > 0.0 {
+            fresnel += self.film.reflectance(reflection.cos_facet) * self.film_weight;
+        }
         Tinted { color: fresnel, scale: reflection.value }
     }
 
     #[inline(always)]
-    fn pdf(&self, view: &View, incoming: Vec3) -> f32 {
-        self.ggx.reflect(view, incoming).pdf_solid_angle
+    fn pdf<F: Variant>(&self, view: &View, incoming: Vec3) -> f32 {
+        self.ggx.reflect::<F>(view, incoming).pdf_solid_angle
     }
 
     #[inline(always)]

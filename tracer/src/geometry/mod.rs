@@ -65,8 +65,12 @@ impl Leaf {
     pub const SINGLE_SIDED: u32 = 4;
     /// A mirroring transform has made its corners clockwise from the front.
     pub const CLOCKWISE: u32 = 8;
+    /// Shadow rays may pass it, as its material decides.
+    pub const CLEAR: u32 = 16;
+    /// It is the boundary of a volume, which lies behind it.
+    pub const VOLUME: u32 = 32;
     /// Where the material's index starts in the flags.
-    pub const MATERIAL_SHIFT: u32 = 4;
+    pub const MATERIAL_SHIFT: u32 = 6;
 
     /// Index into [`Scene::materials`](crate::Scene::materials).
     #[inline(always)]
@@ -132,8 +136,26 @@ pub struct Instance {
 pub struct Triangle {
     /// Indices into [`Geometry::vertices`].
     pub vertices: [u32; 3],
+    /// The constants of this type, combined with one more than its [`emitter`](Triangle::emitter),
+    /// shifted.
+    pub flags: u32,
+}
+
+impl Triangle {
+    /// Shifted left by 0, 1 or 2: the edge opposite that corner lies within a flat face of the mesh.
+    pub const INNER_EDGE: u32 = 1;
+    /// Its normals say that it stands for a gently convex surface, as seen from its front.
+    pub const CONVEX_FRONT: u32 = 8;
+    /// The same from its back.
+    pub const CONVEX_BACK: u32 = 16;
+    /// Where its emitter starts in the flags.
+    pub const EMITTER_SHIFT: u32 = 5;
+
     /// Its index among its mesh's emitters, or [`NONE`] if light sampling never picks it.
-    pub emitter: u32,
+    #[inline(always)]
+    pub fn emitter(&self) -> u32 {
+        (self.flags >> Self::EMITTER_SHIFT).wrapping_sub(1)
+    }
 }
 
 /// The attributes that every vertex has.

@@ -4,7 +4,7 @@
 //! decide only when it takes a step, and every device takes the same steps.
 
 use kernel_std::Warp;
-use kernel_std::math::{Vec3, max};
+use kernel_std::math::{Vec3, max, min};
 
 use super::{Geometry, Hit, Leaf, Node, triangle};
 use crate::NONE;
@@ -23,13 +23,22 @@ pub struct Ray {
     pub root: u32,
     /// Whether it passes through the backs of single-sided triangles, as the camera's rays do.
     pub culls_backs: bool,
+    /// Before this distance it passes through the fronts of volumes.
+    pub skips_entries_before: f32,
 }
 
 impl Ray {
     /// A ray with no end that the whole scene stops.
     #[inline(always)]
     pub fn new(origin: Vec3, direction: Vec3) -> Self {
-        Self { origin, direction, max_t: f32::MAX, root: 0, culls_backs: false }
+        Self {
+            origin,
+            direction,
+            max_t: f32::MAX,
+            root: 0,
+            culls_backs: false,
+            skips_entries_before: 0.0,
+        }
     }
 }
 
@@ -42,10 +51,16 @@ pub trait AlphaHook {
 /// What a traversal looks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Query {
-    /// The nearest hit. Of equally near ones, that of the first instance, then the first triangle.
+    /// The nearest hit. A front wins over the back of a single side or of a volume in the same place.
+    /// Of other equally near hits, that of the first instance wins, then that of the first triangle.
     Closest,
     /// Whether there is a hit. The one given is any, and has no barycentric coordinates.
     Any,
+    /// Like `Any` for what stops a shadow ray. If it meets nothing of that kind before a
+    /// [clear](Leaf::CLEAR) triangle, it may give the nearest of those instead.
+    Shadow,
+    /// The nearest boundary of a [volume](Leaf::VOLUME), whatever its alpha.
+    Boundary,
 }
 
 /// A ray in the space of the BVH that it is in.
@@ -150,8 +165,11 @@ pub struct Traversal {
     instance_depth: u32,
     /// The flags of a leaf that can keep the ray from hitting it.
     exceptions: u32,
-    /// Where the ray ends so far.
-    pub max_t: f32,
+    skips_entries_before: f32,
+    /// No hit beyond this can win.
+    max_t: f32,
+    /// The distance to the best hit so far, or else the ray's length.
+    pub t: f32,
     /// The best hit so far.
     pub hit: Hit,
 }
@@ -168,7 +186,9 @@ impl Traversal {
             instance: NONE,
             instance_depth: NONE,
             exceptions: 0,
+            skips_entries_before: 0.0,
             max_t: 0.0,
+            t: 0.0,
             hit: Hit::MISS,
         }
     }
@@ -182,7 +202,9 @@ impl Traversal {
             ray: local,
             children: if is_finite { Children::only(ray.root) } else { Children::default() },
             exceptions: Leaf::HAS_ALPHA | if ray.culls_backs { Leaf::SINGLE_SIDED } else { 0 },
+            skips_entries_before: ray.skips_entries_before,
             max_t: ray.max_t,
+            t: ray.max_t,
             ..Self::idle()
         }
     }
@@ -232,9 +254,32 @@ impl Traversal {
         }
     }
 
+    /// Takes all its steps, without a vote.
+    #[inline(always)]
+    #[must_use]
+    pub fn finish_alone(
+        mut self,
+        geometry: &Geometry,
+        alpha: &impl AlphaHook,
+        query: Query,
+    ) -> Self {
+        let stack = &mut Stack::default();
+        while self.is_busy() {
+            if self.leaves.pending == 0 {
+                self.visit_node(geometry, stack, query);
+            } else {
+                self.test_leaf(geometry, alpha, stack, query);
+            }
+            if !self.is_busy() {
+                self.pop(stack);
+            }
+        }
+        self
+    }
+
     #[inline(always)]
     fn visit_node(&mut self, geometry: &Geometry, stack: &mut Stack, query: Query) {
-        let order = if query == Query::Closest { self.ray.order() } else { 0 };
+        let order = if query == Query::Any { 0 } else { self.ray.order() };
         let bit = 31 - self.children.bits.leading_zeros();
         self.children.bits ^= 1 << bit;
         let slot = (bit ^ order) & 7;
@@ -270,6 +315,10 @@ impl Traversal {
             return self.enter(geometry, stack, leaf.instance);
         }
 
+        if query == Query::Boundary && leaf.flags & Leaf::VOLUME == 0 {
+            return;
+        }
+
         let Some(crossing) = triangle::cross(&leaf, self.ray.origin, self.ray.direction) else {
             return;
         };
@@ -278,40 +327,56 @@ impl Traversal {
         }
         // One of the two is `NONE`, which has every bit set.
         let instance = self.instance & leaf.instance;
-        if crossing.t == self.max_t && !self.wins_tie(geometry, instance, leaf.triangle) {
-            return;
-        }
+        let is_back = crossing.clockwise != (leaf.flags & Leaf::CLOCKWISE != 0);
         let exceptions = leaf.flags & self.exceptions;
-        if exceptions & Leaf::SINGLE_SIDED != 0
-            && crossing.clockwise != (leaf.flags & Leaf::CLOCKWISE != 0)
-        {
+        let is_skipped =
+            (leaf.flags & Leaf::VOLUME != 0) & (crossing.t < self.skips_entries_before);
+        if is_back & (exceptions & Leaf::SINGLE_SIDED != 0) | !is_back & is_skipped {
             return;
         }
+
+        let ends = query == Query::Any || query == Query::Shadow && leaf.flags & Leaf::CLEAR == 0;
+        let mut rank = crossing.t;
+        if !ends & is_back & (leaf.flags & (Leaf::SINGLE_SIDED | Leaf::VOLUME) != 0) {
+            let LocalRay { origin, direction, .. } = self.ray;
+            let mapping_length = geometry.instances[instance as usize].rounding_length;
+            rank += triangle::t_error(&leaf, origin, direction, mapping_length);
+        }
+        let wins = if self.hit.is_miss() {
+            crossing.t < self.max_t
+        } else {
+            ends | (rank < self.max_t)
+                || rank == self.max_t && self.wins_tie(geometry, instance, leaf.triangle)
+        };
+        if !wins {
+            return;
+        }
+
         let mut hit = Hit { leaf: index, instance, ..Hit::MISS };
-        if exceptions & Leaf::HAS_ALPHA != 0 {
+        if query != Query::Boundary && exceptions & Leaf::HAS_ALPHA != 0 {
             let point = Hit { barycentric: crossing.barycentric(), ..hit };
             if self.random(instance, leaf.triangle) >= alpha.opacity(&leaf, point) {
                 return;
             }
         }
-        if query == Query::Closest {
-            hit.barycentric = crossing.barycentric();
-            self.max_t = crossing.t;
-        } else {
+        if ends {
             self.children.bits = 0;
             self.leaves.pending = 0;
             self.depth = 0;
             self.instance_depth = NONE;
+        } else {
+            hit.barycentric = crossing.barycentric();
+            self.t = crossing.t;
+            self.max_t = min(rank, self.max_t);
         }
         self.hit = hit;
     }
 
     #[inline(always)]
     fn wins_tie(&self, geometry: &Geometry, instance: u32, triangle: u32) -> bool {
-        !self.hit.is_miss()
-            && (instance < self.hit.instance
-                || instance == self.hit.instance
-                    && triangle < geometry.leaves[self.hit.leaf as usize].triangle)
+        instance < self.hit.instance
+            || instance == self.hit.instance
+                && triangle < geometry.leaves[self.hit.leaf as usize].triangle
     }
 
     /// A uniform number that depends on the ray and the triangle, and not on the order of traversal.

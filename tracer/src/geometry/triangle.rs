@@ -5,9 +5,10 @@
 //! triangles that share it agree on where it lands. The edge functions then have exact signs, so a
 //! ray through an edge or a corner hits at least one of the triangles there.
 
-use kernel_std::math::{Vec2, Vec3, difference_of_products, vec2, vec3};
+use kernel_std::math::{Vec2, Vec3, difference_of_products, max, vec2, vec3};
 
 use super::Leaf;
+use crate::surface::ROUNDING;
 
 /// Where a ray's line crosses a triangle.
 pub(super) struct Crossing {
@@ -44,6 +45,16 @@ pub(super) fn cross(leaf: &Leaf, origin: Vec3, direction: Vec3) -> Option<Crossi
     let normal = exact_cross(leaf.b - leaf.a, leaf.c - leaf.a);
     let approach = normal.dot(direction);
     Some(Crossing { t: normal.dot(to_a) / approach, clockwise: approach > 0.0, weights })
+}
+
+/// A bound on the rounding error of [`Crossing::t`] for this triangle and for another in its plane.
+/// `mapping_length` is the instance's [`rounding_length`](super::Instance::rounding_length).
+#[inline(always)]
+pub(super) fn t_error(leaf: &Leaf, origin: Vec3, direction: Vec3, mapping_length: f32) -> f32 {
+    let normal = exact_cross(leaf.b - leaf.a, leaf.c - leaf.a);
+    let mapping = Vec3::splat(mapping_length * direction.abs().max_component());
+    let magnitudes = leaf.a.abs().zip(leaf.b.abs(), max).zip(leaf.c.abs(), max) + origin.abs();
+    ROUNDING * normal.abs().dot(magnitudes + mapping) / normal.dot(direction).abs()
 }
 
 /// Two coordinates across the ray: the cross product, less the component that the other two imply.

@@ -27,7 +27,7 @@ pub struct Lamp {
 impl Lamp {
     /// The light of a lamp that was picked with this probability.
     #[inline(always)]
-    pub(super) fn sample(&self, receiver: &Receiver, probability: f32) -> LightSample {
+    pub fn sample(&self, receiver: &Receiver, probability: f32) -> LightSample {
         let mut direction = -self.direction;
         let mut max_t = f32::MAX;
         let mut falloff = 1.0;

@@ -27,7 +27,7 @@ impl<F: Variant> AlphaHook for MaterialAlpha<'_, '_, F> {
     fn opacity(&self, leaf: &Leaf, point: Hit) -> f32 {
         let scene = self.0;
         let material = &scene.materials[leaf.material() as usize];
-        if F::ALPHA_GRAPHS && material.driven & Input::Alpha.bit() != 0 {
+        if F::ALPHA_GRAPHS && material.is_driven(Input::Alpha) {
             // A graph for alpha does not read the ray's direction.
             let at =
                 graph::surface_inputs(scene, &Surface::new(&scene.geometry, point), Vec3::ZERO);

@@ -15,7 +15,7 @@ use crate::surface::Attributes;
 use crate::{Scene, graph};
 
 /// The words that fill a [`Material`] up to its alignment.
-const PADDING: usize = 4 - (size_of::<Factors>() / 4 + 9) % 4;
+const PADDING: usize = 4 - (size_of::<Factors>() / 4 + 10) % 4;
 
 /// A packed material. What most scenes read of it comes first, in few cache lines.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -30,8 +30,9 @@ pub struct Material {
     /// The surface is absent where alpha is below this. If it is negative, alpha is the share of
     /// rays that the surface stops.
     pub alpha_cutoff: f32,
-    /// What the textures multiply. Unless a graph drives one of [`BEHIND_F0`](Self::BEHIND_F0), the
-    /// specular colour has been multiplied by the [`reflectance`] of the IOR.
+    /// The [`reflectance`] of the factor of its IOR.
+    pub reflectance: f32,
+    /// What the textures multiply.
     pub factors: Factors,
     /// The set of the [`Input`]s that a shader graph drives.
     pub driven: u32,
@@ -50,9 +51,14 @@ impl Material {
     pub const VOLUME: u32 = 2;
     /// It emits its base colour, and scatters nothing.
     pub const UNLIT: u32 = 4;
+    /// It needs one of the [`Features`](crate::Features).
+    pub const HAS_FEATURES: u32 = 8;
 
-    /// The inputs that make up a dielectric's reflectance at normal incidence.
-    pub const BEHIND_F0: u32 = Input::SpecularColor.bit() | Input::Ior.bit();
+    /// Whether a graph drives an input.
+    #[inline(always)]
+    pub fn is_driven(&self, input: Input) -> bool {
+        self.driven & input.bit() != 0
+    }
 
     /// The share of rays that the surface stops where it has this alpha, if it has holes at all.
     #[inline(always)]

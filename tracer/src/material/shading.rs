@@ -1,6 +1,8 @@
 //! A material evaluated at a point.
 
-use kernel_std::math::{Vec3, Vec4, lerp};
+use core::f32::consts::FRAC_1_PI;
+
+use kernel_std::math::{Vec3, Vec4, lerp, sin_cos_turns, vec3};
 
 use super::{Input, Material, Slot, Values, reflectance};
 use crate::bsdf::{CLEARCOAT_F0, ggx};
@@ -39,10 +41,14 @@ impl Wanted {
 /// A material at a point.
 #[derive(Clone, Copy, Debug)]
 pub struct Shading {
-    /// Its inputs. The specular colour has been multiplied by the [`reflectance`] of the IOR.
+    /// Its inputs.
     pub values: Values,
     /// Its [`flags`](Material::flags).
     pub flags: u32,
+    /// The [`reflectance`] of its IOR.
+    pub reflectance: f32,
+    /// The direction in which it is rougher, if it is anisotropic. It need not be of unit length.
+    pub anisotropy_direction: Vec3,
 }
 
 impl Shading {
@@ -75,17 +81,18 @@ impl Shading {
             values.apply_texel::<F>(slot, texel, &material.factors, &scene.geometry, surface);
         }
 
+        let mut untinted = material.reflectance;
         if F::MATERIAL_GRAPHS {
             let mut pending = material.driven & wanted.inputs;
             if pending != 0 {
                 let at = graph::surface_inputs(scene, surface, direction);
                 while pending != 0 {
                     let input = take_lowest(&mut pending);
-                    values.apply_graph(input, material.graph_result(scene, input, &at));
+                    values.apply_graph::<F>(input, material.graph_result(scene, input, &at));
                 }
             }
-            if material.driven & Material::BEHIND_F0 != 0 {
-                values.specular_color *= reflectance(values.ior);
+            if material.is_driven(Input::Ior) {
+                untinted = reflectance(values.ior);
             }
         }
 
@@ -96,7 +103,28 @@ impl Shading {
             let weight = ggx::schlick_weight(values.clearcoat_normal.dot(direction).abs());
             values.emission *= 1.0 - values.clearcoat * lerp(CLEARCOAT_F0, 1.0, weight);
         }
-        Self { values, flags: material.flags }
+        let mut anisotropy_direction = Vec3::ZERO;
+        if F::LOBES && (values.anisotropy > 0.0) & (wanted.inputs & Input::Anisotropy.bit() != 0) {
+            let (sin, cos) = sin_cos_turns(values.anisotropy_rotation * (0.5 * FRAC_1_PI));
+            let space = surface.some_tangent_space(&scene.geometry);
+            anisotropy_direction = space.to_world(vec3(cos, sin, 0.0));
+        }
+        Self { values, flags: material.flags, reflectance: untinted, anisotropy_direction }
+    }
+
+    /// A dielectric that only reflects, with this reflectance at normal incidence.
+    #[inline(always)]
+    pub(crate) fn black_dielectric(normal: Vec3, roughness: f32, reflectance: f32) -> Self {
+        let specular_color = Vec3::ONE;
+        let values =
+            Values { normal, roughness, specular: 1.0, specular_color, ..Values::default() };
+        Self { values, flags: 0, reflectance, anisotropy_direction: Vec3::ZERO }
+    }
+
+    /// Its reflectance at normal incidence in air, were it a dielectric of full specular strength.
+    #[inline(always)]
+    pub fn f0(&self) -> Vec3 {
+        self.values.specular_color * self.reflectance
     }
 }
 
@@ -116,7 +144,7 @@ pub fn shading_normal<F: Variant>(scene: &Scene, surface: &Surface, direction: V
         let texel = material.texel(scene, Slot::Normal.bit(), &surface.attributes);
         normal = surface.mapped_normal(&scene.geometry, texel.xyz(), material.factors.normal);
     }
-    if F::NORMAL_GRAPHS && material.driven & Input::Normal.bit() != 0 {
+    if F::NORMAL_GRAPHS && material.is_driven(Input::Normal) {
         let at = graph::surface_inputs(scene, surface, direction);
         normal = material.graph_result(scene, Input::Normal.bit(), &at).normalize_or(normal);
     }

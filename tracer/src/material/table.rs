@@ -12,7 +12,7 @@
 //! | `texture Slot.channel` | The channel that multiplies the factor |
 //! | `gltf "path"` | Where glTF has the factor. A path that starts with an extension's name is in `extensions` |
 
-use kernel_std::math::{Vec3, Vec4, clamp, min};
+use kernel_std::math::{Vec3, Vec4, atan2, clamp};
 
 use super::Slot;
 use crate::Features;
@@ -37,6 +37,10 @@ pub enum Kind {
     Color,
     /// A unit vector in world space. Its texture is a normal map, and its factor that map's scale.
     Normal,
+    /// One number, in radians. Its texture adds the angle of the direction in its red and green.
+    Angle,
+    /// One number, which 1 less its texture multiplies. With no texture it is 0.
+    Complement,
 }
 
 /// A row of the table of textures.
@@ -127,7 +131,7 @@ pub(super) mod kinds {
 
         #[inline(always)]
         pub fn driven(_: Value, result: Vec3, [low, high]: [f32; 2]) -> Value {
-            clamp(result.x, low, min(high, LARGEST))
+            clamp(clamp(result.x, low, high), -LARGEST, LARGEST)
         }
     }
 
@@ -157,6 +161,31 @@ pub(super) mod kinds {
                 #[inline(always)]
                 |channel| clamp(channel, low, high),
             )
+        }
+    }
+
+    pub mod Angle {
+        pub use super::Scalar::{Factor, Value, driven, pack, plain};
+        use super::*;
+
+        #[inline(always)]
+        pub fn textured(value: Value, _: Factor, texel: Vec3, _: &Geometry, _: &Surface) -> Value {
+            value + atan2(texel.y - 0.5, texel.x - 0.5)
+        }
+    }
+
+    pub mod Complement {
+        pub use super::Scalar::{Factor, Value, driven, pack};
+        use super::*;
+
+        #[inline(always)]
+        pub fn plain(_: Factor, _: &Surface) -> Value {
+            0.0
+        }
+
+        #[inline(always)]
+        pub fn textured(_: Value, factor: Factor, texel: f32, _: &Geometry, _: &Surface) -> Value {
+            factor * (1.0 - texel)
         }
     }
 
@@ -296,7 +325,7 @@ macro_rules! table {
         }
 
         /// A material's inputs at a point.
-        #[derive(Clone, Copy, Debug)]
+        #[derive(Clone, Copy, Debug, Default)]
         pub struct Values {
             $($(#[doc = $doc])+ pub $field: kinds::$kind::Value,)+
         }
@@ -330,8 +359,8 @@ macro_rules! table {
 
             /// Gives the input with this bit a graph's result, brought into its range.
             #[inline(always)]
-            pub(super) fn apply_graph(&mut self, input_bit: u32, result: Vec3) {
-                $(if input_bit == Input::$input.bit() {
+            pub(super) fn apply_graph<F: Variant>(&mut self, input_bit: u32, result: Vec3) {
+                $(if $(F::$weighs &&)? $(F::$shapes &&)? input_bit == Input::$input.bit() {
                     self.$field = kinds::$kind::driven(self.$field, result, range::$range);
                 })+
             }

@@ -5,6 +5,7 @@
 //! a pixel's samples is stratified. The first dimensions have orders that stratify them against each
 //! other too, and later ones are shuffled at random.
 
+pub mod dimension;
 mod orders;
 
 use kernel_std::math::{Vec2, vec2};

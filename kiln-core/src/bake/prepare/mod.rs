@@ -15,6 +15,8 @@ use kernel_std::math::Vec4;
 use rayon::prelude::*;
 use scene::glam::DVec3;
 use scene::{Packed, Scene, ValidScene};
+use tracer::geometry::Hit;
+use tracer::sampler::{Sampler, dimension};
 
 use self::face::{Face, faces};
 use self::layout::{Canvas, Layout};
@@ -24,6 +26,7 @@ use self::tables::{Tables, tangents};
 use crate::Result;
 use crate::bake::options::BakeTarget;
 use crate::bake::settings::BakeSettings;
+use crate::trace::glass;
 
 /// A bake that is ready for any device.
 #[derive(Debug)]
@@ -65,6 +68,11 @@ impl<'a> PreparedBake<'a> {
         let tangents = tangents?;
         let (canvas, layout) = laid_out?;
 
+        let tables = Tables::new(scene, &packed, &roles, &faces);
+        if settings.passes.iter().any(|pass| pass.gathers_light()) {
+            glass::warn_of_hidden_lamps(scene, &packed, || spread_over(&tables.points));
+        }
+
         let diagonal = largest_diagonal(scene, &faces);
         Ok(Self {
             passes: settings
@@ -73,7 +81,7 @@ impl<'a> PreparedBake<'a> {
                 .map(|&pass| PassParams::new(pass, settings, diagonal))
                 .collect(),
             objects: roles.targets.iter().map(|target| target.instance).collect(),
-            tables: Tables::new(scene, &packed, &roles, &faces),
+            tables,
             scene,
             settings,
             faces,
@@ -99,6 +107,16 @@ impl BakeSettings {
         let faces = faces(scene, &Roles::new(scene, self)?.targets, self)?;
         Ok(raster::canvas(&faces, self)?.tiles)
     }
+}
+
+/// Points all over some faces, given one of each.
+fn spread_over(faces: &[Hit]) -> Vec<Hit> {
+    let point = |sample| {
+        let face = faces.get(sample as usize * faces.len() / glass::POINTS as usize)?;
+        let random = Sampler { key: 0, sample }.point(dimension::PIXEL);
+        Some(Hit { barycentric: tracer::sampling::triangle(random), ..*face })
+    };
+    (0..glass::POINTS).filter_map(point).collect()
 }
 
 fn largest_diagonal(scene: &Scene, faces: &[Face]) -> f64 {

@@ -165,6 +165,7 @@ impl Roles {
         let is_hidden = |instance: &usize| self.groups[0].binary_search(instance).is_err();
         options.hidden = (0..scene.instances.len()).filter(is_hidden).collect();
         options.groups = self.groups[1..].into();
+        options.focus = self.targets.iter().map(|target| target.instance).collect();
         options
     }
 }

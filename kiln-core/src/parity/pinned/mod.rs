@@ -13,6 +13,7 @@ use device_api::Device;
 use scene::graph::Shader;
 use scene::{Environment, ImportOptions, MaterialInput, Scene};
 
+use crate::example::shaded;
 use crate::{
     BakePass, BakeSettings, Error, HighToLow, RenderSettings, Result, Tracing, bake, evaluate_sky,
     example_scene, render,
@@ -56,6 +57,9 @@ const JOBS: &[(&str, Run)] = &[
     }),
     ("glass", |jobs| jobs.render(&jobs.load("glass.glb")?)),
     ("clearcoat", |jobs| jobs.render(&jobs.load("clearcoat.glb")?)),
+    ("every lobe", |jobs| jobs.render(&shaded::with_all_lobes())),
+    ("panes", |jobs| jobs.render(&shaded::glazed(false))),
+    ("shadows through glass", |jobs| jobs.render(&shaded::glazed(true))),
     ("graph", |jobs| jobs.render(&jobs.painted_example("nodes.json")?)),
     ("high to low", |jobs| {
         use BakePass::*;

@@ -73,11 +73,15 @@ pub struct Camera {
 #[derive(Deserialize)]
 pub struct Perspective {
     pub yfov: f64,
+    pub znear: Option<f64>,
+    pub zfar: Option<f64>,
 }
 
 #[derive(Deserialize)]
 pub struct Orthographic {
     pub ymag: f64,
+    pub znear: Option<f64>,
+    pub zfar: Option<f64>,
 }
 
 #[derive(Default, Deserialize)]

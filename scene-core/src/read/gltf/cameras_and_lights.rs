@@ -8,6 +8,7 @@ use crate::error::{Error, Result, Within, element, label, quoted};
 use crate::gltf::hierarchy::Hierarchy;
 use crate::gltf::schema::{self, Int};
 use crate::gltf::source::Source;
+use crate::limits::COORDINATE;
 use crate::{Camera, Light, LightKind, Projection, Scene};
 
 /// Adds those of one node to the scene.
@@ -28,7 +29,9 @@ pub(super) fn read(
         let json = element(&document.cameras, camera, "camera")?;
         let name = hierarchy.name(document, index, &json.name);
         source.budget.charge(1, name.len())?;
-        let read = read_camera(json, name, world).within(|| label("camera", camera, &json.name));
+        let warn = |what| source.warnings.add(what, label("camera", camera, &json.name));
+        let read =
+            read_camera(json, name, world, warn).within(|| label("camera", camera, &json.name));
         read?.map_or_else(skip, |camera| scene.cameras.push(camera));
     }
     if let Some(schema::NodeLight { light: Int(light) }) = node.extensions.punctual
@@ -44,11 +47,19 @@ pub(super) fn read(
     Ok(())
 }
 
-fn read_camera(json: &schema::Camera, name: String, world: DAffine3) -> Result<Option<Camera>> {
-    let projection = match (json.kind.as_str(), &json.perspective, &json.orthographic) {
-        ("perspective", Some(view), _) => Projection::Perspective { yfov_radians: view.yfov },
+fn read_camera(
+    json: &schema::Camera,
+    name: String,
+    world: DAffine3,
+    warn: impl Fn(&'static str),
+) -> Result<Option<Camera>> {
+    let (projection, near, far) = match (json.kind.as_str(), &json.perspective, &json.orthographic)
+    {
+        ("perspective", Some(view), _) => {
+            (Projection::Perspective { yfov_radians: view.yfov }, view.znear, view.zfar)
+        }
         ("orthographic", _, Some(view)) => {
-            Projection::Orthographic { half_height: view.ymag.abs() }
+            (Projection::Orthographic { half_height: view.ymag.abs() }, view.znear, view.zfar)
         }
         (kind, ..) => {
             return Err(Error::invalid(format_args!("it has no projection {}", quoted(kind))));
@@ -57,7 +68,15 @@ fn read_camera(json: &schema::Camera, name: String, world: DAffine3) -> Result<O
     if world.matrix3.determinant() == 0.0 {
         return Ok(None);
     }
-    let camera = Camera::new(name, world, projection);
+    let mut camera = Camera::new(name, world, projection);
+    let near = near.unwrap_or(camera.near);
+    let far = far.unwrap_or(camera.far);
+    if (0.0..=COORDINATE).contains(&near) && near < far {
+        camera.near = near;
+        camera.far = far;
+    } else {
+        warn("cameras whose znear is not from 0 up to their zfar clip nothing");
+    }
     camera.validate().map(|()| Some(camera))
 }
 

@@ -25,17 +25,25 @@ pub(super) fn read(
     used: &UsedMaterials,
     images: &mut Mentions,
 ) -> Result<Vec<Material>> {
-    let read = |&UsedMaterial { stored, first_mesh, uv_sets, .. }: &UsedMaterial| {
-        let Some(index) = stored else { return Ok(Material::default()) };
-        let json = &schema::Material::new(&source.document.materials[index])?;
-        let own_name = json.get("name").within(|| label("material", index, ""))?;
-        let own_name = own_name.unwrap_or_else(String::new);
-        let name = &label("material", index, &own_name);
-        let material = Reader { source, json, images, name, uv_sets }.material().within(|| name);
-        let material = material.map(|material| Material { name: own_name, ..material });
-        material.within(|| label("mesh", first_mesh, &source.document.meshes[first_mesh].name))
-    };
-    used.list.iter().map(read).collect()
+    let mut materials = vec![Material::default(); used.list.len()];
+    let rounds: [fn(&mut Reader, &mut Material) -> Result<()>; 2] =
+        [|reader, it| reader.material(it), |reader, it| reader.detail_textures(it)];
+    for round in rounds {
+        for (material, used) in materials.iter_mut().zip(&used.list) {
+            let &UsedMaterial { stored: Some(index), first_mesh, uv_sets, .. } = used else {
+                continue;
+            };
+            let json = &schema::Material::new(&source.document.materials[index])?;
+            let own_name = json.get("name").within(|| label("material", index, ""))?;
+            let own_name = own_name.unwrap_or_else(String::new);
+            let name = &label("material", index, &own_name);
+            round(&mut Reader { source, json, images, name, uv_sets }, material)
+                .within(|| name)
+                .within(|| label("mesh", first_mesh, &source.document.meshes[first_mesh].name))?;
+            material.name = own_name;
+        }
+    }
+    Ok(materials)
 }
 
 struct Reader<'a> {
@@ -75,10 +83,11 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn material(&mut self) -> Result<Material> {
+    /// Reads all but the [`Material::DETAIL_SLOTS`].
+    fn material(&mut self, material: &mut Material) -> Result<()> {
         let json = self.json;
         let surface = if json.has(UNLIT)? { self.unlit()? } else { self.lit()? };
-        Ok(Material {
+        *material = Material {
             alpha: match json.get("alphaMode")?.unwrap_or_default() {
                 AlphaMode::Opaque => Alpha::Opaque,
                 AlphaMode::Mask => {
@@ -88,7 +97,15 @@ impl Reader<'_> {
             },
             double_sided: json.get("doubleSided")?.unwrap_or(false),
             ..surface
-        })
+        };
+        Ok(())
+    }
+
+    fn detail_textures(&mut self, material: &mut Material) -> Result<()> {
+        for &slot in if material.unlit { &[] } else { Material::DETAIL_SLOTS } {
+            *material.texture_mut(slot) = self.texture(slot.row().gltf)?;
+        }
+        Ok(())
     }
 
     /// Its other inputs are only for viewers that lack the extension.
@@ -106,7 +123,8 @@ impl Reader<'_> {
         for &input in Input::ALL.iter().filter(|input| input.row().gltf.is_some_and(is_read)) {
             self.factor(&mut material, input)?;
         }
-        for &slot in Slot::ALL.iter().filter(|slot| is_read(slot.row().gltf)) {
+        let slots = Slot::ALL.iter().filter(|slot| !Material::DETAIL_SLOTS.contains(slot));
+        for &slot in slots.filter(|slot| is_read(slot.row().gltf)) {
             *material.texture_mut(slot) = self.texture(slot.row().gltf)?;
         }
         if material.emission.iter().any(|&factor| factor > 1.0) {

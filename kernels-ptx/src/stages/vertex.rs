@@ -1,0 +1,154 @@
+//! The two ways in which a path finds light, and the weights that count it once.
+//!
+//! A light sample and the next ray share a direction by multiple importance sampling. Where a shading
+//! normal faces a direction that lies *under* its triangle, they share it differently:
+//!
+//! - The next ray is [folded](tracer::surface::fold) back above the triangle, so that no energy is
+//!   lost. It gathers indirect light and a plain sky in full, and no light from an emitter that can be
+//!   sampled. Of a sky map it gets the lesser of the radiances on the two sides, so that it counts no
+//!   sun twice and sees none through the surface.
+//! - A light sample counts only if the mesh [curves towards](Surface::curves_towards) the light, and
+//!   its shadow ray then takes a [detour](Surface::detour).
+
+use kernel_std::math::Vec3;
+use tracer::bsdf::Bsdf;
+use tracer::geometry::{Hit, Leaf};
+use tracer::sampler::{Sampler, dimension};
+use tracer::sampling::mis_weight;
+use tracer::shadow::ShadowRay;
+use tracer::surface::{Surface, fold};
+use tracer::{NONE, Scene, Variant, light};
+
+use super::{Job, Path};
+
+/// A path whose throughput falls below this is ended, or raised to it.
+const LEAST_THROUGHPUT: f32 = 0.25;
+
+/// Under a triangle, this stands for the density of any light. So a diffuse lobe leaves the light to
+/// the light sample, and a mirror keeps it.
+const TYPICAL_LIGHT_PDF: f32 = 4.0;
+
+/// A direction that was picked with a higher density than this belongs to a mirror image.
+const SHARP_PDF: f32 = 100.0;
+
+/// Whether a ray that was picked with this density passes straight through any glass. The shadow rays
+/// and the paths of one direction must agree on it. Mirror images, and the camera's view, still refract.
+#[inline(always)]
+pub(super) fn passes_glass(scene: &Scene, pdf_solid_angle: f32) -> bool {
+    (scene.shadows_pass_glass != 0) & (pdf_solid_angle < SHARP_PDF)
+}
+
+/// The surface's emission, weighed against the last scattering's chance of having picked it as a light.
+#[inline(always)]
+pub(super) fn emitted(job: &Job, path: &Path, surface: &Surface, radiance: Vec3) -> Vec3 {
+    let cosine = -surface.geometric_normal.dot(path.segment.direction);
+    let dark_side = (cosine < 0.0) & (surface.flags & Leaf::SINGLE_SIDED != 0);
+    if radiance == Vec3::ZERO || dark_side || !job.counts_light_along(path) {
+        return Vec3::ZERO;
+    }
+    let rank = surface.attributes.triangle.emitter();
+    let first = surface.instance.first_emitter;
+    let pdf_solid_angle = path.history.pdf_solid_angle;
+    let mut weight = 1.0;
+    if (pdf_solid_angle < f32::INFINITY) & (rank != NONE) & (first != NONE) {
+        if path.folded().is_some() {
+            return Vec3::ZERO;
+        }
+        let lights = &job.scene.lights;
+        let receiver = path.receiver();
+        let offset = surface.position - receiver.position;
+        let light_pdf = lights.emitter_pdf(&receiver, first + rank, offset, cosine.abs());
+        if light_pdf > 0.0 {
+            weight = mis_weight(pdf_solid_angle, light_pdf * lights.picks() as f32);
+        }
+    }
+    path.history.throughput * radiance * weight
+}
+
+/// A point at which a path scatters.
+pub(super) struct Vertex<'a, 'j, F> {
+    pub(super) job: &'a Job<'j>,
+    pub(super) hit: Hit,
+    pub(super) bsdf: Bsdf<F>,
+    /// The triangle's unit normal on the side that the BSDF scatters to.
+    pub(super) side: Vec3,
+}
+
+impl<F: Variant> Vertex<'_, '_, F> {
+    /// Few directions lie under their triangle, so the surface is made again for them, and does not
+    /// stay in registers.
+    #[inline(always)]
+    fn surface(&self) -> Surface<'_> {
+        Surface::new(&self.job.scene.geometry, self.hit)
+    }
+
+    /// Next-event estimation.
+    #[inline(always)]
+    pub(super) fn connect(&self, path: &Path, sampler: Sampler) -> Option<ShadowRay> {
+        let scene = &self.job.scene;
+        let receiver = path.receiver();
+        let dimension = dimension::direction(path.segment.vertex());
+        let light = light::sample::<F>(scene, &receiver, sampler, dimension);
+        if light.weighted_radiance == Vec3::ZERO {
+            return None;
+        }
+        let scatter = self.bsdf.evaluate(light.direction);
+        let radiance = path.history.throughput * scatter.value * light.weighted_radiance;
+        if radiance == Vec3::ZERO {
+            return None;
+        }
+
+        let share = if scene.lights.picks() == 1 { 1.0 } else { 0.5 };
+        let is_lamp = light.pdf_solid_angle == f32::INFINITY;
+        let mut ray = ShadowRay::new(receiver.position, &light, radiance);
+        let mut light_pdf = light.pdf_solid_angle;
+        if self.side.dot(light.direction) <= 0.0 {
+            let surface = self.surface();
+            if !surface.curves_towards(self.side, light.direction) {
+                return None;
+            }
+            ray.take_detour(surface.detour(self.side, light.direction));
+            light_pdf = if is_lamp { light_pdf } else { TYPICAL_LIGHT_PDF * share };
+        }
+        ray.radiance *= mis_weight(light_pdf, scatter.pdf_solid_angle * share) * share;
+        ray.slot = path.segment.slot;
+        if F::GLASS {
+            ray.set_medium(path.passage.media.current());
+            // No ray can find a lamp, so even a mirror image takes its light through smooth glass.
+            let passes_all = passes_glass(scene, scatter.pdf_solid_angle);
+            if passes_all | is_lamp & (scene.shadows_pass_glass != 0) {
+                ray.pass_solid_glass(passes_all);
+            }
+        }
+        Some(ray)
+    }
+
+    /// Picks the next direction and plays Russian roulette. Returns the direction if the path goes on.
+    #[inline(always)]
+    pub(super) fn scatter(&self, path: &mut Path) -> Option<Vec3> {
+        let index = path.segment.vertex();
+        let direction = self.bsdf.sample(path.sampler().point(dimension::direction(index)))?;
+        let scatter = self.bsdf.evaluate(direction);
+        let mut pdf_solid_angle =
+            (scatter.pdf_solid_angle > 0.0).then_some(scatter.pdf_solid_angle)?;
+        let mut throughput = path.history.throughput * scatter.value * (1.0 / pdf_solid_angle);
+        // The first ray is always traced: the camera's ray has been paid for, and dark surfaces need it.
+        let survival = throughput.max_component() * (1.0 / LEAST_THROUGHPUT);
+        if (path.bounce() > 0) & (survival < 1.0) {
+            if path.sampler().value(dimension::roulette(index)) >= survival {
+                return None;
+            }
+            throughput *= 1.0 / survival;
+        }
+        if self.side.dot(direction) <= 0.0 {
+            let is_shared = self.surface().curves_towards(self.side, direction);
+            let share =
+                if is_shared { mis_weight(pdf_solid_angle, TYPICAL_LIGHT_PDF) } else { 1.0 };
+            pdf_solid_angle = -share;
+            path.history.normal = direction;
+        }
+        path.history.throughput = throughput;
+        path.history.pdf_solid_angle = pdf_solid_angle;
+        Some(fold(direction, self.side))
+    }
+}
