@@ -13,6 +13,7 @@
 mod memory;
 mod queue;
 
+use std::io;
 use std::num::NonZero;
 use std::sync::{Arc, Mutex};
 
@@ -60,11 +61,12 @@ impl CpuDevice {
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(threads)
             .thread_name(|i| format!("kiln-cpu-{i}"))
+            .spawn_handler(start_thread)
             .build()
             .map_err(|error| Error::Driver {
                 call: "starting threads",
                 code: 0,
-                cause: error.to_string(),
+                cause: format!("{error}; ask for fewer than {threads}"),
             })?;
         let name = format!(
             "{} CPU, {threads} thread{}",
@@ -80,6 +82,16 @@ impl CpuDevice {
             }),
         })
     }
+}
+
+/// A thread that has begun and then finds no address space aborts the process. So none is started
+/// without room for those before it to settle.
+#[doc(hidden)]
+pub fn start_thread(thread: rayon::ThreadBuilder) -> io::Result<()> {
+    const HEADROOM_BYTES: u64 = 32 << 20;
+    std::hint::black_box(HostMemory::zeroed(HEADROOM_BYTES)).ok_or(io::ErrorKind::OutOfMemory)?;
+    let name = thread.name().unwrap_or("kiln").into();
+    std::thread::Builder::new().name(name).spawn(|| thread.run()).map(drop)
 }
 
 impl Device for CpuDevice {

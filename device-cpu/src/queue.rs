@@ -116,10 +116,13 @@ impl Queue for CpuQueue {
 fn on_every_thread(pool: &ThreadPool, work: &(dyn Fn() + Sync)) {
     let broadcast = || drop(pool.broadcast(|_| work()));
     if rayon::current_thread_index().is_none() {
-        broadcast();
-    } else if let Err(payload) = std::thread::scope(|scope| scope.spawn(broadcast).join()) {
-        panic::resume_unwind(payload);
+        return broadcast();
     }
+    std::thread::scope(|scope| match std::thread::Builder::new().spawn_scoped(scope, broadcast) {
+        Ok(waiter) => waiter.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
+        // With no thread to wait in its place, this one does the work alone.
+        Err(_) => work(),
+    });
 }
 
 fn message(payload: &(dyn Any + Send)) -> String {

@@ -39,6 +39,9 @@ mod error;
 mod files;
 mod gltf;
 pub mod graph;
+// What `kiln` plans the host's memory with. It is not stable.
+#[doc(hidden)]
+pub mod host;
 pub mod limits;
 mod memory;
 mod model;

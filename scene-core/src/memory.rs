@@ -1,20 +1,48 @@
 //! Allocations whose size comes from the input. A host that is too small gives an error, where the
-//! standard collections would abort.
+//! standard collections would abort, or the kernel would kill the process.
+
+use std::mem::MaybeUninit;
 
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use crate::error::{Error, Place, Result};
+use crate::host;
+
+const PAGE_BYTES: usize = 4096;
 
 /// A vector of `count` zeros.
 pub(crate) fn allocate<T: Zeroable>(count: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(count).map_err(|()| no_room::<T>(count))
+    let claim = host::claim(bytes_of::<T>(count))?;
+    let mut vector = bytemuck::try_zeroed_vec(count).map_err(|()| no_room::<T>(count))?;
+    if claim.is_tight() {
+        write_pages(&mut vector, T::zeroed);
+    }
+    Ok(vector)
 }
 
 /// Makes room for `more` elements. The vector grows geometrically while the host allows that.
 pub(crate) fn reserve<T>(vector: &mut Vec<T>, more: usize) -> Result<()> {
+    if vector.capacity() - vector.len() >= more {
+        return Ok(());
+    }
+    let claim = host::claim(bytes_of::<T>(more))?;
     let reserved = vector.try_reserve(more).or_else(|_| vector.try_reserve_exact(more));
-    reserved.map_err(|_| no_room::<T>(more))
+    reserved.map_err(|_| no_room::<T>(more))?;
+    if claim.is_tight() {
+        write_pages(&mut vector.spare_capacity_mut()[..more], MaybeUninit::zeroed);
+    }
+    Ok(())
+}
+
+/// Makes memory resident, so that the kernel counts it.
+fn write_pages<T>(memory: &mut [T], zero: impl Fn() -> T) {
+    let step = (PAGE_BYTES / size_of::<T>().max(1)).max(1);
+    std::hint::black_box(memory).iter_mut().step_by(step).for_each(|slot| *slot = zero());
+}
+
+fn bytes_of<T>(count: usize) -> u64 {
+    (count as u64).saturating_mul(size_of::<T>() as u64)
 }
 
 pub(crate) fn with_capacity<T>(count: usize) -> Result<Vec<T>> {
@@ -72,6 +100,5 @@ where
 }
 
 pub(crate) fn no_room<T>(count: usize) -> Error {
-    let bytes = (count as u64).saturating_mul(size_of::<T>() as u64);
-    Error::OutOfMemory { place: Place::default(), bytes }
+    Error::OutOfMemory { place: Place::default(), bytes: bytes_of::<T>(count) }
 }

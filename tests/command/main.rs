@@ -15,6 +15,8 @@ mod host;
 #[cfg(unix)]
 mod interruptions;
 mod jobs;
+#[cfg(target_os = "linux")]
+mod memory;
 mod overwriting;
 mod pictures;
 mod poses;

@@ -3,17 +3,19 @@
 use device_api::{Budget, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Plan};
 use scene::{Scene, ValidScene};
 
-use super::finish::{BakeFinishing, Baked, stored};
-use super::options::Worded;
+use super::finish::seams::Seams;
+use super::finish::{self, BakeFinishing, Baked, stored};
+use super::options::{BakeTarget, Worded};
 use super::prepare::PreparedBake;
 use super::prepare::params::PassParams;
-use super::prepare::roles::added_are_named_high;
+use super::prepare::roles::{added_are_named_high, primitives};
 use super::session::{BakeSession, film_layout};
 use super::settings::{BakeSettings, HighToLow};
-use crate::Result;
 use crate::job::finisher::Finisher;
-use crate::job::kind::{JobSpec, Layer, PreparedJob, Session, Sums};
+use crate::job::host_plan::HostNeeds;
+use crate::job::kind::{FinishingData, JobSpec, Layer, PreparedJob, Scope, Session, Sums};
 use crate::trace::pipeline;
+use crate::{Encoding, Result};
 
 /// A bake as it was asked for.
 pub(crate) struct BakeSpec<'a> {
@@ -127,8 +129,8 @@ impl<'a> JobSpec for BakeSpec<'a> {
         BakeSession::kernels(&self.scene, self.settings, mode)
     }
 
-    fn prepare(&self) -> Result<Self::Prepared> {
-        PreparedBake::new(self.scene, self.settings)
+    fn prepare(&self, scope: Scope) -> Result<Self::Prepared> {
+        PreparedBake::new(self.scene, self.settings, scope)
     }
 }
 
@@ -158,12 +160,25 @@ impl PreparedJob for PreparedBake<'_> {
         Ok(Box::new(BakeSession::new(device, module.clone(), self, mode, plan)?))
     }
 
-    /// Margins take three words a texel. Each pass's sums are freed once it has its pictures.
-    fn picture_bytes(&self) -> u64 {
-        let passes = self.passes.len() as u64;
-        let texels = self.canvas.pixels() as u64;
-        let pictures = passes + u64::from(self.settings.mask);
-        (16 * pictures + 12) * texels - 16 * (passes - 1) * texels.min(self.records().into())
+    fn host_needs(&self, encoding: Encoding) -> HostNeeds {
+        let needs = finish::host_needs(self.settings, &self.canvas, self.records(), encoding);
+        let [making_seams, seams] = Seams::expected_bytes(self);
+        let faces = size_of_val(&self.faces[..]) as u64;
+        // Vertex colours give each object a mesh of its own.
+        let objects = self.objects.iter().filter(|_| self.settings.target == BakeTarget::Vertices);
+        let copied = objects.map(|&object| primitives(self.scene, object).len()).sum();
+        HostNeeds {
+            encoding: needs.encoding + encoding.document_bytes(self.scene, copied),
+            layout: self.listing.unmade_bytes,
+            staging: BakeSession::staging_bytes(self),
+            finishing: making_seams.max(seams + needs.finishing),
+            released: self.packed.bytes() + faces + self.listing.layout.counts().bytes(),
+            ..needs
+        }
+    }
+
+    fn unwritten_bytes(&self, plan: &Plan) -> u64 {
+        BakeSession::unwritten_bytes(self, plan)
     }
 
     fn finish(&self, sums: Vec<Sums>, _: &Finisher) -> Result<Baked> {
@@ -171,7 +186,13 @@ impl PreparedJob for PreparedBake<'_> {
         Ok(BakeFinishing::new(self).finish(sums))
     }
 
-    fn finishing_data(&self) -> Vec<u8> {
-        stored::bytes(&BakeFinishing::new(self), self.scene)
+    fn finishing_data(&self) -> FinishingData<'_> {
+        stored::writer(self)
+    }
+
+    /// The seams are copied to their stored form, and that is encoded.
+    fn finishing_data_bytes(&self) -> u64 {
+        let [making_seams, seams] = Seams::expected_bytes(self);
+        making_seams.max(3 * seams)
     }
 }

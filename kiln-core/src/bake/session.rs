@@ -42,10 +42,9 @@ struct PatchRoom {
 
 impl PatchRoom {
     fn new(bake: &PreparedBake) -> Self {
-        let layout = &bake.layout;
-        let records = bake.records();
-        let per_record = layout.patches(0..records).div_ceil(records.max(1) as usize);
-        Self { fixed: bake.faces.len() + layout.most_patches(), per_record }
+        let counts = bake.listing.counts;
+        let per_record = counts.patches.div_ceil(counts.records.max(1) as usize);
+        Self { fixed: bake.faces.len() + counts.most_patches, per_record }
     }
 }
 
@@ -116,6 +115,19 @@ impl<'a> BakeSession<'a> {
         needs.workspace =
             bake.settings.traces_paths().then(|| tracer.workspace(device, film_layout()));
         needs
+    }
+
+    /// A tile's room for patches is rounded up, and can be more than the whole bake has.
+    pub(super) fn unwritten_bytes(bake: &PreparedBake, plan: &Plan) -> u64 {
+        let room = plan.tile_items as usize * PatchRoom::new(bake).per_record;
+        (room.saturating_sub(bake.listing.counts.patches) * size_of::<Patch>()) as u64
+    }
+
+    /// About what the records take of the host on their way to a device.
+    pub(super) fn staging_bytes(bake: &PreparedBake) -> u64 {
+        let room = PatchRoom::new(bake);
+        let record = size_of::<Texel>() + room.per_record * size_of::<Patch>();
+        (STAGED.min(bake.records()) as usize * record).max(room.fixed * size_of::<Patch>()) as u64
     }
 
     /// Uploads the scene, and allocates exactly what has been planned.
@@ -263,7 +275,8 @@ impl Session for BakeSession<'_> {
 
     fn fitting(&self, records: Range<u32>) -> u32 {
         let room = self.patches.len() as usize - self.bake.faces.len();
-        self.bake.layout.fitting(records, room)
+        let first = self.bake.listing.place(records.start);
+        self.bake.listing.layout.fitting(first..first + records.len() as u32, room)
     }
 
     fn load(&mut self, records: &Range<u32>, watch: &mut dyn Watch) -> Result<ControlFlow<()>> {

@@ -1,7 +1,6 @@
-//! Choosing a device, and what the host lends to one: threads and memory.
+//! Choosing a device, and the host threads that feed it.
 
 pub(crate) mod handle;
-pub(crate) mod host;
 pub(crate) mod threads;
 
 use std::fmt;

@@ -1,17 +1,26 @@
 //! Host threads that keep devices and cores busy at the same time.
 
-use std::thread::ScopedJoinHandle;
+use std::sync::{Mutex, PoisonError};
+use std::thread::Builder;
 
 /// Runs `first` on a thread of its own and `second` on this one, so that the driver compiles kernels
-/// while the cores build the BVH.
+/// while the cores build the BVH. If no thread can be started, they run in that order.
 pub(crate) fn overlap<A: Send, B>(
     first: impl FnOnce() -> A + Send,
     second: impl FnOnce() -> B,
 ) -> (A, B) {
+    // A thread that fails to start drops its closure, so that only borrows the work.
+    let first = Mutex::new(Some(first));
+    let run_first = || {
+        let first = first.lock().unwrap_or_else(PoisonError::into_inner).take();
+        first.expect("it runs once")()
+    };
     std::thread::scope(|scope| {
-        let first = scope.spawn(first);
+        let Ok(thread) = Builder::new().spawn_scoped(scope, run_first) else {
+            return (run_first(), second());
+        };
         let second = second();
-        (joined(first), second)
+        (thread.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload)), second)
     })
 }
 
@@ -20,14 +29,14 @@ pub(crate) fn at_once<T: Send, R: Send>(
     items: impl IntoIterator<Item = T>,
     work: impl Fn(T) -> R + Sync,
 ) -> Vec<R> {
-    let mut items = items.into_iter();
-    let first = items.next();
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = items.map(|item| scope.spawn(|| work(item))).collect();
-        first.map(&work).into_iter().chain(threads.into_iter().map(joined)).collect()
-    })
-}
-
-fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|payload| std::panic::resume_unwind(payload))
+    fn each<T: Send, R: Send>(mut items: Vec<T>, work: &(dyn Fn(T) -> R + Sync)) -> Vec<R> {
+        let Some(last) = items.pop() else { return Vec::new() };
+        if items.is_empty() {
+            return vec![work(last)];
+        }
+        let (last, mut results) = overlap(|| work(last), || each(items, work));
+        results.push(last);
+        results
+    }
+    each(items.into_iter().collect(), &work)
 }

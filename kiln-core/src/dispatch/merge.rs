@@ -7,7 +7,7 @@ use crate::bake::{self, BakeSpec};
 use crate::job::kind::JobSpec;
 use crate::job::merge::{Joined, join};
 use crate::render::job::RenderSpec;
-use crate::{BakeSettings, Baked, Picture, Rendered, Result, Stats, render};
+use crate::{BakeSettings, Baked, Encoding, Picture, Rendered, Result, Stats, render};
 
 /// What the parts of a job give together.
 #[derive(Clone, Debug)]
@@ -26,6 +26,8 @@ pub enum Merged {
 pub struct MergeSettings {
     /// Whether to draw a bake's [masks](Baked::masks).
     pub mask: bool,
+    /// How the caller will write the pictures. A merge is refused if the host has no room for that.
+    pub encoding: Encoding,
 }
 
 /// Joins all the parts of one job, in any order, to the pictures of a plain run. It needs neither
@@ -43,12 +45,14 @@ pub fn merge(parts: &[impl AsRef<Path>], settings: &MergeSettings) -> Result<Mer
     match job.get("kind").map(String::as_str) {
         Some(RenderSpec::KIND) => {
             let pictures =
-                render::finish::finish_stored(&job, &finishing_data, sums).ok_or(damaged)?;
+                render::finish::finish_stored(&job, &finishing_data, sums, settings.encoding)
+                    .ok_or(damaged)??;
             Ok(Merged::Render(Box::new(Rendered { stats: stats(&pictures), pictures })))
         }
         Some(BakeSpec::KIND) => {
-            let finished = bake::finish_stored(&finishing_data, sums, settings.mask);
-            let (mut baked, made_with) = finished.ok_or(damaged)?;
+            let finished =
+                bake::finish_stored(finishing_data, sums, settings.mask, settings.encoding);
+            let (mut baked, made_with) = finished.ok_or(damaged)??;
             baked.stats = stats(&baked.pictures);
             Ok(Merged::Bake(Box::new((baked, made_with))))
         }

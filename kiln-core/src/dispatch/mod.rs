@@ -7,7 +7,9 @@ use scene::Scene;
 
 use crate::bake::BakeSpec;
 use crate::render::job::RenderSpec;
-use crate::{BakeSettings, DevicePlan, OutputFile, Part, RenderSettings, Result, Runner, Stats};
+use crate::{
+    BakeSettings, DevicePlan, MemoryPlan, OutputFile, Part, RenderSettings, Result, Runner, Stats,
+};
 
 /// A render or a bake, by its settings.
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +43,11 @@ impl Runner<'_> {
 
     /// What a job, or a part of it, would allocate on each device. It allocates nothing there.
     pub fn plan(&self, scene: &Scene, job: Job, part: Option<Part>) -> Result<Vec<DevicePlan>> {
-        let part = part.unwrap_or(Part::WHOLE);
+        Ok(self.memory_plan(scene, job, part)?.devices)
+    }
+
+    /// The same, with what it would take of the host. It fails where the job would for want of memory.
+    pub fn memory_plan(&self, scene: &Scene, job: Job, part: Option<Part>) -> Result<MemoryPlan> {
         match job {
             Job::Render(settings) => self.plans(&RenderSpec::new(scene, settings)?, part),
             Job::Bake(settings) => self.plans(&BakeSpec::new(scene, settings)?, part),

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use device_api::{Buffer, Device, EvalArgs, Function, Needs, Plan, ShaderEval, Watch};
 use kernel_std::Arg;
 
-use crate::devices::host;
+use crate::job::host_plan::zeroed;
 use crate::{Error, Result};
 
 /// The input and output records of one batch, on a device.
@@ -46,7 +46,7 @@ impl<'d, I: Pod, O: Pod> Batches<'d, I, O> {
         watch: &mut dyn Watch,
     ) -> Result<Vec<O>> {
         let Self { device, plan, input, output } = self;
-        let mut outputs = host::zeroed(plan.items as usize)?;
+        let mut outputs = zeroed(plan.items as usize)?;
         let mut queue = device.queue()?;
         let outcome = plan.run(0..samples, 0, watch, |batch, samples, watch| {
             let batch = batch.start as usize..batch.end as usize;

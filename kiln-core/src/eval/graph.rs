@@ -15,8 +15,10 @@ use scene::{EnvironmentMap, PackedShader};
 use tracer::SceneArg;
 
 use super::batches::Batches;
+use crate::job::host_plan::HostNeeds;
+use crate::job::plan::is_on_host;
 use crate::limits::check_size;
-use crate::{Content, DeviceStats, Picture, Rendered, Result, Stats, Tracing};
+use crate::{Content, DeviceStats, Encoding, Picture, Rendered, Result, Stats, Tracing};
 
 /// The picture to make of a graph.
 #[derive(Clone, Copy, Debug)]
@@ -32,11 +34,20 @@ pub struct EvalSettings {
     pub content: Option<Content>,
     /// The most bytes to allocate on the device. It does not change the result.
     pub memory_limit: Option<u64>,
+    /// How the caller will write the picture. The job is refused if the host has no room for that.
+    pub encoding: Encoding,
 }
 
 impl Default for EvalSettings {
     fn default() -> Self {
-        Self { size: [512; 2], samples: 1, seed: 0, content: None, memory_limit: None }
+        Self {
+            size: [512; 2],
+            samples: 1,
+            seed: 0,
+            content: None,
+            memory_limit: None,
+            encoding: Encoding::default(),
+        }
     }
 }
 
@@ -69,6 +80,17 @@ pub fn evaluate(
     watch: &mut dyn Watch,
 ) -> Result<Rendered> {
     settings.check()?;
+    // The kernel's values are copied to the picture.
+    let picture = 16 * u64::from(settings.size[0]) * u64::from(settings.size[1]);
+    let encoding = settings.encoding.bytes(settings.size, 1);
+    HostNeeds {
+        sums: picture,
+        finishing: picture,
+        result: picture,
+        encoding,
+        ..HostNeeds::default()
+    }
+    .check()?;
     let start = Instant::now();
     let Evaluated { records: mut pixels, plan, seconds } =
         paint(device, shader, &GRAPH_ON_SQUARE, settings, 1 << 18, watch)?;
@@ -169,6 +191,11 @@ impl<I: Pod, O: Pod, P: Arg> Evaluation<'_, I, O, P> {
         let function = device.load(&KernelSet::new(PTX).with(kernel))?.function(kernel)?;
         let mut needs = Batches::<I, O>::needs(items.into(), batch);
         needs.scene.push(MemDesc::new("the graph and its images", packed.bytes()));
+        if is_on_host(device) {
+            let batch = needs.bytes_per_item * u64::from(batch.min(items));
+            let sums = u64::from(items) * size_of::<O>() as u64;
+            HostNeeds { sums, devices: packed.bytes() + batch, ..HostNeeds::default() }.check()?;
+        }
         let (plan, (scene, batches)) = Plan::allocate(device, &needs, memory_limit, |plan| {
             Ok((packed.upload(device)?, Batches::new(device, plan)?))
         })?;

@@ -8,6 +8,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use device_api::Progress;
 
 use super::NUMERICS_VERSION;
+use super::host_plan::zeroed;
 use super::kind::{Layer, Sums};
 use super::part::Part;
 use super::range::WorkRange;
@@ -37,20 +38,26 @@ pub(super) struct LayerSums {
     pub(super) layer: Layer,
     /// In spec. They cover this part's items, and leave gaps for those of other parts.
     pub(super) runs: Vec<Run>,
-    /// Of all the layer's items. Pages that are never written take no memory.
+    /// The stretches of items that are this part's.
+    bands: Vec<Range<u32>>,
+    /// Of those items, with no gaps.
     pub(super) sums: Sums,
 }
 
 impl LayerSums {
     fn new(layer: Layer, part: Part) -> Result<Self> {
-        let sums = crate::devices::host::zeroed(layer.items as usize * layer.planes as usize)?;
-        Ok(Self { layer, runs: untouched(layer, part), sums })
+        let runs = untouched(layer, part);
+        let bands: Vec<_> = runs.iter().map(|run| run.items.clone()).collect();
+        let items: usize = bands.iter().map(|band| band.len()).sum();
+        Ok(Self { layer, runs, bands, sums: zeroed(items * layer.planes as usize)? })
     }
 
-    /// Where some items lie in the sums.
+    /// Where some items of one band lie in the sums.
     pub(super) fn place(&self, items: &Range<u32>) -> Range<usize> {
         let planes = self.layer.planes as usize;
-        items.start as usize * planes..items.end as usize * planes
+        let before = |band: &Range<u32>| (band.start..band.end.min(items.start)).len();
+        let first: usize = self.bands.iter().map(before).sum();
+        first * planes..(first + items.len()) * planes
     }
 }
 
@@ -183,10 +190,8 @@ mod tests {
                     assert_eq!(accumulator.progress().done, before + step);
                 }
             }
-            for (item, sums) in (0..).zip(&accumulator.layers[0].sums) {
-                let is_own = part.share(layer.items).any(|items| items.contains(&item));
-                assert_eq!(sums[0], if is_own { layer.samples as f32 } else { 0.0 });
-            }
+            let own = part.share(layer.items).flatten().map(|_| layer.samples as f32);
+            assert!(accumulator.layers[0].sums.iter().map(|sums| sums[0]).eq(own));
         }
     }
 

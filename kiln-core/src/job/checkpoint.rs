@@ -107,6 +107,6 @@ impl Checkpoint {
 
     pub(super) fn save(&self, accumulator: &Accumulator) -> Result<()> {
         let _span = tracing::debug_span!("checkpoint").entered();
-        format::write(&self.file, Role::Checkpoint, (&self.job, self.part), accumulator, &[])
+        format::write(&self.file, Role::Checkpoint, (&self.job, self.part), accumulator, None)
     }
 }

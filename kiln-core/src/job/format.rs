@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::NUMERICS_VERSION;
 use super::accumulator::{Accumulator, LayerSums, Run, coalesce, untouched};
-use super::kind::{Identity, Layer, SCENE_DETAILS};
+use super::kind::{FinishingData, Identity, Layer, SCENE_DETAILS};
 use super::part::Part;
 use crate::{Error, OutputFile, Result, limits};
 
@@ -62,7 +62,7 @@ pub(super) struct Header {
     part: [u32; 2],
     layers: Vec<StoredLayer>,
     pub(super) dropped_samples: u64,
-    finishing_bytes: u64,
+    pub(super) finishing_bytes: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -145,8 +145,12 @@ pub(super) fn write(
     role: Role,
     (job, part): (&Identity, Part),
     accumulator: &Accumulator,
-    finishing: &[u8],
+    finishing: Option<FinishingData>,
 ) -> Result<()> {
+    // It can be far larger than the sums, so it is never held: it is made once to be measured.
+    let finishing = finishing.unwrap_or(Box::new(|_| Ok(())));
+    let mut measured = Tally::new(io::sink());
+    finishing(&mut measured).map_err(|cause| file.error(cause))?;
     let layer = |LayerSums { layer: Layer { items, planes, samples }, runs, .. }: &LayerSums| {
         let runs = runs.iter().map(|run| [run.items.start, run.items.end, run.samples]).collect();
         StoredLayer { items: *items, planes: *planes, samples: *samples, runs }
@@ -157,7 +161,7 @@ pub(super) fn write(
         part: [part.index(), part.count()],
         layers: accumulator.layers.iter().map(layer).collect(),
         dropped_samples: accumulator.dropped_samples,
-        finishing_bytes: finishing.len() as u64,
+        finishing_bytes: measured.bytes,
     };
     file.write(|file| {
         let json = serde_json::to_vec(&header)?;
@@ -165,13 +169,38 @@ pub(super) fn write(
         let head = [role.magic(), numbers.as_flattened(), &json].concat();
         file.write_all(&head)?;
         file.write_all(&xxh3_64(&head).to_le_bytes())?;
-        let mut hash = Xxh3::new();
-        for bytes in body(accumulator).chain([finishing]) {
-            hash.update(bytes);
-            file.write_all(bytes)?;
-        }
-        file.write_all(&hash.digest().to_le_bytes())
+        let mut rest = Tally::new(&mut *file);
+        body(accumulator).try_for_each(|bytes| rest.write_all(bytes))?;
+        finishing(&mut rest)?;
+        let checksum = rest.hash.digest();
+        file.write_all(&checksum.to_le_bytes())
     })
+}
+
+/// Counts and hashes what is written through it.
+struct Tally<W> {
+    to: W,
+    bytes: u64,
+    hash: Xxh3,
+}
+
+impl<W> Tally<W> {
+    fn new(to: W) -> Self {
+        Self { to, bytes: 0, hash: Xxh3::new() }
+    }
+}
+
+impl<W: Write> Write for Tally<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.to.write(bytes)?;
+        self.bytes += written as u64;
+        self.hash.update(&bytes[..written]);
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.to.flush()
+    }
 }
 
 /// A file whose header is sound, and which is as long as that says.

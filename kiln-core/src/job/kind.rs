@@ -6,6 +6,7 @@
 //! with a [`Finisher`].
 
 use std::collections::BTreeMap;
+use std::io;
 use std::ops::{ControlFlow, Range};
 
 use device_api::{
@@ -15,8 +16,10 @@ use device_api::{
 use scene::Scene;
 
 use super::finisher::Finisher;
+use super::host_plan::HostNeeds;
+use super::part::Part;
 use super::range::WorkRange;
-use crate::Result;
+use crate::{Encoding, Result};
 
 /// Items that are evaluated alike: a render's pixels, or the texels of one pass of a bake.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +30,24 @@ pub(crate) struct Layer {
     /// The samples that each item is to get.
     pub(crate) samples: u32,
 }
+
+impl Layer {
+    pub(crate) fn item_bytes(&self) -> u64 {
+        u64::from(self.planes) * size_of::<[f32; 4]>() as u64
+    }
+}
+
+/// What a job is prepared for. It keeps no more of its items than that needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// Tracing the items of a part, or all of them.
+    Run(Part),
+    /// Only planning the memory for that.
+    Plan(Part),
+}
+
+/// Writes all that a merge needs to finish a job without its scene, and the same bytes each time.
+pub(crate) type FinishingData<'a> = Box<dyn Fn(&mut dyn io::Write) -> io::Result<()> + 'a>;
 
 /// The sums of a layer, item by item.
 pub(crate) type Sums = Vec<[f32; 4]>;
@@ -64,7 +85,7 @@ pub(crate) trait JobSpec: Sync {
     fn kernels(&self, mode: Mode) -> KernelSet;
 
     /// All the work on the host that comes before the first sample.
-    fn prepare(&self) -> Result<Self::Prepared>;
+    fn prepare(&self, scope: Scope) -> Result<Self::Prepared>;
 
     fn identity(&self) -> Identity {
         let [scene, details] =
@@ -94,14 +115,25 @@ pub(crate) trait PreparedJob: Sync {
         plan: &Plan,
     ) -> device_api::Result<Box<dyn Session + 'a>>;
 
-    /// About the bytes that finishing takes of the host, beside the sums.
-    fn picture_bytes(&self) -> u64;
+    /// What a whole job takes of the host. The runner fills in the sums and the devices' buffers, and
+    /// counts the staging once for each device.
+    fn host_needs(&self, encoding: Encoding) -> HostNeeds;
+
+    /// The bytes of a device's plan that are never written, and so take none of the host's pages.
+    fn unwritten_bytes(&self, _: &Plan) -> u64 {
+        0
+    }
 
     /// Makes the result of the complete sums of every layer.
     fn finish(&self, sums: Vec<Sums>, finisher: &Finisher) -> Result<Self::Output>;
 
-    /// All that a merge needs to finish the job without its scene. Part 0 stores it.
-    fn finishing_data(&self) -> Vec<u8>;
+    /// What part 0 stores beside its sums.
+    fn finishing_data(&self) -> FinishingData<'_>;
+
+    /// About what making that takes of the host.
+    fn finishing_data_bytes(&self) -> u64 {
+        0
+    }
 }
 
 /// A job on one device. It allocates nothing.

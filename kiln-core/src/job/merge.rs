@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::accumulator::Accumulator;
 use super::format::{self, Reader, Role};
+use super::host_plan::HostNeeds;
 use super::kind::{Identity, Sums};
 use super::part::Part;
 use crate::error::require;
@@ -27,7 +28,11 @@ pub(crate) fn join(parts: &[impl AsRef<Path>]) -> Result<Joined> {
     let paths = in_order(&first, parts)?;
 
     // The parts cover each layer once and are as long as they say, so this is no more than they hold.
-    let mut accumulator = Accumulator::new(&first.header.layers(), Part::WHOLE)?;
+    let layers = first.header.layers();
+    let sums = layers.iter().map(|layer| u64::from(layer.items) * layer.item_bytes()).sum();
+    let finishing = open_like(&first, parts[0].as_ref(), paths[0])?.header.finishing_bytes;
+    HostNeeds { sums, finishing, ..HostNeeds::default() }.check()?;
+    let mut accumulator = Accumulator::new(&layers, Part::WHOLE)?;
     let mut finishing_data = None;
     let mut numerics = BTreeSet::new();
     let mut dropped_samples = 0u64;

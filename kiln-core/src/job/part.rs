@@ -43,7 +43,7 @@ impl Part {
 
     /// Its items of a layer. Bands go to the parts back and forth, which evens out a slope in their cost.
     /// Stored files depend on this rule.
-    pub(super) fn share(self, items: u32) -> impl Iterator<Item = Range<u32>> {
+    pub(crate) fn share(self, items: u32) -> impl Iterator<Item = Range<u32>> {
         let index = u64::from(self.index);
         let count = u64::from(self.count);
         let edge = move |band: u64| (u64::from(items) * band / (BANDS * count)) as u32;

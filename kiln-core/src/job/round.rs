@@ -104,12 +104,19 @@ fn run_together(
         for (index, (worker, share)) in workers.iter_mut().zip(shares).enumerate() {
             let sender = sender.clone();
             let done = &counters[index];
-            scope.spawn(move || {
+            let id = worker.device.info().id.clone();
+            let started = std::thread::Builder::new().spawn_scoped(scope, move || {
                 if let Err(error) = worker.run(share, accumulator, &mut Mailbox { stop, done }) {
                     stop.failure.get_or_init(|| blame(worker, error));
                 }
                 let _ = sender.send((index, start.elapsed()));
             });
+            if let Err(error) = started {
+                let code = error.raw_os_error().unwrap_or(0);
+                let cause = error.to_string();
+                let error = device_api::Error::Driver { call: "starting a thread", code, cause };
+                stop.failure.get_or_init(|| (id, error));
+            }
         }
         drop(sender);
         loop {

@@ -3,15 +3,16 @@
 use std::sync::{Mutex, Once};
 use std::time::Instant;
 
-use device_api::{Budget, Choice, Device, Needs, Plan, Relay, Watch};
+use device_api::{Budget, Choice, Device, Plan, Relay, Watch};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::accumulator::{Accumulator, lock, untouched};
+use super::accumulator::{Accumulator, lock};
 use super::checkpoint::Checkpoint;
 use super::finisher::Finisher;
 use super::format::{self, Role};
-use super::kind::{JobSpec, PreparedJob};
+use super::kind::{JobSpec, PreparedJob, Scope};
 use super::part::Part;
+use super::plan::{Allowance, MemoryPlan, is_on_host};
 use super::round;
 use super::runner::Runner;
 use super::stats::{DevicePlan, Stats};
@@ -27,7 +28,7 @@ impl Runner<'_> {
         spec: &S,
         watch: &mut dyn Watch,
     ) -> Result<(<S::Prepared as PreparedJob>::Output, Stats)> {
-        self.run(spec, Part::WHOLE, watch, |job, accumulator, finisher| {
+        self.run(spec, None, watch, |job, accumulator, finisher| {
             job.finish(accumulator.into_sums(), finisher)
         })
     }
@@ -39,24 +40,27 @@ impl Runner<'_> {
         file: &OutputFile,
         watch: &mut dyn Watch,
     ) -> Result<Stats> {
-        // A merge has every part, so one of them carries what finishing needs.
-        let ((accumulator, finishing), stats) = self.run(spec, part, watch, |job, sums, _| {
-            Ok((sums, if part.index() == 0 { job.finishing_data() } else { Vec::new() }))
+        let (accumulator, stats) = self.run(spec, Some(part), watch, |job, accumulator, _| {
+            // A merge has every part, so one of them carries what finishing needs.
+            let finishing = (part.index() == 0).then(|| job.finishing_data());
+            format::write(file, Role::Part, (&spec.identity(), part), &accumulator, finishing)?;
+            Ok(accumulator)
         })?;
-        format::write(file, Role::Part, (&spec.identity(), part), &accumulator, &finishing)?;
         let mut hash = Xxh3::new();
         format::body(&accumulator).for_each(|bytes| hash.update(bytes));
         Ok(Stats { digest: format!("{:032x}", hash.digest128()), ..stats })
     }
 
-    pub(crate) fn plans(&self, spec: &impl JobSpec, part: Part) -> Result<Vec<DevicePlan>> {
+    pub(crate) fn plans(&self, spec: &impl JobSpec, part: Option<Part>) -> Result<MemoryPlan> {
         let choices = self.choices(spec)?;
-        let job = spec.prepare()?;
-        let plan = |(&device, choice): (&&dyn Device, Choice)| {
-            let plan = Plan::new(&needs(&job, part, device, choice), self.budget(device))?;
+        let job = spec.prepare(Scope::Plan(part.unwrap_or(Part::WHOLE)))?;
+        let (allowances, host) = self.plan_host(&job, &choices, part)?;
+        let plan = |((&device, choice), allowance): ((&&dyn Device, Choice), Allowance)| {
+            let plan = Plan::new(&allowance.needs, Budget::of(device, allowance.limit))?;
             Ok(DevicePlan { device: device.info().clone(), mode: choice.mode, plan })
         };
-        self.devices.iter().zip(choices).map(plan).collect()
+        let devices = self.devices.iter().zip(choices).zip(allowances).map(plan);
+        Ok(MemoryPlan { devices: devices.collect::<Result<_>>()?, host })
     }
 
     fn choices(&self, spec: &impl JobSpec) -> Result<Vec<Choice>> {
@@ -72,29 +76,32 @@ impl Runner<'_> {
     fn run<S: JobSpec, T>(
         &self,
         spec: &S,
-        part: Part,
+        asked_part: Option<Part>,
         watch: &mut dyn Watch,
         finish: impl FnOnce(&S::Prepared, Accumulator, &Finisher) -> Result<T>,
     ) -> Result<(T, Stats)> {
         let start = Instant::now();
-        let devices: Vec<_> = self.devices.iter().copied().zip(self.choices(spec)?).collect();
+        let part = asked_part.unwrap_or(Part::WHOLE);
+        let choices = self.choices(spec)?;
+        let devices: Vec<_> = self.devices.iter().copied().zip(choices.iter().copied()).collect();
         let checkpoint = self.checkpoint.as_ref();
         let checkpoint = checkpoint.map(|path| Checkpoint::new(path, spec, part));
         let mut checkpoint = checkpoint.transpose()?;
         let (modules, job) = overlap(
             || at_once(&devices, |(device, choice)| device.load(&spec.kernels(choice.mode))),
-            || spec.prepare(),
+            || spec.prepare(Scope::Run(part)),
         );
         let job = job?;
+        let (allowances, _) = self.plan_host(&job, &choices, asked_part)?;
         let accumulator = match &mut checkpoint {
             Some(checkpoint) => checkpoint.load(&job.layers())?,
             None => Accumulator::new(&job.layers(), part)?,
         };
 
-        let workers = at_once(devices.into_iter().zip(modules), |((device, choice), module)| {
+        let devices = devices.into_iter().zip(modules).zip(allowances);
+        let workers = at_once(devices, |(((device, choice), module), allowance)| {
             let open = |module| {
-                let needs = needs(&job, part, device, choice);
-                Plan::allocate(device, &needs, self.memory_limit, |plan| {
+                Plan::allocate(device, &allowance.needs, allowance.limit, |plan| {
                     job.open(device, &module, choice.mode, plan)
                 })
             };
@@ -104,9 +111,6 @@ impl Runner<'_> {
         });
         let mut workers = workers.into_iter().collect::<Result<Vec<_>>>()?;
 
-        if part == Part::WHOLE {
-            crate::devices::host::check_room(job.picture_bytes())?;
-        }
         let accumulator = Mutex::new(accumulator);
         let (tracing_seconds, unsaved) =
             self.rounds(&mut workers, &accumulator, checkpoint.as_ref(), watch)?;
@@ -120,7 +124,13 @@ impl Runner<'_> {
         let finisher = Finisher { device, memory_limit: self.memory_limit, freed: &freed };
         let ((), (finished, seconds)) = overlap(
             || freed.call_once(|| drop(workers)),
-            || (finish(&job, accumulator, &finisher), start.elapsed().as_secs_f64()),
+            || {
+                // The host's plan gives the room of a CPU's buffers to the pictures.
+                if self.devices.iter().any(|&device| is_on_host(device)) {
+                    freed.wait();
+                }
+                (finish(&job, accumulator, &finisher), start.elapsed().as_secs_f64())
+            },
         );
         for (share, device) in shares.iter_mut().zip(&self.devices) {
             share.peak_bytes = device.mem_stats().peak_bytes;
@@ -201,12 +211,4 @@ impl Runner<'_> {
         let checkpoint = saved.map(|checkpoint| checkpoint.path().into());
         Error::Stopped { device: device.into(), cause, checkpoint }
     }
-}
-
-/// A job's needs, with a tile for the longest stretch of items that the part has.
-fn needs(job: &impl PreparedJob, part: Part, device: &dyn Device, choice: Choice) -> Needs {
-    let mut needs = job.needs(device.info(), choice.mode);
-    let runs = job.layers().into_iter().flat_map(|layer| untouched(layer, part));
-    needs.items = runs.map(|run| run.items.len() as u64).max().unwrap_or(0);
-    needs
 }

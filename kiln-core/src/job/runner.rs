@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use device_api::Device;
 
+use crate::Encoding;
+
 /// Where and how jobs run. Nothing here changes a result.
 ///
 /// ```
@@ -43,6 +45,8 @@ pub struct Runner<'d> {
     pub checkpoint: Option<PathBuf>,
     /// The time from one checkpoint to the next. The default is a minute.
     pub checkpoint_interval: Duration,
+    /// How the caller will write the pictures. A job is refused if the host has no room for that.
+    pub encoding: Encoding,
 }
 
 impl<'d> Runner<'d> {
@@ -53,6 +57,7 @@ impl<'d> Runner<'d> {
             memory_limit: None,
             checkpoint: None,
             checkpoint_interval: Duration::from_secs(60),
+            encoding: Encoding::default(),
         }
     }
 }

@@ -8,10 +8,11 @@ use kernel_std::Ptx;
 use scene::Scene;
 
 use super::finisher::Finisher;
-use super::kind::{JobSpec, Layer, PreparedJob, Session, Sums};
+use super::host_plan::HostNeeds;
+use super::kind::{FinishingData, JobSpec, Layer, PreparedJob, Scope, Session, Sums};
 use super::range::WorkRange;
 use super::runner::Runner;
-use crate::Result;
+use crate::{Encoding, Result};
 
 const ITEMS: u32 = 1000;
 
@@ -50,7 +51,7 @@ impl JobSpec for Indices {
         KernelSet::new(Ptx::NONE)
     }
 
-    fn prepare(&self) -> Result<Self> {
+    fn prepare(&self, _: Scope) -> Result<Self> {
         Ok(Self(self.0.clone()))
     }
 }
@@ -76,8 +77,8 @@ impl PreparedJob for Indices {
         Ok(Box::new((device, tile_buffer(device, plan)?)))
     }
 
-    fn picture_bytes(&self) -> u64 {
-        0
+    fn host_needs(&self, _: Encoding) -> HostNeeds {
+        HostNeeds::default()
     }
 
     fn finish(&self, mut sums: Vec<Sums>, finisher: &Finisher) -> Result<Self::Output> {
@@ -85,8 +86,8 @@ impl PreparedJob for Indices {
         Ok((sums.remove(0), plan))
     }
 
-    fn finishing_data(&self) -> Vec<u8> {
-        Vec::new()
+    fn finishing_data(&self) -> FinishingData<'_> {
+        Box::new(|_| Ok(()))
     }
 }
 

@@ -8,7 +8,8 @@ use scene::Scene;
 
 use super::MODES;
 use super::replay::Replayer;
-use crate::job::kind::JobSpec;
+use crate::job::kind::{JobSpec, Scope};
+use crate::job::part::Part;
 use crate::render::job::RenderSpec;
 use crate::{RenderSettings, Result};
 
@@ -61,7 +62,7 @@ pub(super) fn find(
     settings: &RenderSettings,
     pixel: [u32; 2],
 ) -> Result<Cause> {
-    let render = RenderSpec::new(scene, settings)?.prepare()?;
+    let render = RenderSpec::new(scene, settings)?.prepare(Scope::Run(Part::WHOLE))?;
     let reference = Replayer::new(devices[0], &render, MODES)?;
     let other = Replayer::new(devices[1], &render, MODES)?;
     let differs = |sample, bounces| -> Result<bool> {

@@ -9,7 +9,8 @@ use scene::{DeviceScene, Scene};
 use tracer::Features;
 
 use crate::error::require;
-use crate::job::kind::JobSpec;
+use crate::job::kind::{JobSpec, Scope};
+use crate::job::part::Part;
 use crate::render::job::{PreparedRender, RenderSpec};
 use crate::trace::film_layout::{FilmLayout, Plane};
 use crate::trace::pipeline::Tracer;
@@ -56,7 +57,7 @@ pub fn replay(
     let [width, height] = settings.size;
     require!(x < width && y < height, "pixel {x},{y} is outside the size of {width}x{height}");
     require!(sample < limits::SAMPLES, "a sample's index must be below {}", limits::SAMPLES);
-    let replayer = Replayer::new(device, &spec.prepare()?, &[Mode::Split])?;
+    let replayer = Replayer::new(device, &spec.prepare(Scope::Run(Part::WHOLE))?, &[Mode::Split])?;
     let combined = replayer.layout.offset(Plane::Combined).expect("every film has it");
     let mut before = Vec::new();
     let describe = |mut step: Step| {

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::pass::RenderPass;
 use super::settings::RenderSettings;
-use crate::Picture;
 use crate::finish::picture::Window;
+use crate::job::host_plan::HostNeeds;
 use crate::job::kind::{Identity, Sums};
+use crate::{Encoding, Picture, Result};
 
 /// All that it takes to make pictures of a render's sums. Part 0 stores it as JSON.
 #[derive(Serialize, Deserialize)]
@@ -20,7 +21,12 @@ pub(super) struct RenderFinishing {
 }
 
 /// The pictures of a merge, unless the sums and the finishing data do not agree.
-pub(crate) fn finish_stored(job: &Identity, data: &[u8], sums: Vec<Sums>) -> Option<Vec<Picture>> {
+pub(crate) fn finish_stored(
+    job: &Identity,
+    data: &[u8],
+    sums: Vec<Sums>,
+    encoding: Encoding,
+) -> Option<Result<Vec<Picture>>> {
     let numbers = |name: &str, separator| -> Option<Vec<u32>> {
         job.get(name)?.split(separator).map(|number| number.parse().ok()).collect()
     };
@@ -29,7 +35,11 @@ pub(crate) fn finish_stored(job: &Identity, data: &[u8], sums: Vec<Sums>) -> Opt
     let region @ [_, _, width, height] = numbers("region", ',')?.try_into().ok()?;
     let settings = RenderSettings { size, region: Some(region), ..RenderSettings::default() };
     (settings.check().is_ok() && finishing.size == [width, height]).then_some(())?;
-    finishing.finish(settings.window(), sums)
+    let sums_bytes = sums.iter().map(|sums| size_of_val(&sums[..]) as u64).sum();
+    let needs = HostNeeds { released: sums_bytes, ..finishing.host_needs(encoding)? };
+    // Sums that do not fit the size are damage, and must not pass for a want of memory.
+    (sums_bytes >= 16 * u64::from(width) * u64::from(height)).then_some(())?;
+    needs.check().map(|()| finishing.finish(settings.window(), sums)).transpose()
 }
 
 impl RenderFinishing {
@@ -39,9 +49,26 @@ impl RenderFinishing {
         Self { size: [width, height], passes }
     }
 
-    pub(super) fn finish(&self, window: Window, sums: Vec<Sums>) -> Option<Vec<Picture>> {
+    fn passes(&self) -> Option<Vec<RenderPass>> {
         let named = |name: &String| RenderPass::ALL.iter().copied().find(|p| p.name() == name);
-        let passes: Vec<RenderPass> = self.passes.iter().map(named).collect::<Option<_>>()?;
+        self.passes.iter().map(named).collect()
+    }
+
+    /// What finishing and writing take of the host.
+    pub(super) fn host_needs(&self, encoding: Encoding) -> Option<HostNeeds> {
+        let passes = self.passes()?;
+        let result = 16 * u64::from(self.size[0]) * u64::from(self.size[1]) * passes.len() as u64;
+        let is_in_place = RenderPass::layout(&passes).planes() == 1;
+        Some(HostNeeds {
+            finishing: if is_in_place { 0 } else { result },
+            result,
+            encoding: encoding.bytes(self.size, 1),
+            ..HostNeeds::default()
+        })
+    }
+
+    pub(super) fn finish(&self, window: Window, sums: Vec<Sums>) -> Option<Vec<Picture>> {
+        let passes = self.passes()?;
         let layout = RenderPass::layout(&passes);
         let [sums] = <[Sums; 1]>::try_from(sums).ok()?;
         if sums.len() != self.size[0] as usize * self.size[1] as usize * layout.planes() as usize {

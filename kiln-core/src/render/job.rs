@@ -15,12 +15,13 @@ use tracer::sampler::{Sampler, dimension};
 use super::finish::RenderFinishing;
 use super::settings::RenderSettings;
 use crate::job::finisher::Finisher;
-use crate::job::kind::{JobSpec, Layer, PreparedJob, Session, Sums};
+use crate::job::host_plan::HostNeeds;
+use crate::job::kind::{FinishingData, JobSpec, Layer, PreparedJob, Scope, Session, Sums};
 use crate::job::range::WorkRange;
 use crate::trace::film_layout::FilmLayout;
 use crate::trace::glass;
 use crate::trace::pipeline::{self, Tracer};
-use crate::{Picture, Result};
+use crate::{Encoding, Picture, Result};
 
 /// A render as it was asked for.
 pub(crate) struct RenderSpec<'a> {
@@ -76,7 +77,7 @@ impl<'a> JobSpec for RenderSpec<'a> {
         Tracer { mode, features: self.scene.features() }.kernels()
     }
 
-    fn prepare(&self) -> Result<Self::Prepared> {
+    fn prepare(&self, _: Scope) -> Result<Self::Prepared> {
         let packed = Packed::from_valid(self.scene, &PackOptions::default())?;
         let camera = self.camera.clone();
         glass::warn_of_hidden_lamps(&self.scene, &packed, || {
@@ -151,8 +152,9 @@ impl PreparedJob for PreparedRender<'_> {
         Ok(Box::new(RenderSession { device, workspace, pipeline, film, tile, _scene: scene }))
     }
 
-    fn picture_bytes(&self) -> u64 {
-        16 * self.settings.tile().pixels() * self.settings.passes.len() as u64
+    fn host_needs(&self, encoding: Encoding) -> HostNeeds {
+        let needs = RenderFinishing::new(self.settings).host_needs(encoding);
+        HostNeeds { released: self.packed.bytes(), ..needs.expect("the passes are its own") }
     }
 
     fn finish(&self, sums: Vec<Sums>, _: &Finisher) -> Result<Vec<Picture>> {
@@ -160,9 +162,8 @@ impl PreparedJob for PreparedRender<'_> {
         Ok(pictures.expect("the sums are those of this render"))
     }
 
-    fn finishing_data(&self) -> Vec<u8> {
-        serde_json::to_vec(&RenderFinishing::new(self.settings))
-            .expect("numbers and names can be written")
+    fn finishing_data(&self) -> FinishingData<'_> {
+        Box::new(|to| Ok(serde_json::to_writer(to, &RenderFinishing::new(self.settings))?))
     }
 }
 

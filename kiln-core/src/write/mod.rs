@@ -1,4 +1,5 @@
 //! Output files.
 
+pub(crate) mod encoding;
 pub(crate) mod file;
 pub(crate) mod image_file;

@@ -4,11 +4,12 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use kiln::{DisplaceSettings, Error, OutputFile, Result, Scene};
+use kiln::{DisplaceSettings, Encoding, Error, OutputFile, Result, Scene};
 use scene::graph::{Extension, Link, Shader};
 use scene::{GlbEdits, printable};
 
 use crate::job::{ImportArgs, OneDeviceArgs};
+use crate::output::bytes_of;
 use crate::parse;
 use crate::paths::Paths;
 use crate::progress::Monitor;
@@ -58,8 +59,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let options = args.import.options();
     let (device, (scene, instances, shader)) = args.device.open_while(|| {
         let scene = Scene::load_with(&args.scene, &options)?;
-        let found = args.object.iter().map(|name| scene.find_instances(name));
-        let mut instances = found.collect::<Result<Vec<_>, _>>()?.concat();
+        let mut instances = scene.find_instances_of_each(&args.object)?.concat();
         instances.sort_unstable();
         instances.dedup();
         let shader = args.height_shader(&scene, &instances)?;
@@ -80,6 +80,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     settings.midlevel = args.midlevel;
     settings.subdivisions = args.subdivide;
     settings.memory_limit = args.device.memory_limit;
+    settings.encoding = Encoding::Glb { deep: false, source_bytes: bytes_of(scene.files()) };
     let displaced =
         kiln::displace(&*device, &scene, &instances, &shader, &settings, &mut Monitor::bar())?;
     let triangles: usize = displaced.iter().map(|it| it.geometry.triangles.len()).sum();

@@ -44,6 +44,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     settings.samples = args.samples;
     settings.seed = args.seed;
     settings.memory_limit = args.device.memory_limit;
+    settings.encoding = args.output.encoding(0);
     settings.check()?;
     let mut paths = Paths { inputs: vec![args.graph.clone()], ..args.output.paths(&["graph"]) };
     paths.check()?;

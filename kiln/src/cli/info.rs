@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::job::ImportArgs;
 use crate::terminal::print;
+use crate::threads::{allotted_cores, start_pool};
 
 /// The names that are printed for people. JSON has them all.
 const NAMES_SHOWN: usize = 12;
@@ -25,6 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    start_pool(allotted_cores())?;
     let scene = args.import.load(&args.scene)?;
     let bounds = scene.bounds().map(|bounds| [bounds.min.to_array(), bounds.max.to_array()]);
     let objects: Vec<&str> =

@@ -1,6 +1,5 @@
 //! The flags that several commands share, and the scene and device that they name.
 
-use std::num::NonZero;
 use std::path::Path;
 
 use kiln::{Device, DeviceList, Mode, Result, Scene, Tracing};
@@ -11,6 +10,7 @@ use crate::paths::Paths;
 use crate::shader::Assignment;
 use crate::sky::{SkyArgs, SkyFile};
 use crate::terminal::say;
+use crate::threads::{allotted_cores, beside, start_pool};
 
 /// Stands for [`kiln::example_scene`] in place of a file.
 pub const EXAMPLE: &str = "builtin:example";
@@ -140,13 +140,12 @@ impl JobArgs {
         mut paths: Paths,
         check: impl FnOnce(&mut Scene, &mut Paths) -> Result<()>,
     ) -> Result<(Scene, Vec<Box<dyn Device>>)> {
-        start_pool(self.threads());
+        start_pool(self.threads())?;
         let options = self.import.options();
-        let (device, (scene, sky)) = std::thread::scope(|scope| {
-            let device = scope.spawn(|| device.open(self.threads()));
-            let loaded = rayon::join(|| self.import.load(path), || self.sky.load(&options));
-            (device.join().expect("opening a device does not panic"), loaded)
-        });
+        let (device, (scene, sky)) = beside(
+            || device.open(self.threads()),
+            || rayon::join(|| self.import.load(path), || self.sky.load(&options)),
+        );
         let mut scene = scene?;
         let sky = sky?;
         let device = device?;
@@ -183,13 +182,6 @@ impl JobArgs {
     }
 }
 
-/// The cores that Slurm gave this task. A cluster need not bind a task to them.
-pub fn allotted_cores() -> Option<usize> {
-    let count = |name| std::env::var(name).ok()?.parse::<NonZero<usize>>().ok();
-    let allotted = ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE"].into_iter().find_map(count)?;
-    Some(allotted.min(std::thread::available_parallelism().ok()?).get())
-}
-
 #[derive(Debug, clap::Args)]
 pub struct DeviceArgs {
     /// auto, cpu, cuda, cuda:N, or several with commas to share the work
@@ -219,18 +211,9 @@ impl OneDeviceArgs {
     /// Loads the command's input while the driver starts.
     pub fn open_while<T>(&self, load: impl FnOnce() -> Result<T>) -> Result<(Box<dyn Device>, T)> {
         let threads = self.threads.map(usize::from).or_else(allotted_cores);
-        start_pool(threads);
-        std::thread::scope(|scope| {
-            let device = scope.spawn(|| self.device.open(threads));
-            let loaded = load()?;
-            Ok((device.join().expect("opening a device does not panic")?, loaded))
-        })
-    }
-}
-
-pub fn start_pool(threads: Option<usize>) {
-    if let Some(threads) = threads {
-        // It fails only if the pool has been started, and then that one serves.
-        let _ = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+        start_pool(threads)?;
+        let (device, loaded) = beside(|| self.device.open(threads), load);
+        let loaded = loaded?;
+        Ok((device?, loaded))
     }
 }

@@ -23,6 +23,7 @@ mod shader;
 mod signals;
 mod sky;
 mod terminal;
+mod threads;
 
 use std::process::ExitCode;
 use std::sync::LazyLock;

@@ -6,11 +6,12 @@ use std::process::ExitCode;
 use kiln::{Error, MergeSettings, Merged, OutputFile, Picture, Result, Scene};
 
 use crate::bake::{BakeFiles, CheckArgs, SceneFile, judge};
-use crate::job::{ImportArgs, allotted_cores, start_pool};
-use crate::output::{OutputArgs, conclude};
+use crate::job::ImportArgs;
+use crate::output::{OutputArgs, bytes_of, conclude};
 use crate::paths::Paths;
 use crate::render::LookArgs;
 use crate::terminal::say;
+use crate::threads::{allotted_cores, start_pool};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("size", |size| size.hide(true).conflicts_with("parts")))]
@@ -53,10 +54,11 @@ impl Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     args.check_paths()?;
-    start_pool(allotted_cores());
+    start_pool(allotted_cores())?;
     let stats_file = args.output.stats()?;
     let mut settings = MergeSettings::default();
     settings.mask = args.checks.mask.is_some();
+    settings.encoding = args.output.encoding(bytes_of(&args.scene));
     let refuse = |cause: &str| Err(Error::Settings(cause.into()));
     let (stats, written, checked) = match kiln::merge(&args.parts, &settings)? {
         Merged::Render(_) if args.checks.is_given() || args.scene.is_some() => {

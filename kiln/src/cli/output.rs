@@ -1,9 +1,9 @@
 //! The flags that say where pictures go.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use kiln::{Display, Error, ImageFile, OutputFile, Result, Stats};
+use kiln::{Display, Encoding, Error, ImageFile, OutputFile, Result, Stats};
 
 use crate::parse;
 use crate::paths::Paths;
@@ -70,10 +70,25 @@ impl OutputArgs {
         display
     }
 
+    /// `source_bytes` is the size of the scene's files, which only a GLB takes in.
+    pub fn encoding(&self, source_bytes: u64) -> Encoding {
+        let deep = self.display().deep;
+        match (self.ends_in("glb"), self.ends_in("png")) {
+            (true, _) => Encoding::Glb { deep, source_bytes },
+            (_, true) => Encoding::Png { deep },
+            _ => Encoding::Exr,
+        }
+    }
+
     /// The file for the statistics, found to be writable.
     pub fn stats(&self) -> Result<Option<OutputFile>> {
         self.stats.as_ref().map(OutputFile::new).transpose()
     }
+}
+
+/// The size of some files together.
+pub fn bytes_of(files: impl IntoIterator<Item = impl AsRef<Path>>) -> u64 {
+    files.into_iter().filter_map(|file| file.as_ref().metadata().ok()).map(|it| it.len()).sum()
 }
 
 /// Ends a job whose outputs have all been tried, since one that fails must not cost the others.

@@ -1,20 +1,21 @@
 //! What `--dry-run` prints.
 
 use indicatif::BinaryBytes;
-use kiln::{DevicePlan, Result};
+use kiln::{DevicePlan, HostPlan, MemoryPlan, Result};
 use serde_json::{Value, json};
 
 use crate::terminal::print;
 
-pub fn show(plans: &[DevicePlan], as_json: bool) -> Result<()> {
+pub fn show(plan: &MemoryPlan, as_json: bool) -> Result<()> {
     if as_json {
-        return print(format_args!("{:#}", json(plans)));
+        return print(format_args!("{:#}", json(plan)));
     }
-    print(plans.iter().map(table).collect::<Vec<_>>().join("\n\n"))
+    let tables = plan.devices.iter().map(table).chain([host_table(&plan.host)]);
+    print(tables.collect::<Vec<_>>().join("\n\n"))
 }
 
 /// As in a job's figures, the bytes at the top are the most of any one device.
-pub fn json(plans: &[DevicePlan]) -> Value {
+pub fn json(MemoryPlan { devices: plans, host, .. }: &MemoryPlan) -> Value {
     let device = |DevicePlan { device, mode, plan, .. }: &DevicePlan| {
         json!({
             "device": device.id,
@@ -36,14 +37,11 @@ pub fn json(plans: &[DevicePlan]) -> Value {
         "planned_bytes": plans.iter().map(|device| device.plan.bytes()).max(),
         "tiles": plans.iter().map(|device| device.plan.tile_count()).max(),
         "devices": plans.iter().map(device).collect::<Vec<_>>(),
+        "host": host,
     })
 }
 
 fn table(DevicePlan { device, mode, plan, .. }: &DevicePlan) -> String {
-    let row = |name: &str, bytes: u64, note: String| {
-        let size = BinaryBytes(bytes).to_string();
-        format!("  {name:8}{bytes:>14}{size:>13}  {note}").trim_end().to_owned()
-    };
     let tiles = plan.tile_count();
     let pool = plan.bytes_per_path * u64::from(plan.paths);
     let plural = if tiles == 1 { "" } else { "s" };
@@ -60,4 +58,26 @@ fn table(DevicePlan { device, mode, plan, .. }: &DevicePlan) -> String {
         rows.push(row("reserve", plan.budget.reserve, "of that, for the driver".into()));
     }
     rows.join("\n")
+}
+
+fn host_table(plan: &HostPlan) -> String {
+    let parts = [
+        ("scene", plan.scene_bytes, "with its BVHs and the program, as measured"),
+        ("layout", plan.layout_bytes, ""),
+        ("sums", plan.sums_bytes, ""),
+        ("cpu", plan.device_bytes, "while tracing"),
+        ("staging", plan.staging_bytes, "while tracing"),
+        ("finish", plan.finishing_bytes, "after tracing"),
+        ("write", plan.encoding_bytes, "beside the pictures"),
+        ("peak", plan.peak_bytes, ""),
+    ];
+    let budget = plan.budget_bytes.zip(plan.budget_source).map(|(bytes, it)| ("budget", bytes, it));
+    let rows = parts.into_iter().filter(|&(_, bytes, _)| bytes > 0).chain(budget);
+    let rows = rows.map(|(name, bytes, note)| row(name, bytes, note.into()));
+    ["host".into()].into_iter().chain(rows).collect::<Vec<_>>().join("\n")
+}
+
+fn row(name: &str, bytes: u64, note: String) -> String {
+    let size = BinaryBytes(bytes).to_string();
+    format!("  {name:8}{bytes:>14}{size:>13}  {note}").trim_end().to_owned()
 }

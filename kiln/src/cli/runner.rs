@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use kiln::{Device, Error, Job, OutputFile, Part, Result, Runner, Scene, Watch};
+use kiln::{Device, Encoding, Error, Job, OutputFile, Part, Result, Runner, Scene, Watch};
 
 use crate::output::{OutputArgs, conclude};
 use crate::paths::Paths;
@@ -80,7 +80,13 @@ impl RunnerArgs {
             self.checkpoint.as_ref().map(OutputFile::new).transpose()?;
             part = self.part.map(|_| OutputFile::new(&output.output)).transpose()?;
         }
-        Ok(ReadyJob { args: self, part, stats: output.stats()?, signals })
+        Ok(ReadyJob {
+            args: self,
+            part,
+            stats: output.stats()?,
+            encoding: output.encoding(0),
+            signals,
+        })
     }
 }
 
@@ -89,6 +95,7 @@ pub struct ReadyJob<'a> {
     args: &'a RunnerArgs,
     part: Option<OutputFile>,
     pub stats: Option<OutputFile>,
+    pub encoding: Encoding,
     signals: &'a Signals,
 }
 
@@ -102,6 +109,7 @@ impl ReadyJob<'_> {
         let RunnerArgs { memory_limit, checkpoint, checkpoint_interval, .. } = self.args;
         let mut runner = Runner::new(devices.iter().map(|device| &**device));
         runner.memory_limit = *memory_limit;
+        runner.encoding = self.encoding;
         runner.checkpoint = checkpoint.clone();
         runner.checkpoint_interval = checkpoint_interval.unwrap_or(runner.checkpoint_interval);
         let result = job(&runner, &mut Monitor::new(self.args.progress, Some(self.signals)));
@@ -125,7 +133,8 @@ impl ReadyJob<'_> {
             summarise(&stats);
             Ok(conclude(Vec::new(), &stats, self.stats.as_ref()).unwrap_or(ExitCode::SUCCESS))
         } else {
-            let plans = self.with(devices, |runner, _| runner.plan(scene, job, self.args.part))?;
+            let plans =
+                self.with(devices, |runner, _| runner.memory_plan(scene, job, self.args.part))?;
             self.stats.as_ref().map(|file| file.write_json(&plan::json(&plans))).transpose()?;
             plan::show(&plans, self.args.json)?;
             Ok(ExitCode::SUCCESS)

@@ -1,6 +1,6 @@
 //! Counting a scene's elements, and finding them by name.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Camera, Mesh, Scene};
 use crate::error::{Error, Result, find_named};
@@ -27,18 +27,33 @@ impl Scene {
 
     /// The indices of all instances of this name or, failing that, of the meshes of this name.
     pub fn find_instances(&self, name: &str) -> Result<Vec<usize>> {
-        let all = || 0..self.instances.len();
-        let mut found: Vec<_> = all().filter(|&i| self.instances[i].name == name).collect();
-        if found.is_empty() {
-            let mesh = |i: usize| self.meshes.get(self.instances[i].mesh);
-            found.extend(all().filter(|&i| mesh(i).is_some_and(|mesh| mesh.name == name)));
+        Ok(self.find_instances_of_each(&[name])?.remove(0))
+    }
+
+    /// The same for each of several names, in one pass over the scene.
+    pub fn find_instances_of_each(&self, names: &[impl AsRef<str>]) -> Result<Vec<Vec<usize>>> {
+        // The instances that have the name themselves, and those whose mesh has it.
+        let mut named: HashMap<&str, [Vec<usize>; 2]> =
+            names.iter().map(|name| (name.as_ref(), Default::default())).collect();
+        for (index, instance) in self.instances.iter().enumerate() {
+            let mesh = self.meshes.get(instance.mesh).map(|mesh| &mesh.name);
+            for (kind, name) in [&instance.name].into_iter().chain(mesh).enumerate() {
+                if let Some(lists) = named.get_mut(name.as_str()) {
+                    lists[kind].push(index);
+                }
+            }
         }
-        if found.is_empty() {
-            let mut seen = HashSet::new();
-            let names = self.instances.iter().map(|instance| &instance.name);
-            let distinct = names.filter(|name| seen.insert(*name)).cloned().collect();
-            return Err(Error::not_found("object", name, distinct));
-        }
-        Ok(found)
+        let find = |name: &str| {
+            named[name].iter().find(|found| !found.is_empty()).cloned().ok_or_else(|| {
+                let mut seen = HashSet::new();
+                let names = self.instances.iter().map(|instance| &instance.name);
+                Error::not_found(
+                    "object",
+                    name,
+                    names.filter(|name| seen.insert(*name)).cloned().collect(),
+                )
+            })
+        };
+        names.iter().map(|name| find(name.as_ref())).collect()
     }
 }

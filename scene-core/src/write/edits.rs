@@ -1,6 +1,7 @@
 //! The changes that a caller asks for.
 
 use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::{Primitive, Scene};
 
@@ -34,8 +35,21 @@ pub(super) struct Edit {
     pub geometry: BTreeMap<usize, Reshaped>,
 }
 
+impl Edit {
+    /// The same for equal edits, and seldom for others.
+    pub(super) fn key(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.maps.hash(&mut hasher);
+        let colors = self.colors.values().map(|colors| colors.as_flattened());
+        let shapes = self.geometry.values().map(|it| it.geometry.positions.as_flattened());
+        // Adding zero makes one number of 0 and −0, which are equal.
+        colors.chain(shapes).flatten().for_each(|value| hasher.write_u32((value + 0.0).to_bits()));
+        hasher.finish()
+    }
+}
+
 /// The maps of a surface, each as the index of a PNG and of a UV set.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Maps {
     pub occlusion: Option<(usize, usize)>,
     pub normal: Option<(usize, usize)>,
@@ -91,5 +105,22 @@ impl<'a> GlbEdits<'a> {
 
     fn edit(&mut self, instance: usize) -> &mut Edit {
         self.by_instance.entry(instance).or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn only_equal_edits_share_a_key_and_so_are_compared() {
+        let key = |red: f32| {
+            let colors = [(0, vec![[0.5; 4], [red, 0.0, 0.0, 1.0]])].into();
+            Edit { colors, ..Edit::default() }.key()
+        };
+        assert_eq!((0..1000u16).map(|red| key(red.into())).collect::<HashSet<_>>().len(), 1000);
+        assert_eq!(key(0.0), key(-0.0));
     }
 }

@@ -1,6 +1,6 @@
 //! Sorts the edited nodes into groups that can go on sharing a mesh.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::edits::{Edit, GlbEdits};
 use crate::digests::CHANGED;
@@ -41,11 +41,17 @@ pub(super) fn find<'a>(
     }
 
     let mut by_mesh = BTreeMap::<usize, Vec<Group>>::new();
+    // The groups of a mesh that an edit may be equal to. Each of its nodes can have one of its own.
+    let mut alike = HashMap::<_, Vec<usize>>::new();
     for (node, (mesh, edit)) in by_node {
         let groups = by_mesh.entry(mesh).or_default();
-        match groups.iter_mut().find(|group| group.edit == edit) {
-            Some(group) => group.nodes.push(node),
-            None => groups.push(Group { mesh, edit, nodes: vec![node], is_last_user: false }),
+        let alike = alike.entry((mesh, edit.key())).or_default();
+        match alike.iter().find(|&&index| groups[index].edit == edit) {
+            Some(&index) => groups[index].nodes.push(node),
+            None => {
+                alike.push(groups.len());
+                groups.push(Group { mesh, edit, nodes: vec![node], is_last_user: false });
+            }
         }
     }
     let mut users = BTreeMap::<usize, usize>::new();

@@ -1,5 +1,6 @@
 //! The third phase of a bake: from the records' sums to pictures.
 
+mod border;
 pub(super) mod made_from;
 pub(super) mod margin;
 pub(super) mod report;
@@ -17,8 +18,9 @@ use super::pass::BakePass;
 use super::prepare::PreparedBake;
 use super::prepare::layout::{Canvas, Layout, NONE};
 use super::settings::BakeSettings;
+use crate::job::host_plan::HostNeeds;
 use crate::job::kind::Sums;
-use crate::{Picture, Stats};
+use crate::{Encoding, Picture, Stats};
 
 /// A finished bake.
 #[derive(Clone, Debug, Default)]
@@ -60,10 +62,10 @@ pub(crate) struct BakeFinishing<'a> {
 
 impl<'a> BakeFinishing<'a> {
     pub(crate) fn new(bake: &'a PreparedBake) -> Self {
-        let PreparedBake { settings, canvas, layout, .. } = bake;
-        let has_seams = settings.passes.iter().any(|&pass| settings.crosses_seams(pass));
+        let PreparedBake { settings, canvas, listing, .. } = bake;
+        let layout = &listing.layout;
         let (seams, survey) = rayon::join(
-            || if has_seams { Seams::new(bake) } else { Seams::default() },
+            || if settings.has_seams() { Seams::new(bake) } else { Seams::default() },
             || Survey::new(bake),
         );
         let origin = bake.packed.origin();
@@ -116,7 +118,34 @@ impl<'a> BakeFinishing<'a> {
     }
 }
 
+/// What finishing and writing take of the host, without the seams.
+pub(crate) fn host_needs(
+    settings: &BakeSettings,
+    canvas: &Canvas,
+    records: u32,
+    encoding: Encoding,
+) -> HostNeeds {
+    let passes = settings.passes.len() as u64;
+    let masks = u64::from(settings.mask);
+    let texels = canvas.pixels() as u64;
+    let result = 16 * (passes + masks) * texels;
+    // Each pass's sums are freed once it has its pictures, for which each texel names its record.
+    let last_pass = result + 4 * texels - 16 * (passes - 1) * u64::from(records);
+    let files = (passes + masks) * canvas.tiles.len() as u64;
+    HostNeeds {
+        // Masks come first, and are drawn in one piece before they are cut into tiles.
+        finishing: last_pass.max(2 * 16 * masks * texels),
+        result,
+        encoding: encoding.bytes(canvas.size, files.min(rayon::current_num_threads() as u64)),
+        ..HostNeeds::default()
+    }
+}
+
 impl BakeSettings {
+    fn has_seams(&self) -> bool {
+        self.passes.iter().any(|&pass| self.crosses_seams(pass))
+    }
+
     fn margin_texels(&self) -> u32 {
         if self.target == BakeTarget::Vertices { 0 } else { self.margin }
     }

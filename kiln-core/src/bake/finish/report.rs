@@ -124,7 +124,8 @@ impl Survey {
             if bake.settings.target == BakeTarget::Vertices { &[][..] } else { &bake.faces };
         let zero_areas = || faces.iter().filter(|face| face.is_visible && !face.is_drawn());
         let is_outside = |face: &&Face| {
-            let is_baked = raster::tiles(canvas, face).any(|tile| canvas.tiles.contains(&tile));
+            let is_baked =
+                raster::tiles(canvas, face).any(|tile| canvas.tiles.binary_search(&tile).is_ok());
             let is_cut = bake.settings.target == BakeTarget::Texture
                 && !fits(face.bounds(), canvas.extent());
             face.is_drawn() && (is_cut || !is_baked)

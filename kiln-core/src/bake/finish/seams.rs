@@ -1,16 +1,16 @@
 //! Carries a margin over a seam, to the texels where the mesh goes on.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use scene::glam::{DAffine2, DMat2, DVec2, DVec3, dvec2};
 
+use super::border::{self, BorderTexel};
 use crate::bake::prepare::PreparedBake;
 use crate::bake::prepare::face::Face;
 use crate::bake::prepare::layout::{Canvas, Layout, NONE};
-
-/// The most seams that a texel keeps. It has more only where faces are far smaller than texels.
-const SEAMS_PER_TEXEL: usize = 4;
+use crate::bake::prepare::roles::primitives;
 
 /// One side of an edge whose two faces lie apart in the plane.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +35,9 @@ pub(crate) struct Seams {
 /// An edge of a face: the face, and its corners at the start, at the end and opposite.
 type Side = (u32, [u8; 3]);
 
+/// An instance, and the bits of two of its positions in order.
+type Edge = (u32, [u32; 3], [u32; 3]);
+
 impl Seams {
     pub(crate) fn new(bake: &PreparedBake) -> Self {
         let sides = |(index, face): (usize, &Face)| {
@@ -47,7 +50,7 @@ impl Seams {
             })
         };
         let drawn = bake.faces.par_iter().enumerate().filter(|(_, face)| face.is_drawn());
-        let mut sides: Vec<(_, Side)> = drawn.flat_map_iter(sides).collect();
+        let mut sides: Vec<(Edge, Side)> = drawn.flat_map_iter(sides).collect();
         sides.par_sort_unstable();
 
         let mut seams = Vec::new();
@@ -77,24 +80,12 @@ impl Seams {
             let entry = layout.entries.get(*record as usize);
             entry.is_some_and(|it| self.islands[it.face as usize] == self.islands[face as usize])
         };
-        let beside = |seam: &Seam| {
-            let pixels = seam.texels(canvas).filter_map(|point| canvas.pixel_at(point));
-            let records = pixels.map(|pixel| covered[pixel as usize]);
-            let mut records: Vec<_> = records.collect();
-            records.sort_unstable();
-            records.dedup();
-            records.retain(|record| on_island_of(seam.faces[0], record));
-            records
-        };
-        let mut seams_at = HashMap::<u32, [u32; SEAMS_PER_TEXEL]>::new();
-        for (seam, records) in (0..).zip(self.seams.par_iter().map(beside).collect::<Vec<_>>()) {
-            for record in records {
-                let slots = seams_at.entry(record).or_insert([NONE; SEAMS_PER_TEXEL]);
-                if let Some(slot) = slots.iter_mut().find(|slot| [NONE, seam].contains(slot)) {
-                    *slot = seam;
-                }
-            }
-        }
+        let seams_at: HashMap<_, _> = self
+            .border(canvas, layout, covered, nearest)
+            .into_iter()
+            .filter(|texel| texel.seams[0] != NONE)
+            .map(|texel| (texel.record, texel.seams))
+            .collect();
 
         let over_seam = |pixel: usize| {
             let point = canvas.origin(pixel as u32) + 0.5;
@@ -111,6 +102,66 @@ impl Seams {
             false => over_seam(pixel).unwrap_or(nearest[pixel]),
         };
         (0..covered.len()).into_par_iter().with_min_len(4096).map(shown).collect()
+    }
+
+    /// The texels that the margin repeats, each with the seams of its own island that pass it.
+    fn border(
+        &self,
+        canvas: &Canvas,
+        layout: &Layout,
+        covered: &[u32],
+        nearest: &[u32],
+    ) -> Vec<BorderTexel> {
+        if self.seams.is_empty() {
+            return Vec::new();
+        }
+        let repeated =
+            Vec::from_iter((0..layout.entries.len().div_ceil(64)).map(|_| AtomicU64::new(0)));
+        let is_repeated =
+            |record: &u32| repeated[*record as usize / 64].load(Relaxed) >> (record % 64) & 1 == 1;
+        covered.par_iter().zip(nearest).with_min_len(4096).for_each(|(own, record)| {
+            if own != record && !is_repeated(record) {
+                repeated[*record as usize / 64].fetch_or(1 << (record % 64), Relaxed);
+            }
+        });
+        let entry = |record: u32| layout.entries[record as usize];
+        let texel = |record| BorderTexel::new(record, canvas.origin(entry(record).pixel));
+        let records = (0..layout.entries.len() as u32).into_par_iter().filter(is_repeated);
+        let mut texels: Vec<_> = records.map(texel).collect();
+
+        let island = |texel: &BorderTexel| self.islands[entry(texel.record).face as usize];
+        texels.par_sort_by_cached_key(island);
+        let by_island =
+            (0u32..).zip(&self.seams).map(|(i, seam)| (self.islands[seam.faces[0] as usize], i));
+        let mut by_island: Vec<_> = by_island.collect();
+        by_island.par_sort_unstable();
+        texels.par_chunk_by_mut(|a, b| island(a) == island(b)).for_each(|texels| {
+            let island = island(&texels[0]);
+            let first = by_island.partition_point(|&(other, _)| other < island);
+            let own = by_island[first..].iter().take_while(|&&(other, _)| other == island);
+            let seams = own.map(|&(_, index)| (index, &self.seams[index as usize]));
+            border::assign(texels, seams, canvas.extent());
+        });
+        texels
+    }
+
+    /// About the most bytes that [`new`](Self::new) takes, and those that it keeps.
+    pub(crate) fn expected_bytes(bake: &PreparedBake) -> [u64; 2] {
+        if !bake.settings.has_seams() {
+            return [0, 0];
+        }
+        // By Euler's formula, islands of V vertices and F faces have fewer than 2V − F outer edges.
+        let outer_edges = |primitive: &scene::Primitive| {
+            let faces = primitive.triangles.len();
+            (2 * primitive.positions.len()).saturating_sub(faces).min(3 * faces)
+        };
+        let all = bake.objects.iter().flat_map(|&object| primitives(bake.scene, object));
+        let faces = bake.faces.len();
+        let kept =
+            all.map(outer_edges).sum::<usize>() * size_of::<Seam>() + faces * size_of::<u32>();
+        let sides = 3 * faces * size_of::<(Edge, Side)>();
+        // The sides are collected in pieces, and then joined.
+        [sides + sides.max(kept), kept].map(|bytes| bytes as u64)
     }
 }
 
@@ -148,16 +199,6 @@ impl Seam {
             across: from_sheet(other, -1.0) * inverse(from_sheet(own, 1.0)),
             faces: [own.0, other.0],
         }
-    }
-
-    /// A point in each texel whose centre is within a texel of it, some more than once.
-    fn texels(&self, canvas: &Canvas) -> impl Iterator<Item = DVec2> {
-        let [a, b] = self.ends;
-        // One that is longer than a tile's outline runs far outside it, and is walked more coarsely.
-        let steps = (2.0 * a.distance(b)).ceil().min(4.0 * canvas.extent().element_sum());
-        let around = [dvec2(-0.5, -0.5), dvec2(0.5, -0.5), dvec2(-0.5, 0.5), dvec2(0.5, 0.5)];
-        (0..=steps as u32)
-            .flat_map(move |step| around.map(|by| a.lerp(b, f64::from(step) / steps) + by))
     }
 
     fn distance_squared(&self, point: DVec2) -> f64 {

@@ -1,24 +1,41 @@
 //! What a part carries so that a merge can finish a bake, margins included, without the scene.
 
-use scene::Scene;
+use std::io::{self, Write};
+
+use rayon::prelude::*;
 use scene::glam::{DAffine2, DVec2};
 use serde::{Deserialize, Serialize};
 
 use super::made_from::{MadeFrom, shape};
 use super::report::{Survey, TrianglePlace};
 use super::seams::{Seam, Seams};
-use super::{BakeFinishing, Baked};
+use super::{BakeFinishing, Baked, host_needs};
 use crate::bake::options::{BakeTarget, Worded};
 use crate::bake::pass::BakePass;
+use crate::bake::prepare::PreparedBake;
 use crate::bake::prepare::layout::{Canvas, Entry, Layout};
 use crate::bake::prepare::raster::MOST_TEXELS;
+use crate::bake::prepare::strips::Strips;
 use crate::bake::settings::BakeSettings;
-use crate::job::kind::Sums;
+use crate::job::host_plan::HostNeeds;
+use crate::job::kind::{FinishingData, Sums};
+use crate::{Encoding, Result};
 
 /// It is written with postcard, so these fields and their order are the format of a part. They are
 /// kept apart from the working types, which are free to change. A [`MadeFrom`] follows it.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 struct Stored {
+    head: Head,
+    /// The pixel and the face of each record.
+    records: Vec<[u32; 2]>,
+    /// A pixel, and the record that it shares.
+    aliases: Vec<(u32, u32)>,
+    overlaps: Vec<u32>,
+    tail: Tail,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Head {
     passes: Vec<String>,
     target: String,
     normal_space: String,
@@ -31,11 +48,10 @@ struct Stored {
     objects: Vec<usize>,
     shape: u64,
     origin: [f64; 3],
-    /// The pixel and the face of each record.
-    records: Vec<[u32; 2]>,
-    /// A pixel, and the record that it shares.
-    aliases: Vec<(u32, u32)>,
-    overlaps: Vec<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Tail {
     /// The island of each face.
     islands: Vec<u32>,
     seams: Vec<StoredSeam>,
@@ -51,14 +67,17 @@ type StoredSeam = ([[f64; 2]; 3], [f64; 6], [u32; 2]);
 /// The object, the primitive, the triangle, the UV and the position.
 type StoredTriangle = (String, u32, u32, [f64; 2], [f64; 3]);
 
-pub(crate) fn bytes(bake: &BakeFinishing, scene: &Scene) -> Vec<u8> {
-    let BakeFinishing { settings, canvas, layout, seams, survey, origin, objects } = bake;
+/// Writes a [`Stored`] field by field, so that a part never holds the records of the whole bake.
+pub(crate) fn writer<'a>(bake: &'a PreparedBake) -> FinishingData<'a> {
+    let scene = bake.scene;
+    let BakeFinishing { settings, canvas, layout, seams, survey, origin, objects } =
+        &BakeFinishing::new(bake);
     let seam = |&Seam { ends: [start, end], outwards, across, faces }: &Seam| {
         ([start, end, outwards].map(Into::into), across.to_cols_array(), faces)
     };
     let triangle =
         |it: &TrianglePlace| (it.object.clone(), it.primitive, it.triangle, it.uv, it.position);
-    let stored = Stored {
+    let head = Head {
         passes: settings.passes.iter().map(|pass| pass.name().into()).collect(),
         target: settings.target.word().into(),
         normal_space: settings.normal_space.word().into(),
@@ -71,9 +90,8 @@ pub(crate) fn bytes(bake: &BakeFinishing, scene: &Scene) -> Vec<u8> {
         objects: objects.clone(),
         shape: shape(scene, objects),
         origin: origin.to_array(),
-        records: layout.entries.iter().map(|entry| [entry.pixel, entry.face]).collect(),
-        aliases: layout.aliases.clone(),
-        overlaps: layout.overlaps.clone(),
+    };
+    let tail = Tail {
         islands: seams.islands.clone(),
         seams: seams.seams.iter().map(seam).collect(),
         outside_triangles: survey.outside_triangles,
@@ -81,21 +99,76 @@ pub(crate) fn bytes(bake: &BakeFinishing, scene: &Scene) -> Vec<u8> {
         zero_areas: survey.zero_areas.iter().map(triangle).collect(),
         zero_area_pixels: survey.zero_area_pixels.clone(),
     };
-    postcard::to_allocvec(&(stored, MadeFrom::new(scene, settings)))
-        .expect("numbers and names can be written")
+    let counts = bake.listing.counts;
+    // A list is its length, and then its elements.
+    let before_records = encode([(head, counts.records as usize)]);
+    let before_overlaps = encode([(&layout.aliases, counts.overlaps)]);
+    let rest = encode([(tail, MadeFrom::new(scene, settings))]);
+    Box::new(move |to| {
+        to.write_all(&before_records)?;
+        write_strips(bake, to, |it| {
+            encode(it.entries.iter().map(|entry| [entry.pixel, entry.face]))
+        })?;
+        to.write_all(&before_overlaps)?;
+        if counts.overlaps > 0 {
+            write_strips(bake, to, |it| encode(&it.overlaps))?;
+        }
+        to.write_all(&rest)
+    })
+}
+
+fn encode(values: impl IntoIterator<Item = impl Serialize>) -> Vec<u8> {
+    let append = |bytes, value| {
+        postcard::to_extend(&value, bytes).expect("numbers and names can be written")
+    };
+    values.into_iter().fold(Vec::new(), append)
+}
+
+/// Writes some bytes of each strip in order. The strips are rasterised again, a few at a time.
+fn write_strips(
+    bake: &PreparedBake,
+    to: &mut dyn Write,
+    bytes: impl Fn(&Layout) -> Vec<u8> + Sync,
+) -> io::Result<()> {
+    if bake.settings.target == BakeTarget::Vertices {
+        return to.write_all(&bytes(&bake.listing.layout));
+    }
+    let strips = Strips::new(&bake.faces, &bake.canvas, bake.settings);
+    let at_once = 4 * rayon::current_num_threads();
+    for first in (0..strips.len()).step_by(at_once) {
+        let some = first..strips.len().min(first + at_once);
+        let encoded: Vec<_> = strips.map(some, |strip| bytes(&strip)).collect();
+        encoded.iter().try_for_each(|bytes| to.write_all(bytes))?;
+    }
+    Ok(())
 }
 
 /// The bake of what parts have stored, and its settings, unless they contradict themselves.
 pub(crate) fn finish_stored(
-    bytes: &[u8],
+    bytes: Vec<u8>,
     sums: Vec<Sums>,
     mask: bool,
-) -> Option<(Baked, BakeSettings)> {
-    let (stored, rest): (Stored, _) = postcard::take_from_bytes(bytes).ok()?;
+    encoding: Encoding,
+) -> Option<Result<(Baked, BakeSettings)>> {
+    // A record takes eight bytes here and at least four in the file, and a seam the same in both.
+    let records = sums.first().map_or(0, Vec::len);
+    let layout = (bytes.len() + 4 * records) as u64;
+    if let Err(error) = (HostNeeds { finishing: layout, ..HostNeeds::default() }).check() {
+        return Some(Err(error));
+    }
+    let (stored, rest): (Stored, _) = postcard::take_from_bytes(&bytes).ok()?;
     // The parts of Kiln 0.1.0 end here.
     let made_from = (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose().ok()?;
-    let settings = BakeSettings { mask, ..stored.settings()? };
+    drop(bytes);
+    let settings = BakeSettings { mask, ..stored.head.settings()? };
     stored.is_sound(&settings, &sums).then_some(())?;
+    let Stored { head, records, aliases, overlaps, tail } = stored;
+    let canvas = Canvas { size: head.size, tiles: head.tiles };
+    let mut needs = host_needs(&settings, &canvas, records.len() as u32, encoding);
+    needs.released = (8 + 16 * sums.len() as u64) * records.len() as u64;
+    if let Err(error) = needs.check() {
+        return Some(Err(error));
+    }
 
     let seam = |(points, across, faces): StoredSeam| {
         let [start, end, outwards] = points.map(DVec2::from);
@@ -108,30 +181,25 @@ pub(crate) fn finish_stored(
         uv,
         position,
     };
-    let entries = stored.records.into_iter().map(|[pixel, face]| Entry { pixel, face }).collect();
-    let aliases = stored.aliases;
-    let overlaps = stored.overlaps;
+    let entries = records.into_iter().map(|[pixel, face]| Entry { pixel, face }).collect();
     let bake = BakeFinishing {
         settings: &settings,
-        canvas: &Canvas { size: stored.size, tiles: stored.tiles },
+        canvas: &canvas,
         layout: &Layout { entries, aliases, overlaps, ..Layout::default() },
-        seams: Seams {
-            seams: stored.seams.into_iter().map(seam).collect(),
-            islands: stored.islands,
-        },
+        seams: Seams { seams: tail.seams.into_iter().map(seam).collect(), islands: tail.islands },
         survey: Survey {
-            zero_area_triangles: stored.zero_area_triangles,
-            outside_triangles: stored.outside_triangles,
-            zero_areas: stored.zero_areas.into_iter().map(triangle).collect(),
-            zero_area_pixels: stored.zero_area_pixels,
+            zero_area_triangles: tail.zero_area_triangles,
+            outside_triangles: tail.outside_triangles,
+            zero_areas: tail.zero_areas.into_iter().map(triangle).collect(),
+            zero_area_pixels: tail.zero_area_pixels,
         },
-        origin: stored.origin.into(),
-        objects: stored.objects,
+        origin: head.origin.into(),
+        objects: head.objects,
     };
-    Some((Baked { shape: Some(stored.shape), made_from, ..bake.finish(sums) }, settings))
+    Some(Ok((Baked { shape: Some(head.shape), made_from, ..bake.finish(sums) }, settings)))
 }
 
-impl Stored {
+impl Head {
     fn settings(&self) -> Option<BakeSettings> {
         let pass = |name: &String| BakePass::ALL.iter().copied().find(|pass| pass.name() == name);
         let mut settings = BakeSettings {
@@ -149,27 +217,31 @@ impl Stored {
         }
         settings.check().ok().map(|()| settings)
     }
+}
 
+impl Stored {
     /// Whether every index leads somewhere.
     fn is_sound(&self, settings: &BakeSettings, sums: &[Sums]) -> bool {
         let [across, up] = Canvas::TILE_GRID;
         let tiles = Canvas::FIRST_TILE..Canvas::FIRST_TILE + across * up;
-        let pixels = self.size.map(u128::from).iter().product::<u128>() * self.tiles.len() as u128;
+        let pixels =
+            self.head.size.map(u128::from).iter().product::<u128>() * self.head.tiles.len() as u128;
         let pixels_of_records = || self.records.iter().map(|record| record[0]);
         let mut all_pixels = pixels_of_records()
             .chain(self.aliases.iter().map(|alias| alias.0))
-            .chain(self.overlaps.iter().chain(&self.zero_area_pixels).copied());
-        let has_island = |face: u32| (face as usize) < self.islands.len();
+            .chain(self.overlaps.iter().chain(&self.tail.zero_area_pixels).copied());
+        let has_island = |face: u32| (face as usize) < self.tail.islands.len();
         (1..=MOST_TEXELS as u128).contains(&pixels)
-            && self.tiles.is_sorted_by(|a, b| a < b)
-            && self.tiles.iter().all(|tile| tiles.contains(tile))
-            && (settings.target == BakeTarget::Udim || self.tiles.len() == 1)
+            && self.head.tiles.is_sorted_by(|a, b| a < b)
+            && self.head.tiles.iter().all(|tile| tiles.contains(tile))
+            && (settings.target == BakeTarget::Udim || self.head.tiles.len() == 1)
             && all_pixels.all(|pixel| u128::from(pixel) < pixels)
             && pixels_of_records().is_sorted_by(|a, b| a < b)
             && self.aliases.iter().all(|alias| (alias.1 as usize) < self.records.len())
-            && self.seams.iter().flat_map(|seam| seam.2).all(has_island)
-            && (self.seams.is_empty() || self.records.iter().all(|record| has_island(record[1])))
-            && sums.len() == self.passes.len()
+            && self.tail.seams.iter().flat_map(|seam| seam.2).all(has_island)
+            && (self.tail.seams.is_empty()
+                || self.records.iter().all(|record| has_island(record[1])))
+            && sums.len() == self.head.passes.len()
             && sums.iter().all(|sums| sums.len() == self.records.len())
     }
 }

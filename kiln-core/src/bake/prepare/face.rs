@@ -38,6 +38,7 @@ pub(crate) fn faces(scene: &Scene, targets: &[Target], job: &BakeSettings) -> Re
         return Err(refusal(format_args!("{count} triangles to bake are more than {MOST_FACES}")));
     }
     let size = dvec2(job.size[0].into(), job.size[1].into());
+    scene::host::claim(count * size_of::<Face>() as u64)?;
     let mut faces = Vec::with_capacity(count as usize);
     for &Target { instance, .. } in targets {
         for (index, primitive) in (0..).zip(primitives(scene, instance)) {

@@ -5,6 +5,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 use scene::glam::{DVec2, dvec2};
 
+use super::raster::cells;
+use crate::Result;
+
 /// No record, or no face.
 pub(crate) const NONE: u32 = u32::MAX;
 
@@ -38,6 +41,20 @@ impl Canvas {
 
     pub(crate) fn extent(&self) -> DVec2 {
         dvec2(self.size[0].into(), self.size[1].into())
+    }
+
+    /// The indices of the tiles that some bounds touch, or all but touch.
+    pub(crate) fn tiles_near(&self, bounds: [DVec2; 2]) -> impl Iterator<Item = usize> {
+        let [low, high] = bounds.map(|corner| corner / self.extent());
+        let [low, high] = [low - 1e-6, high + 1e-6];
+        let across = Self::TILE_GRID[0];
+        let places = self.tiles.last().map_or(0, |last| last + 1 - Self::FIRST_TILE);
+        let columns = cells(low.x..high.x, across);
+        cells(1.0 - high.y..1.0 - low.y, places.div_ceil(across)).flat_map(move |row| {
+            let first = Self::FIRST_TILE + across * row;
+            let index = |column| self.tiles.partition_point(|&tile| tile < first + column);
+            index(columns.start)..index(columns.end)
+        })
     }
 
     /// The UDIM number, column and row of a pixel.
@@ -85,6 +102,38 @@ pub(crate) struct Mixture {
     pub(crate) patches_end: usize,
 }
 
+/// The size of a layout.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Counts {
+    pub(crate) records: u32,
+    mixtures: usize,
+    members: usize,
+    pub(crate) overlaps: usize,
+    pub(crate) patches: usize,
+    /// The most patches that one record has.
+    pub(crate) most_patches: usize,
+}
+
+impl Counts {
+    /// The size of two layouts joined.
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self {
+            records: self.records + other.records,
+            mixtures: self.mixtures + other.mixtures,
+            members: self.members + other.members,
+            overlaps: self.overlaps + other.overlaps,
+            patches: self.patches + other.patches,
+            most_patches: self.most_patches.max(other.most_patches),
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        let entries = self.records as usize * size_of::<Entry>();
+        let words = (self.members + self.overlaps) * size_of::<u32>();
+        (entries + self.mixtures * size_of::<Mixture>() + words) as u64
+    }
+}
+
 /// The records of a bake, by rising pixel.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Layout {
@@ -108,30 +157,36 @@ impl Layout {
         });
     }
 
-    /// Joins the layouts of strips that follow each other.
-    pub(crate) fn join(strips: &[Self]) -> Self {
-        let mut all = Self::default();
+    /// Appends the layouts of the strips that follow it.
+    pub(crate) fn append(&mut self, strips: &[Self]) -> Result<()> {
+        let more = strips.iter().map(Self::counts).fold(Counts::default(), Counts::and);
+        scene::host::claim(more.bytes())?;
+        self.entries.reserve_exact(more.records as usize);
+        self.mixtures.reserve_exact(more.mixtures);
+        self.members.reserve_exact(more.members);
+        self.overlaps.reserve_exact(more.overlaps);
+
+        let first = self.entries.len();
+        let mut start = Mixture { record: first as u32, ..self.before(self.mixtures.len()) };
         let blank = Entry { pixel: 0, face: NONE };
-        let records = strips.iter().map(|strip| strip.entries.len()).sum();
-        all.entries = rayon::iter::repeat_n(blank, records).collect();
-        let mut unfilled = &mut all.entries[..];
+        self.entries.par_extend(rayon::iter::repeat_n(blank, more.records as usize));
+        let mut unfilled = &mut self.entries[first..];
         let mut copies = Vec::new();
-        let mut start = Mixture::default();
         for strip in strips {
             let moved = |mixture: &Mixture| Mixture {
                 record: start.record + mixture.record,
                 members_end: start.members_end + mixture.members_end,
                 patches_end: start.patches_end + mixture.patches_end,
             };
-            all.mixtures.extend(strip.mixtures.iter().map(moved));
-            all.members.extend(&strip.members);
-            all.overlaps.extend(&strip.overlaps);
+            self.mixtures.extend(strip.mixtures.iter().map(moved));
+            self.members.extend(&strip.members);
+            self.overlaps.extend(&strip.overlaps);
             copies.extend(unfilled.split_off_mut(..strip.entries.len()));
             let record = strip.entries.len() as u32;
             start = moved(&Mixture { record, ..strip.before(strip.mixtures.len()) });
         }
         copies.into_par_iter().zip(strips).for_each(|(to, from)| to.copy_from_slice(&from.entries));
-        all
+        Ok(())
     }
 
     /// The mixture before the one of this index, or zeros.
@@ -150,10 +205,16 @@ impl Layout {
         start(records.end) - start(records.start)
     }
 
-    /// The most patches that one record has.
-    pub(crate) fn most_patches(&self) -> usize {
+    pub(crate) fn counts(&self) -> Counts {
         let own = |index: usize| self.mixtures[index].patches_end - self.before(index).patches_end;
-        (0..self.mixtures.len()).map(own).max().unwrap_or(0)
+        Counts {
+            records: self.entries.len() as u32,
+            mixtures: self.mixtures.len(),
+            members: self.members.len(),
+            overlaps: self.overlaps.len(),
+            patches: self.before(self.mixtures.len()).patches_end,
+            most_patches: (0..self.mixtures.len()).map(own).max().unwrap_or(0),
+        }
     }
 
     /// How many of some records, from the first, have no more than this many patches.

@@ -4,10 +4,12 @@
 pub(super) mod cage;
 pub(super) mod face;
 pub(super) mod layout;
+pub(super) mod listing;
 pub(super) mod params;
 pub(super) mod raster;
 pub(super) mod records;
 pub(super) mod roles;
+pub(super) mod strips;
 pub(super) mod tables;
 pub(super) mod vertices;
 
@@ -19,13 +21,16 @@ use tracer::geometry::Hit;
 use tracer::sampler::{Sampler, dimension};
 
 use self::face::{Face, faces};
-use self::layout::{Canvas, Layout};
+use self::layout::Canvas;
+use self::listing::Listing;
 use self::params::PassParams;
 use self::roles::Roles;
+use self::strips::Strips;
 use self::tables::{Tables, tangents};
 use crate::Result;
 use crate::bake::options::BakeTarget;
 use crate::bake::settings::BakeSettings;
+use crate::job::kind::Scope;
 use crate::trace::glass;
 
 /// A bake that is ready for any device.
@@ -38,7 +43,7 @@ pub(crate) struct PreparedBake<'a> {
     pub(crate) objects: Vec<usize>,
     pub(crate) faces: Vec<Face>,
     pub(crate) canvas: Canvas,
-    pub(crate) layout: Layout,
+    pub(crate) listing: Listing,
     pub(crate) packed: Packed,
     pub(crate) tables: Tables,
     pub(crate) tangents: Vec<[Vec4; 3]>,
@@ -47,17 +52,22 @@ pub(crate) struct PreparedBake<'a> {
 impl<'a> PreparedBake<'a> {
     /// Builds the BVHs, makes the tangents and rasterises, all at once. The settings must have been
     /// checked.
-    pub(crate) fn new(valid: ValidScene<'a>, settings: &'a BakeSettings) -> Result<Self> {
+    pub(crate) fn new(
+        valid: ValidScene<'a>,
+        settings: &'a BakeSettings,
+        scope: Scope,
+    ) -> Result<Self> {
         let _span = tracing::debug_span!("prepare").entered();
         let scene = valid.get();
         let roles = Roles::new(scene, settings)?;
         let faces = faces(scene, &roles.targets, settings)?;
         let lay_out = || match settings.target {
-            BakeTarget::Vertices => vertices::lay_out(scene, &roles.targets, &faces, settings),
+            BakeTarget::Vertices => vertices::lay_out(scene, &roles.targets, &faces, settings)
+                .map(|(canvas, layout)| (canvas, Listing::whole(layout))),
             _ => {
                 let canvas = raster::canvas(&faces, settings)?;
-                let layout = raster::rasterise(&faces, &canvas, settings)?;
-                Ok((canvas, layout))
+                let listing = Listing::rasterise(&Strips::new(&faces, &canvas, settings), scope)?;
+                Ok((canvas, listing))
             }
         };
         let (packed, (tangents, laid_out)) = rayon::join(
@@ -66,9 +76,9 @@ impl<'a> PreparedBake<'a> {
         );
         let packed = packed?;
         let tangents = tangents?;
-        let (canvas, layout) = laid_out?;
+        let (canvas, listing) = laid_out?;
 
-        let tables = Tables::new(scene, &packed, &roles, &faces);
+        let tables = Tables::new(scene, &packed, &roles, &faces)?;
         if settings.passes.iter().any(|pass| pass.gathers_light()) {
             glass::warn_of_hidden_lamps(scene, &packed, || spread_over(&tables.points));
         }
@@ -86,7 +96,7 @@ impl<'a> PreparedBake<'a> {
             settings,
             faces,
             canvas,
-            layout,
+            listing,
             packed,
             tangents,
         })
@@ -94,7 +104,7 @@ impl<'a> PreparedBake<'a> {
 
     /// The number of its records.
     pub(crate) fn records(&self) -> u32 {
-        self.layout.entries.len() as u32
+        self.listing.counts.records
     }
 }
 

@@ -1,4 +1,4 @@
-//! Finds the faces of each texel, in strips of rows that do not depend on each other.
+//! Finds the faces of each texel, a row at a time.
 //!
 //! A texel takes faces in their order until one overlaps what it has, and then takes no more. So the
 //! first of two stacked islands wins, and a thousand stacked ones cost little more than two.
@@ -6,17 +6,14 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use rayon::prelude::*;
 use scene::glam::{DVec2, dvec2};
 
 use super::face::Face;
 use super::layout::{Canvas, Entry, Layout, NONE};
 use super::roles::refusal;
 use crate::Result;
-use crate::bake::options::{BakeTarget, Texels};
+use crate::bake::options::BakeTarget;
 use crate::bake::settings::BakeSettings;
-
-const STRIP_ROWS: u32 = 8;
 
 /// The most texels in all the tiles of a pass.
 pub(crate) const MOST_TEXELS: usize = 1 << 30;
@@ -65,50 +62,8 @@ pub(crate) fn tiles(canvas: &Canvas, face: &Face) -> impl Iterator<Item = u32> {
 }
 
 /// The cells from 0 up to `count` that a range touches.
-fn cells(range: Range<f64>, count: u32) -> Range<u32> {
+pub(super) fn cells(range: Range<f64>, count: u32) -> Range<u32> {
     (range.start.floor() as u32).min(count)..(range.end.ceil() as u32).min(count)
-}
-
-pub(crate) fn rasterise(
-    faces: &[Face],
-    canvas: &Canvas,
-    settings: &BakeSettings,
-) -> Result<Layout> {
-    // The strips' entries, with room to grow, and then all of them again in one list.
-    crate::devices::host::check_room((3 * size_of::<Entry>() * canvas.pixels()) as u64)?;
-    let [width, height] = canvas.size;
-    let strips_per_tile = height.div_ceil(STRIP_ROWS);
-    let mut strips = vec![Vec::new(); canvas.tiles.len() * strips_per_tile as usize];
-    for (index, face) in (0u32..).zip(faces).filter(|(_, face)| face.is_drawn()) {
-        for (&tile, strips) in canvas.tiles.iter().zip(strips.chunks_mut(strips_per_tile as usize))
-        {
-            let [low, high] = face.bounds().map(|corner| corner - canvas.tile_origin(tile));
-            let rows = cells(low.y..high.y, height);
-            if !(rows.is_empty() || cells(low.x..high.x, width).is_empty()) {
-                let touched = rows.start / STRIP_ROWS..rows.end.div_ceil(STRIP_ROWS);
-                touched.for_each(|strip| strips[strip as usize].push(index));
-            }
-        }
-    }
-
-    let by_centre = settings.texels == Texels::Centre;
-    let spreads = settings.passes.iter().any(|&pass| settings.spreads(pass));
-    let new_row = || Row::new(faces, by_centre, spreads);
-    let draw = |row: &mut Row, (strip, members): (usize, Vec<u32>)| {
-        let tile = strip as u32 / strips_per_tile;
-        let strip = strip as u32 % strips_per_tile;
-        let mut layout = Layout::default();
-        let rows = strip * STRIP_ROWS..height.min((strip + 1) * STRIP_ROWS);
-        for y in rows.filter(|_| !members.is_empty()) {
-            let first_pixel = (tile * height + y) * width;
-            row.start(canvas.origin(first_pixel), width);
-            members.iter().for_each(|&face| row.draw(face));
-            row.store(first_pixel, &mut layout);
-        }
-        layout
-    };
-    let strips: Vec<_> = strips.into_par_iter().enumerate().map_init(new_row, draw).collect();
-    Ok(Layout::join(&strips))
 }
 
 /// A face's part of a texel.
@@ -127,7 +82,7 @@ struct Fragment {
 }
 
 /// One row of texels, whose buffers serve row after row.
-struct Row<'a> {
+pub(super) struct Row<'a> {
     faces: &'a [Face],
     by_centre: bool,
     /// Whether anything needs more of a texel than its centre.
@@ -141,7 +96,7 @@ struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn new(faces: &'a [Face], by_centre: bool, spreads: bool) -> Self {
+    pub(super) fn new(faces: &'a [Face], by_centre: bool, spreads: bool) -> Self {
         Self {
             faces,
             by_centre,
@@ -153,7 +108,7 @@ impl<'a> Row<'a> {
         }
     }
 
-    fn start(&mut self, origin: DVec2, width: u32) {
+    pub(super) fn start(&mut self, origin: DVec2, width: u32) {
         self.origin = origin;
         self.fragments.clear();
         self.last.clear();
@@ -171,7 +126,7 @@ impl<'a> Row<'a> {
         x
     }
 
-    fn draw(&mut self, index: u32) {
+    pub(super) fn draw(&mut self, index: u32) {
         let face = &self.faces[index as usize];
         let Some(span) = face.span(self.origin.y, self.by_centre) else { return };
         let left = self.origin.x;
@@ -225,7 +180,7 @@ impl<'a> Row<'a> {
             || earlier.any(|old| lies_in(new, old) || lies_in(old, new))
     }
 
-    fn store(&self, first_pixel: u32, layout: &mut Layout) {
+    pub(super) fn store(&self, first_pixel: u32, layout: &mut Layout) {
         for (x, &last) in (0..).zip(&self.last).filter(|&(_, &last)| last != NONE) {
             let pixel = first_pixel + x;
             let newest = &self.fragments[last as usize];

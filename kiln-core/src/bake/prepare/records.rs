@@ -30,13 +30,15 @@ impl Records {
     /// Takes up a range of a bake's records. Their patches will lie from `first_patch` on, in a buffer
     /// that starts with [`whole_patches`].
     pub(crate) fn fill(&mut self, bake: &PreparedBake, records: Range<u32>, first_patch: u32) {
+        let first = bake.listing.place(records.start);
+        let records = first..first + records.len() as u32;
         resize(&mut self.texels, records.len());
-        resize(&mut self.patches, bake.layout.patches(records.clone()));
+        resize(&mut self.patches, bake.listing.layout.patches(records.clone()));
         let mut unfilled = &mut self.patches[..];
         let mut next_patch = first_patch;
         let chunks = records.step_by(CHUNK).zip(self.texels.chunks_mut(CHUNK));
         let chunks = chunks.map(|(first, texels)| {
-            let count = bake.layout.patches(first..first + texels.len() as u32);
+            let count = bake.listing.layout.patches(first..first + texels.len() as u32);
             let patches = unfilled.split_off_mut(..count).expect("the chunks add up to the range");
             next_patch += count as u32;
             (first, texels, next_patch - count as u32, patches)
@@ -69,7 +71,7 @@ pub(crate) fn whole_patches(bake: &PreparedBake) -> Vec<Patch> {
 
 impl PreparedBake<'_> {
     fn expand(&self, first: u32, texels: &mut [Texel], first_patch: u32, patches: &mut [Patch]) {
-        let layout = &self.layout;
+        let layout = &self.listing.layout;
         let width = self.canvas.size[0].min(1 << 16);
         let mut next_mixture = layout.first_mixture(first);
         let start = layout.before(next_mixture).patches_end;

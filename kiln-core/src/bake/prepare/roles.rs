@@ -119,8 +119,11 @@ impl Roles {
             roles.insert(instance, (sources, cage));
         }
 
+        // Many instances can show one set. The sets are disjoint, so a first member names each.
+        let source_sets: BTreeMap<usize, &[usize]> =
+            roles.values().filter_map(|&(sources, _)| Some((*sources.first()?, sources))).collect();
         let shaded: BTreeSet<usize> = match projects {
-            true => roles.values().flat_map(|(sources, _)| sources.iter().copied()).collect(),
+            true => source_sets.values().copied().flatten().copied().collect(),
             false => roles.keys().copied().collect(),
         };
         let cages: BTreeSet<usize> = roles.values().filter_map(|&(_, cage)| cage).collect();
@@ -144,9 +147,11 @@ impl Roles {
             group(all().filter(|instance| !is_stand_in(instance)).collect());
         }
         let without_mesh = if high.average_normals { Cage::AverageNormals } else { Cage::None };
+        let mut source_groups = BTreeMap::new();
         let target = |(&instance, &(sources, cage)): (&usize, &(&[usize], Option<usize>))| Target {
             instance,
-            sources: projects.then(|| group(sources.into())),
+            sources: projects
+                .then(|| *source_groups.entry(sources[0]).or_insert_with(|| group(sources.into()))),
             cage: cage.map_or(without_mesh, Cage::Mesh),
         };
         let targets = roles.iter().map(target).collect();
@@ -176,11 +181,9 @@ pub(crate) fn primitives(scene: &Scene, instance: usize) -> &[Primitive] {
 
 /// The instances of some names, in that order and each once.
 fn find(scene: &Scene, names: &[String]) -> Result<Vec<usize>> {
-    let mut found = Vec::new();
+    let mut found = scene.find_instances_of_each(names)?.concat();
     let mut seen = BTreeSet::new();
-    for name in names {
-        found.extend(scene.find_instances(name)?.into_iter().filter(|&index| seen.insert(index)));
-    }
+    found.retain(|&index| seen.insert(index));
     Ok(found)
 }
 
@@ -208,10 +211,8 @@ fn baked(
     let mut baked = find(scene, &settings.objects)?;
     // The high file often repeats the low one's names, so an added namesake is passed over.
     baked.retain(|&instance| instance < own);
-    let is_added = |name: &&String| scene.find_instances(name).is_ok_and(|found| found[0] >= own);
-    if own < scene.instances.len()
-        && let Some(name) = settings.objects.iter().find(is_added)
-    {
+    let mut by_name = settings.objects.iter().zip(scene.find_instances_of_each(&settings.objects)?);
+    if let Some((name, _)) = by_name.find(|(_, found)| found[0] >= own) {
         return Err(refusal(format_args!(
             "\"{name}\" is among the high objects, so it is not baked"
         )));

@@ -25,7 +25,16 @@ pub(crate) struct Tables {
 }
 
 impl Tables {
-    pub(crate) fn new(scene: &Scene, packed: &Packed, roles: &Roles, faces: &[Face]) -> Self {
+    pub(crate) fn new(
+        scene: &Scene,
+        packed: &Packed,
+        roles: &Roles,
+        faces: &[Face],
+    ) -> Result<Self> {
+        let has_cage = roles.targets.iter().any(|target| !matches!(target.cage, Cage::None));
+        // A cage is made an object at a time, and then copied.
+        let cage_bytes = if has_cage { 2 * size_of::<[Vec4; 3]>() } else { 0 };
+        scene::host::claim((faces.len() * (size_of::<Hit>() + cage_bytes)) as u64)?;
         let point = |face: &Face| {
             let [instance, primitive, triangle] =
                 [face.instance, face.primitive, face.triangle].map(|index| index as usize);
@@ -63,7 +72,7 @@ impl Tables {
             }
             first_face += count;
         }
-        Self { points, parts, cage }
+        Ok(Self { points, parts, cage })
     }
 }
 
@@ -77,6 +86,9 @@ pub(crate) fn tangents(
     if !job.needs_tangents() {
         return Ok(Vec::new());
     }
+    let meshes = targets.iter().map(|target| &scene.meshes[scene.instances[target.instance].mesh]);
+    let faces: u64 = meshes.map(scene::Mesh::triangle_count).sum();
+    scene::host::claim(2 * faces * size_of::<[Vec4; 3]>() as u64)?;
     let corners = |primitive: &Primitive| -> Vec<[Vec4; 3]> {
         let tangent = |vertex: u32| primitive.tangents[vertex as usize].into();
         primitive.triangles.iter().map(|triangle| triangle.map(tangent)).collect()

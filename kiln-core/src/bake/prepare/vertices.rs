@@ -29,6 +29,9 @@ pub(crate) fn lay_out(
         )));
     }
 
+    // A corner is listed twice. A vertex has an entry, a mixture and a place in a hash table.
+    scene::host::claim(3 * 12 * faces.len() as u64 + 96 * count)?;
+
     // The pixel that stands for a corner's vertex, and the corner.
     let mut corners = Vec::with_capacity(3 * faces.len());
     let mut shared = Vec::new();

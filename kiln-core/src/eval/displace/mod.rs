@@ -1,5 +1,6 @@
 //! Moves vertices along their normals by a height that a graph gives.
 
+mod memory;
 mod subdivide;
 mod surface;
 mod weld;
@@ -14,7 +15,7 @@ use scene::{GlbEdits, Place, Primitive, Scene, printable};
 use self::surface::Surface;
 use super::graph::Evaluation;
 use crate::error::require;
-use crate::{Result, limits};
+use crate::{Encoding, Result, limits};
 
 /// How to displace.
 #[derive(Clone, Copy, Debug)]
@@ -28,11 +29,20 @@ pub struct DisplaceSettings {
     pub subdivisions: u32,
     /// The most bytes to allocate on the device. It does not change the result.
     pub memory_limit: Option<u64>,
+    /// [`Encoding::Glb`] if the caller will write the result into the scene's file. The job is refused
+    /// if the host has no room for that.
+    pub encoding: Encoding,
 }
 
 impl Default for DisplaceSettings {
     fn default() -> Self {
-        Self { scale: 1.0, midlevel: 0.0, subdivisions: 0, memory_limit: None }
+        Self {
+            scale: 1.0,
+            midlevel: 0.0,
+            subdivisions: 0,
+            memory_limit: None,
+            encoding: Encoding::default(),
+        }
     }
 }
 
@@ -70,12 +80,13 @@ pub fn displace(
     watch: &mut dyn Watch,
 ) -> Result<Vec<Displaced>> {
     check(scene, instances, height, settings)?;
+    memory::host_needs(scene, instances, settings).check()?;
     let surface = |&instance: &usize| {
         let instance = &scene.instances[instance];
         Surface::new(&scene.meshes[instance.mesh], instance.transform, 1 << settings.subdivisions)
     };
     let surfaces: Vec<Surface> = instances.par_iter().map(surface).collect();
-    let mut vertices = Vec::new();
+    let mut vertices = Vec::with_capacity(surfaces.iter().map(|it| it.vertices().count()).sum());
     let mut ranges = Vec::new();
     for (index, surface) in (0u32..).zip(&surfaces) {
         let first = vertices.len();

@@ -40,6 +40,7 @@ pub(super) fn subdivide(coarse: &[[u32; 3]], cuts: u32) -> Subdivided {
             std::mem::swap(&mut row, &mut last_row);
         }
     }
+    origins.shrink_to_fit();
     Subdivided { triangles, origins }
 }
 

@@ -154,6 +154,9 @@ impl<'a> Surface<'a> {
                 .map(|&[point, _]| narrow(moved[point as usize]).to_array())
                 .collect();
             let mut geometry = Primitive::new(positions, [], submesh.coarse.material);
+            let count_if = |has: bool| if has { submesh.point_and_fan.len() } else { 0 };
+            geometry.normals.reserve_exact(count_if(!submesh.coarse.normals.is_empty()));
+            geometry.tangents.reserve_exact(count_if(!submesh.coarse.tangents.is_empty()));
             for (vertex, &[_, fan]) in submesh.point_and_fan.iter().enumerate() {
                 // Turned as the surface has, so that normals which an artist has edited stay so.
                 let turn = match (before[fan as usize], after[fan as usize]) {

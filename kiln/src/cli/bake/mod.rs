@@ -9,7 +9,7 @@ use kiln::{BakeReport, BakeSettings, BakeTarget, Job, Result};
 
 pub use self::args::{Args, CheckArgs};
 pub use self::files::{BakeFiles, SceneFile};
-use crate::output::conclude;
+use crate::output::{bytes_of, conclude};
 use crate::signals::Signals;
 use crate::terminal::{say, summarise};
 
@@ -20,7 +20,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let source = SceneFile { path: &args.scene, import: &args.job.import };
     let files = || BakeFiles::new(&args.output, &args.checks, Some(source), &settings);
     let files = args.runner.makes_pictures().then(files).transpose()?;
-    let run = args.runner.start(&args.output, args.checks.is_given(), signals)?;
+    let mut run = args.runner.start(&args.output, args.checks.is_given(), signals)?;
 
     let mut own_objects = 0;
     let (mut scene, devices) = args.job.open(
@@ -30,6 +30,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
         paths,
         |scene, paths| {
             own_objects = scene.instances.len();
+            run.encoding = args.output.encoding(bytes_of(scene.files()));
             settings.source_fingerprint =
                 args.runner.writes_first_part().then(|| scene.fingerprint());
             args.add_high(scene, &mut settings)?;
