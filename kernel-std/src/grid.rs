@@ -127,6 +127,9 @@ impl Warp {
     /// The lanes of a warp.
     pub const LANES: u32 = 32;
 
+    /// The warp of the calling thread, for code that was handed none.
+    pub const CURRENT: Self = Self(());
+
     /// The warp of a host thread, for calling kernel code directly.
     #[cfg(not(target_arch = "nvptx64"))]
     pub const HOST: Self = Self(());

@@ -35,7 +35,8 @@ pub fn kernels() -> impl Iterator<Item = &'static kernel_std::RawKernel> {
     use graph::{GRAPH_HEIGHTS, GRAPH_ON_SKY, GRAPH_ON_SQUARE};
 
     let graphs = [GRAPH_ON_SQUARE.raw(), GRAPH_ON_SKY.raw(), GRAPH_HEIGHTS.raw()];
-    let queries = query::CLOSEST_HITS.raw().chain(query::ANY_HITS.raw());
+    let queries =
+        query::CLOSEST_HITS.raw().chain(query::ANY_HITS.raw()).chain(query::SURFACES.raw());
     stages::kernels().chain(bake::kernels()).chain(film::kernels()).chain(graphs).chain(queries)
 }
 

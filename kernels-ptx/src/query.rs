@@ -1,22 +1,23 @@
 //! Rays in, hits out, for those who want only the tracing.
 
-use core::marker::PhantomData;
-
 use bytemuck::{Pod, Zeroable};
-use kernel_std::math::{Vec3, min, mul_add};
-use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain, Warp, Worker, arguments};
-use tracer::Variant;
-use tracer::geometry::{self, Query, Stack, Traversal};
-use tracer::{NONE, SceneArg};
-
-use crate::stages::intersect::REFILL_BELOW;
+use kernel_scene::internal::ShiftedArg;
+use kernel_scene::{Scene, Visibility};
+use kernel_std::{Chunk, Input, Output, Plain, arguments};
+use tracer::{NONE, Variant};
 
 family! {
     /// The nearest hit of each of the chunk's rays.
     #[uses(ALPHA_GRAPHS)]
     #[registers(80, EXTENDED: 128)]
     pub static CLOSEST_HITS = |grid, chunk: Plain<Chunk>, rays: Input<Ray>, hits: Output<Hit>, target: TargetArg| {
-        run::<_, F>(grid, chunk, rays, hits, &target);
+        let scene = Scene::<F>::new(target.scene);
+        let first = chunk.first_item;
+        scene.closest_hits(
+            grid,
+            #[inline(always)] |i| target.ray(rays, first + i),
+            #[inline(always)] |i, hit| hits.set(first + i, Hit::new(&scene, hit)),
+        );
     };
 }
 
@@ -25,7 +26,27 @@ family! {
     #[uses(ALPHA_GRAPHS)]
     #[registers(72, EXTENDED: 128)]
     pub static ANY_HITS = |grid, chunk: Plain<Chunk>, rays: Input<Ray>, hits: Output<u32>, target: TargetArg| {
-        run::<_, F>(grid, chunk, rays, hits, &target);
+        let first = chunk.first_item;
+        Scene::<F>::new(target.scene).any_hits(
+            grid,
+            #[inline(always)] |i| target.ray(rays, first + i),
+            #[inline(always)] |i, is_hit| hits.set(first + i, is_hit.into()),
+        );
+    };
+}
+
+family! {
+    /// The surface at the nearest hit of each of the chunk's rays.
+    #[uses(ALPHA_GRAPHS)]
+    #[registers(96, EXTENDED: 128)]
+    pub static SURFACES = |grid, chunk: Plain<Chunk>, rays: Input<Ray>, hits: Output<SurfaceHit>, target: TargetArg| {
+        let scene = Scene::<F>::new(target.scene);
+        let first = chunk.first_item;
+        scene.closest_hits(
+            grid,
+            #[inline(always)] |i| target.ray(rays, first + i),
+            #[inline(always)] |i, hit| hits.set(first + i, SurfaceHit::new(&scene, hit)),
+        );
     };
 }
 
@@ -37,7 +58,7 @@ family! {
 pub struct Ray {
     /// The point at `t` = 0.
     pub origin: [f32; 3],
-    /// Where it starts. That point is rounded, so to leave a surface keep well clear of it.
+    /// Where it starts. With the `t` of a hit here, the same ray finds the next hit.
     pub min_t: f32,
     /// The direction, of any length.
     pub direction: [f32; 3],
@@ -49,13 +70,6 @@ impl Ray {
     /// A ray from its origin on, with no end.
     pub const fn new(origin: [f32; 3], direction: [f32; 3]) -> Self {
         Self { origin, min_t: 0.0, direction, max_t: f32::INFINITY }
-    }
-
-    /// The power of two that brings the direction near unit length, and so rounds nothing.
-    #[inline(always)]
-    fn scale(&self) -> f32 {
-        let exponent = Vec3::from(self.direction).abs().max_component().to_bits() >> 23;
-        f32::from_bits((254 - exponent.clamp(1, 253)) << 23)
     }
 }
 
@@ -84,117 +98,71 @@ impl Hit {
         primitive: NONE,
         triangle: NONE,
     };
+
+    #[inline(always)]
+    fn new<F: Variant>(scene: &Scene<F>, hit: Option<kernel_scene::Hit>) -> Self {
+        let Some(hit) = hit else { return Self::MISS };
+        let [primitive, triangle] = scene.primitive_and_triangle(hit);
+        Self { t: hit.t, barycentric: hit.barycentric, instance: hit.instance, primitive, triangle }
+    }
+}
+
+/// A hit and the surface there, in world space. Its layout is that of its fields, in order.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+#[non_exhaustive]
+pub struct SurfaceHit {
+    /// The distance and the triangle. For a miss it is [`Hit::MISS`], and all else is zero.
+    pub hit: Hit,
+    /// The point.
+    pub position: [f32; 3],
+    /// The unit normal of the triangle's front.
+    pub geometric_normal: [f32; 3],
+    /// The unit normal that the vertices give, before any normal map.
+    pub normal: [f32; 3],
+    /// The two UV sets.
+    pub uvs: [[f32; 2]; 2],
+    /// Index into the scene's materials.
+    pub material: u32,
+}
+
+impl SurfaceHit {
+    #[inline(always)]
+    fn new<F: Variant>(scene: &Scene<F>, hit: Option<kernel_scene::Hit>) -> Self {
+        let Some(found) = hit else { return Self { hit: Hit::MISS, ..Self::zeroed() } };
+        let surface = scene.surface(found);
+        let [first, second] = surface.uvs();
+        Self {
+            hit: Hit::new(scene, hit),
+            position: surface.position().to_array(),
+            geometric_normal: surface.geometric_normal().to_array(),
+            normal: surface.normal().to_array(),
+            uvs: [first.to_array(), second.to_array()],
+            material: surface.material(),
+        }
+    }
 }
 
 arguments! {
     /// What the rays are traced through.
     pub struct TargetArg => Target {
-        /// The packed scene.
-        pub scene: SceneArg,
-        /// Each primitive's first packed triangle, in rising order, and its index in its mesh.
-        pub primitives: Input<[u32; 2]>,
-        /// The world position that the kernels see as zero, as a sum of two.
-        pub origin: Plain<[Vec3; 2]>,
+        /// The scene.
+        pub scene: ShiftedArg,
+        /// The rays meet the instances that are visible to one of these kinds.
+        pub mask: Plain<Visibility>,
+        /// 1 if they ignore the holes of materials.
+        pub is_opaque: u32,
     }
 }
 
-/// What a query gives for a ray.
-trait Answer: Pod {
-    /// The traversal that finds it.
-    const QUERY: Query;
-
-    /// The answer for a traversal's hit at distance `t`.
-    fn new(target: &Target, hit: geometry::Hit, t: f32) -> Self;
-}
-
-impl Answer for Hit {
-    const QUERY: Query = Query::Closest;
-
+impl Target<'_> {
     #[inline(always)]
-    fn new(target: &Target, hit: geometry::Hit, t: f32) -> Self {
-        if hit.is_miss() {
-            return Self::MISS;
-        }
-        let triangle = target.scene.geometry.leaves[hit.leaf as usize].triangle;
-        let after = target.primitives.partition_point(|&[first, _]| first <= triangle);
-        let [first, primitive] = target.primitives[after - 1];
-        let barycentric = [hit.barycentric.x, hit.barycentric.y];
-        Self { t, barycentric, instance: hit.instance, primitive, triangle: triangle - first }
-    }
-}
-
-/// 1 if the ray meets anything, and otherwise 0.
-impl Answer for u32 {
-    const QUERY: Query = Query::Any;
-
-    #[inline(always)]
-    fn new(_: &Target, hit: geometry::Hit, _: f32) -> Self {
-        u32::from(!hit.is_miss())
-    }
-}
-
-#[inline(always)]
-fn run<A: Answer, F: Variant>(
-    grid: Grid,
-    chunk: Chunk,
-    rays: &[Ray],
-    answers: Cells<A>,
-    target: &Target,
-) {
-    let first = chunk.first_item;
-    let stack = &mut Stack::default();
-    let traversal = Traversal::idle();
-    let mut lane = Lane::<A, F> {
-        rays,
-        answers,
-        target,
-        stack,
-        first,
-        item: 0,
-        traversal,
-        variant: PhantomData,
-    };
-    grid.drive(REFILL_BELOW, &mut lane);
-}
-
-struct Lane<'a, 'c, 's, A, F> {
-    rays: &'a [Ray],
-    answers: Cells<'c, A>,
-    target: &'a Target<'s>,
-    stack: &'a mut Stack,
-    first: u32,
-    item: u32,
-    traversal: Traversal,
-    variant: PhantomData<F>,
-}
-
-impl<A: Answer, F: Variant> Worker for Lane<'_, '_, '_, A, F> {
-    #[inline(always)]
-    fn begin(&mut self, index: u32) {
-        self.item = self.first + index;
-        let ray = &self.rays[self.item as usize];
-        let direction = Vec3::from(ray.direction);
-        let [coarse, fine] = self.target.origin;
-        let start = direction.mul_add(ray.min_t, Vec3::from(ray.origin) - coarse - fine);
-        let max_t = min((ray.max_t - ray.min_t) / ray.scale(), f32::MAX);
-        let scaled = geometry::Ray { max_t, ..geometry::Ray::new(start, direction * ray.scale()) };
-        self.traversal = Traversal::start((ray.min_t < ray.max_t).then_some(scaled));
-    }
-
-    #[inline(always)]
-    fn is_busy(&self) -> bool {
-        self.traversal.is_busy()
-    }
-
-    #[inline(always)]
-    fn step(&mut self, warp: Warp) {
-        self.target.scene.step::<F>(&mut self.traversal, warp, self.stack, A::QUERY);
-    }
-
-    #[inline(always)]
-    fn end(&mut self) {
-        let ray = &self.rays[self.item as usize];
-        let t = mul_add(self.traversal.t, ray.scale(), ray.min_t);
-        self.answers.set(self.item, A::new(self.target, self.traversal.hit, t));
+    fn ray(&self, rays: &[Ray], item: u32) -> kernel_scene::Ray {
+        let Ray { origin, min_t, direction, max_t } = rays[item as usize];
+        let mut ray = kernel_scene::Ray::new(origin.into(), direction.into());
+        ray.min_t = min_t;
+        ray.max_t = max_t;
+        ray.mask = self.mask;
+        ray.opaque(self.is_opaque != 0)
     }
 }

@@ -60,9 +60,10 @@ pub use job::part::Part;
 pub use job::plan::MemoryPlan;
 pub use job::runner::Runner;
 pub use job::stats::{DevicePlan, DeviceStats, Stats};
+pub use kernel_scene;
 pub use kernel_std::PixelFormat;
 #[doc(inline)]
-pub use kernels_ptx::query::{Hit, Ray};
+pub use kernels_ptx::query::{Hit, Ray, SurfaceHit};
 pub use parity::{
     Cause, Difference, ParityRun, PathStep, PinnedRun, parity, pinned_parity, replay, shader_parity,
 };
@@ -72,6 +73,7 @@ pub use render::renderer::Renderer;
 pub use render::settings::RenderSettings;
 pub use render::{Rendered, render};
 pub use scene::{Environment, Scene};
+pub use trace::resident::ResidentScene;
 pub use trace::settings::Tracing;
 pub use write::encoding::Encoding;
 pub use write::file::OutputFile;

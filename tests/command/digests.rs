@@ -2,7 +2,7 @@
 
 use crate::support::Folder;
 
-/// The name of each pinned job, and the command that does it.
+/// The name of each pinned job that has its scene in a file or built in, and the command that does it.
 const JOBS: &[(&str, &str)] = &[
     ("render", "render builtin:example --size 32x18 --samples 8"),
     ("many samples", "render builtin:example --size 2 --samples 4200 --bounces 1"),
@@ -35,11 +35,11 @@ fn the_commands_give_the_pinned_digests() {
     let folder = Folder::with_copies_of("kiln-core/src/parity/pinned");
     let pinned = String::from_utf8(folder.read("digests.txt")).unwrap();
     for device in folder.devices() {
-        let line = |(name, job): &(&str, &str)| {
+        for (name, job) in JOBS {
             folder.run(&format!("{job} --device {device} -o {{pass}}.exr --stats stats.json"));
-            format!("{}  {name}", folder.json("stats.json")["digest"].as_str().unwrap())
-        };
-        let found: Vec<_> = JOBS.iter().map(line).collect();
-        assert_eq!(found, pinned.lines().skip(1).collect::<Vec<_>>(), "{device}");
+            let found =
+                format!("{}  {name}", folder.json("stats.json")["digest"].as_str().unwrap());
+            assert!(pinned.lines().any(|line| line == found), "{device}: {found}");
+        }
     }
 }

@@ -119,7 +119,9 @@ fn a_gpus_plan_does_not_grow_with_the_samples_in_auto_mode() {
                     format!("--size {size} --samples {samples} --device cuda --dry-run --json");
                 let mut command = folder.command(&format!("{job} -o out.exr {flags}"));
                 stand_in.prepare(&mut command, "").unwrap();
-                String::from_utf8(command.output().unwrap().stdout).unwrap()
+                let plan: serde_json::Value =
+                    serde_json::from_slice(&command.output().unwrap().stdout).unwrap();
+                plan["devices"].to_string()
             });
             assert!(few == many && few.contains(mode), "{few}{many}");
         }

@@ -15,7 +15,7 @@
 //! code take a [`Variant`] that says which to compile.
 //!
 //! This crate is a part of `kiln`, and its items are public for that crate's sake: they may change
-//! in any release.
+//! in any release. `kernel-scene` is its stable interface.
 #![cfg_attr(not(test), no_std)]
 
 pub mod bsdf;

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{Vec3, max, vec3};
 
 use crate::bsdf::Dielectric;
-use crate::geometry::{Leaf, Query, Ray};
+use crate::geometry::{Leaf, Query, Ray, Visibility};
 use crate::surface::Surface;
 use crate::{Plain, Scene, Variant};
 
@@ -97,8 +97,9 @@ impl Media {
     #[inline(always)]
     fn find(self, medium: Medium) -> Option<u32> {
         let mut found = None;
-        for ignored_bits in [Medium::INSTANCE_BITS, 0] {
-            for index in [3, 2, 1, 0] {
+        for pass in 0..2 {
+            let ignored_bits = (1 - pass) * Medium::INSTANCE_BITS;
+            for index in (0..4).rev() {
                 if (self.0[index].0 ^ medium.0) >> ignored_bits == 0 {
                     found = Some(index as u32);
                 }
@@ -114,9 +115,9 @@ impl Media {
         Self([pick(0, a, b), pick(1, b, c), pick(2, c, d), Medium::AIR])
     }
 
-    /// The volumes around a point: those that a ray from it leaves without having entered them.
+    /// The volumes around a point: those that a ray with this mask leaves without having entered them.
     #[inline(always)]
-    pub fn around(scene: &Scene, point: Vec3) -> Self {
+    pub fn around(scene: &Scene, point: Vec3, mask: Visibility) -> Self {
         /// Upwards, where water has its surface, and along no edge that a model is likely to have.
         const PROBE: Vec3 = vec3(0.123_7, 0.988_3, 0.089_1);
         const MOST_BOUNDARIES: u32 = 64;
@@ -129,7 +130,7 @@ impl Media {
         let mut entered = Self::NONE;
         let mut left = Self::NONE;
         for _ in 0..MOST_BOUNDARIES {
-            let hit = scene.trace_alone::<Plain>(&ray, Query::Boundary).hit;
+            let hit = scene.trace_alone::<Plain>(&Ray { mask, ..ray }, Query::Boundary).hit;
             if hit.is_miss() {
                 break;
             }
@@ -147,8 +148,13 @@ impl Media {
             }
         }
         // The first that was left is the innermost.
-        let present = left.0.into_iter().filter(|&medium| medium != Medium::AIR);
-        present.fold(Self::NONE, Self::entering)
+        let mut around = Self::NONE;
+        for index in 0..4 {
+            if left.0[index] != Medium::AIR {
+                around = around.entering(left.0[index]);
+            }
+        }
+        around
     }
 
     /// The ray that enters a volume through its front. Another volume may end in the very same place,

@@ -5,7 +5,7 @@ use kernel_std::Warp;
 use kernel_std::math::{Vec3, min};
 
 use crate::bsdf::{self, Arrival};
-use crate::geometry::{Hit, Leaf, Query, Ray, Stack};
+use crate::geometry::{Hit, Leaf, Query, Ray, Stack, Visibility};
 use crate::light::LightSample;
 use crate::material::{Material, Shading, Wanted};
 use crate::medium::Medium;
@@ -94,7 +94,9 @@ impl ShadowRay {
     /// Its next leg.
     #[inline(always)]
     pub fn leg(&self) -> Ray {
-        let mut ray = Ray { max_t: self.max_t, ..Ray::new(self.origin, self.direction) };
+        let mut ray = Ray::new(self.origin, self.direction);
+        ray.max_t = self.max_t;
+        ray.mask = Visibility::SHADOW;
         if self.is_on_detour() {
             ray.max_t = self.detour.length();
             ray.direction = self.detour * (1.0 / ray.max_t);

@@ -4,7 +4,7 @@
 use kernel_std::math::Vec3;
 use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain};
 use tracer::Variant;
-use tracer::geometry::{Query, Ray, Stack};
+use tracer::geometry::{Query, Ray, Stack, Visibility};
 use tracer::surface::{Surface, fold};
 
 use super::BakeArg;
@@ -61,6 +61,7 @@ fn run<F: Variant, const BENT: bool>(
                 let ray_direction = fold(direction, side);
                 ray = Some(Ray {
                     max_t: job.distance,
+                    mask: Visibility::SHADOW,
                     ..Ray::new(surface.ray_origin(side), ray_direction)
                 });
                 if BENT {

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use kernel_std::{Grid, Warp, Wave, WaveArg, Worker};
 use tracer::Variant;
-use tracer::geometry::{Query, Stack, Traversal};
+use tracer::geometry::{Query, REFILL_BELOW, Stack, Traversal};
 
 use super::JobArg;
 use super::{Job, State};
@@ -18,9 +18,6 @@ family! {
         run::<F>(grid, wave, &job);
     };
 }
-
-/// A warp draws new rays once fewer lanes than this are still traversing.
-pub(crate) const REFILL_BELOW: u32 = 24;
 
 #[inline(always)]
 fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {

@@ -13,7 +13,7 @@
 //! carries all that it needs, and is traced in the round that made it. So a sample gets its light in
 //! one order in both modes: a vertex's emission, its shadow rays, and then the next vertex.
 
-pub(crate) mod intersect;
+mod intersect;
 mod mega;
 mod path;
 mod shade_background;

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use kernel_std::math::Vec3;
-use tracer::geometry::Ray;
+use tracer::geometry::{Ray, Visibility};
 use tracer::light::Receiver;
 use tracer::medium::Media;
 use tracer::sampler::Sampler;
@@ -130,7 +130,9 @@ impl Path {
         let mut ray = Ray::new(origin, direction);
         ray.culls_backs = self.segment.vertex() == 0;
         ray.skips_entries_before = f32::from_bits(self.passage.passes_and_skip & !0xff);
-        if (self.bounce() == 0) & !job.is_bake() & (job.camera.far < f32::INFINITY) {
+        let is_cameras = (self.bounce() == 0) & !job.is_bake();
+        ray.mask = if is_cameras { Visibility::CAMERA } else { Visibility::INDIRECT };
+        if is_cameras & (job.camera.far < f32::INFINITY) {
             ray.max_t = job.camera.far_distance(origin, direction);
         }
         ray

@@ -3,7 +3,7 @@
 use kernel_std::math::{Vec3, Vec4, vec3};
 use kernel_std::{Grid, Slots, Wave, WaveArg};
 use tracer::Variant;
-use tracer::geometry::Hit;
+use tracer::geometry::{Hit, Visibility};
 use tracer::medium::Media;
 use tracer::sampler::{Sampler, dimension};
 use tracer::surface::Surface;
@@ -55,8 +55,9 @@ pub fn start_path<F: Variant>(job: &Job, slots: Slots, slot: u32) -> (Path, Hit)
     let segment = Segment { origin, slot, direction, sample_and_vertex: sample << 8 };
     let pdf_solid_angle = f32::INFINITY;
     let history = History { throughput, pdf_solid_angle, normal: Vec3::ZERO, key: sampler.key };
+    let mask = if job.is_bake() { Visibility::INDIRECT } else { Visibility::CAMERA };
     let media =
-        if F::GLASS { Media::around(&job.scene, origin + off_surface) } else { Media::NONE };
+        if F::GLASS { Media::around(&job.scene, origin + off_surface, mask) } else { Media::NONE };
     (Path { segment, history, passage: Passage::new(origin, media) }, hit)
 }
 

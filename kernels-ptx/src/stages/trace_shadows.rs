@@ -3,11 +3,10 @@
 use core::marker::PhantomData;
 
 use kernel_std::{Grid, Warp, Wave, WaveArg, Worker};
-use tracer::geometry::{Stack, Traversal};
+use tracer::geometry::{REFILL_BELOW, Stack, Traversal};
 use tracer::shadow::ShadowRay;
 use tracer::{Scene, Variant};
 
-use super::intersect::REFILL_BELOW;
 use super::state::add_radiance;
 use super::{JobArg, SHADOWS, State};
 

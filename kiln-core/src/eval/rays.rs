@@ -5,20 +5,18 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use device_api::{
-    Budget, Buffer, Device, EvalArgs, Function, KernelSet, MemDesc, Outcome, Plan, Samples,
-    ShaderEval, Watch,
+    Budget, Buffer, Device, EvalArgs, KernelSet, Outcome, Plan, Samples, ShaderEval, Watch,
 };
 use kernel_std::Plain;
-use kernels_ptx::PTX;
-use kernels_ptx::query::{ANY_HITS, CLOSEST_HITS, Hit, Ray, TargetArg};
-use scene::{LiveScene, Scene};
-use tracer::Features;
+use kernels_ptx::query::{ANY_HITS, CLOSEST_HITS, Hit, Ray, SURFACES, SurfaceHit, TargetArg};
+use kernels_ptx::{Family, PTX};
+use scene::{LiveScene, Scene, Visibility};
 
 use super::batches::Batches;
-use crate::Result;
 use crate::devices::handle::DeviceHandle;
 use crate::devices::threads::overlap;
 use crate::error::require;
+use crate::{Error, ResidentScene, Result};
 
 /// More rays than this on a device at once would take memory and gain no time.
 const BATCH: u32 = 1 << 22;
@@ -26,7 +24,7 @@ const BATCH: u32 = 1 << 22;
 /// A scene on a device, for closest-hit and any-hit queries. Every device gives the same bits.
 ///
 /// Both sides of a triangle stop a ray, and a material's alpha lets it through as in a render. Of
-/// equally near hits, that of the first instance and then the first triangle wins.
+/// equally near hits, a front wins over a back, then the first instance, then the first triangle.
 ///
 /// ```
 /// use kiln::{Ray, RayQueries};
@@ -41,30 +39,19 @@ const BATCH: u32 = 1 << 22;
 /// # Ok::<(), kiln::Error>(())
 /// ```
 pub struct RayQueries<'d> {
-    device: DeviceHandle<'d>,
-    scene: LiveScene,
-    kernels: Kernels,
+    scene: Held<'d>,
     memory_limit: Option<u64>,
-    /// What the scene takes of that limit.
-    scene_bytes: u64,
-    /// There is none after an update that failed on the device.
-    target: Option<(TargetArg, Buffer<[u32; 2]>)>,
+    mask: Visibility,
+    is_opaque: bool,
 }
 
-struct Kernels {
-    features: Features,
-    closest: Function<EvalArgs<Ray, Hit, TargetArg>>,
-    any: Function<EvalArgs<Ray, u32, TargetArg>>,
+enum Held<'d> {
+    Own(Box<ResidentScene<'d>>),
+    Shared(&'d ResidentScene<'d>),
 }
 
-impl Kernels {
-    fn load(device: &dyn Device, features: Features) -> Result<Self> {
-        let closest = CLOSEST_HITS.pick(features);
-        let any = ANY_HITS.pick(features);
-        let module = device.load(&KernelSet::new(PTX).with(closest).with(any))?;
-        Ok(Self { features, closest: module.function(closest)?, any: module.function(any)? })
-    }
-}
+/// The kernels that give an `A` for each ray.
+type Query<A> = Family<EvalArgs<Ray, A, TargetArg>>;
 
 impl RayQueries<'static> {
     /// Like [`with_memory_limit`](RayQueries::with_memory_limit), with the same errors, and it keeps its
@@ -102,52 +89,58 @@ impl<'d> RayQueries<'d> {
         Self::on(DeviceHandle::Borrowed(device), scene, memory_limit)
     }
 
+    /// Queries on a scene that is already on a device, such as a
+    /// [renderer's](crate::Renderer::scene). This is cheap.
+    pub fn of(scene: &'d ResidentScene<'d>) -> Self {
+        Self::holding(Held::Shared(scene), None)
+    }
+
+    fn holding(scene: Held<'d>, memory_limit: Option<u64>) -> Self {
+        Self { scene, memory_limit, mask: Visibility::ALL, is_opaque: false }
+    }
+
     fn on(device: DeviceHandle<'d>, scene: &Scene, memory_limit: Option<u64>) -> Result<Self> {
-        let (kernels, scene) =
-            overlap(|| Kernels::load(&*device, scene.features()), || LiveScene::new(scene));
-        let mut queries = Self {
-            device,
-            scene: scene?,
-            kernels: kernels?,
-            memory_limit,
-            scene_bytes: 0,
-            target: None,
-        };
-        queries.upload()?;
-        Ok(queries)
+        let features = scene.features();
+        let kernels =
+            KernelSet::new(PTX).with(CLOSEST_HITS.pick(features)).with(ANY_HITS.pick(features));
+        let (module, live) = overlap(|| device.load(&kernels), || LiveScene::new(scene));
+        let mut scene = ResidentScene::packed(device, live?);
+        scene.keep(&kernels, &module?);
+        upload(&mut scene, memory_limit)?;
+        Ok(Self::holding(Held::Own(Box::new(scene)), memory_limit))
     }
 
     /// Takes up a changed scene, as [`Renderer::update`](crate::Renderer::update) does.
     ///
     /// # Errors
     ///
-    /// A bad scene changes nothing. After a failure of the device, queries fail until an update succeeds.
+    /// A bad scene changes nothing, and queries that [share](RayQueries::of) a scene cannot change it.
+    /// After a failure of the device, queries fail until an update succeeds.
     pub fn update(&mut self, scene: &Scene) -> Result<u64> {
-        self.scene.repack(scene)?;
-        self.target = None;
-        if scene.features() != self.kernels.features {
-            self.kernels = Kernels::load(&*self.device, scene.features())?;
-        }
-        self.upload()
+        let Held::Own(own) = &mut self.scene else {
+            return Err(Error::Settings("these queries share a scene; update its owner".into()));
+        };
+        own.live.repack(scene)?;
+        upload(own, self.memory_limit)
     }
 
-    fn upload(&mut self) -> Result<u64> {
-        let primitives = self.scene.packed().primitives();
-        let mut needs = Batches::<Ray, Hit>::needs(BATCH.into(), BATCH);
-        needs.scene = self.scene.packed().buffers();
-        needs.scene.push(MemDesc::new("scene primitives", size_of_val(&primitives[..]) as u64));
-        self.scene_bytes = Plan::new(&needs, Budget::new(self.memory_limit, 0))?.scene_bytes;
+    /// The scene on the device.
+    pub fn scene(&self) -> &ResidentScene<'d> {
+        match &self.scene {
+            Held::Own(scene) => scene,
+            Held::Shared(scene) => scene,
+        }
+    }
 
-        let scene = self.scene.sync(&*self.device)?;
-        let packed = self.scene.packed();
-        let primitives = Buffer::upload(&*self.device, "scene primitives", &primitives)?;
-        let coarse = packed.origin().as_vec3();
-        let fine = (packed.origin() - coarse.as_dvec3()).as_vec3();
-        let origin = Plain([coarse, fine].map(|part| part.to_array().into()));
-        let bytes = self.scene.sent_bytes() + primitives.raw().desc().bytes;
-        self.target =
-            Some((TargetArg { scene, primitives: primitives.input(), origin }, primitives));
-        Ok(bytes)
+    /// From now on, rays meet only the instances that are visible to one of these kinds. At first they
+    /// meet all that are not hidden.
+    pub fn set_mask(&mut self, mask: Visibility) {
+        self.mask = mask;
+    }
+
+    /// Whether from now on a material stops a ray whatever its alpha, as picking wants it.
+    pub fn set_opaque(&mut self, is_opaque: bool) {
+        self.is_opaque = is_opaque;
     }
 
     /// The nearest hit of each ray. Any number of rays will do: they go in batches that fit the device.
@@ -156,8 +149,18 @@ impl<'d> RayQueries<'d> {
     ///
     /// If the device is full or faulty.
     pub fn closest_hits(&self, rays: &[Ray]) -> Result<Vec<Option<Hit>>> {
-        let hits = self.in_batches(&self.kernels.closest, rays)?;
+        let hits = self.in_batches(&CLOSEST_HITS, rays)?;
         Ok(hits.into_iter().map(|hit| (hit != Hit::MISS).then_some(hit)).collect())
+    }
+
+    /// The nearest hit of each ray, with the position, normals, UVs and material there.
+    ///
+    /// # Errors
+    ///
+    /// If the device is full or faulty.
+    pub fn surfaces(&self, rays: &[Ray]) -> Result<Vec<Option<SurfaceHit>>> {
+        let hits = self.in_batches(&SURFACES, rays)?;
+        Ok(hits.into_iter().map(|it| (it.hit != Hit::MISS).then_some(it)).collect())
     }
 
     /// Whether each ray meets anything, which is quicker to find than what it meets first.
@@ -166,7 +169,7 @@ impl<'d> RayQueries<'d> {
     ///
     /// If the device is full or faulty.
     pub fn any_hits(&self, rays: &[Ray]) -> Result<Vec<bool>> {
-        Ok(self.in_batches(&self.kernels.any, rays)?.into_iter().map(|hit| hit != 0).collect())
+        Ok(self.in_batches(&ANY_HITS, rays)?.into_iter().map(|hit| hit != 0).collect())
     }
 
     /// [`closest_hits`](RayQueries::closest_hits) for rays that are on the device and have been
@@ -181,7 +184,7 @@ impl<'d> RayQueries<'d> {
         hits: &Buffer<Hit>,
         watch: &mut dyn Watch,
     ) -> Result<Outcome> {
-        self.trace(&self.kernels.closest, rays, hits, rays.len(), watch)
+        self.trace(&CLOSEST_HITS, rays, hits, watch)
     }
 
     /// [`any_hits`](RayQueries::any_hits) on the device: 1 for a hit, and 0 for a miss.
@@ -195,44 +198,68 @@ impl<'d> RayQueries<'d> {
         hits: &Buffer<u32>,
         watch: &mut dyn Watch,
     ) -> Result<Outcome> {
-        self.trace(&self.kernels.any, rays, hits, rays.len(), watch)
+        self.trace(&ANY_HITS, rays, hits, watch)
     }
 
-    fn in_batches<A: Pod>(
+    /// [`surfaces`](RayQueries::surfaces) on the device.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`closest_hits_into`](RayQueries::closest_hits_into).
+    pub fn surfaces_into(
         &self,
-        kernel: &Function<EvalArgs<Ray, A, TargetArg>>,
-        rays: &[Ray],
-    ) -> Result<Vec<A>> {
-        let (target, _) = self.target()?;
-        let needs = Batches::<Ray, A>::needs(rays.len() as u64, BATCH);
-        let limit = self.memory_limit.map(|limit| limit.saturating_sub(self.scene_bytes));
-        let (_, batches) =
-            Plan::allocate(&*self.device, &needs, limit, |plan| Batches::new(&*self.device, plan))?;
-        batches.run(kernel, *target, 1, |batch| rays[batch].into(), &mut ())
+        rays: &Buffer<Ray>,
+        hits: &Buffer<SurfaceHit>,
+        watch: &mut dyn Watch,
+    ) -> Result<Outcome> {
+        self.trace(&SURFACES, rays, hits, watch)
     }
 
-    fn target(&self) -> device_api::Result<&(TargetArg, Buffer<[u32; 2]>)> {
-        let message = "the scene is not on the device, since its last update failed";
-        self.target.as_ref().ok_or_else(|| device_api::Error::Invalid(message.into()))
+    fn in_batches<A: Pod>(&self, query: &Query<A>, rays: &[Ray]) -> Result<Vec<A>> {
+        let target = self.target()?;
+        let scene = self.scene();
+        let device = &*scene.device;
+        let kernel = scene.function(query.pick(scene.live.features()))?;
+        let needs = Batches::<Ray, A>::needs(rays.len() as u64, BATCH);
+        let limit =
+            self.memory_limit.map(|limit| limit.saturating_sub(scene.live.packed().bytes()));
+        let (_, batches) =
+            Plan::allocate(device, &needs, limit, |plan| Batches::new(device, plan))?;
+        batches.run(&kernel, target, 1, |batch| rays[batch].into(), &mut ())
+    }
+
+    fn target(&self) -> Result<TargetArg> {
+        let scene = self.scene().shifted()?;
+        Ok(TargetArg { scene, mask: Plain(self.mask), is_opaque: self.is_opaque.into() })
     }
 
     fn trace<A: Pod>(
         &self,
-        kernel: &Function<EvalArgs<Ray, A, TargetArg>>,
+        query: &Query<A>,
         rays: &Buffer<Ray>,
         answers: &Buffer<A>,
-        count: u32,
         watch: &mut dyn Watch,
     ) -> Result<Outcome> {
+        let count = rays.len();
         require!(answers.len() >= count, "{count} rays have room for {} hits", answers.len());
-        let (target, _) = *self.target()?;
-        let job = ShaderEval::new(kernel, rays, answers, target, 0..count, Samples::fresh(0..1));
-        Ok(self.device.shader_eval(job, watch)?)
+        let target = self.target()?;
+        let scene = self.scene();
+        let kernel = scene.function(query.pick(scene.live.features()))?;
+        let job = ShaderEval::new(&kernel, rays, answers, target, 0..count, Samples::fresh(0..1));
+        Ok(scene.device.shader_eval(job, watch)?)
     }
+}
+
+/// Uploads a scene if it leaves room for the smallest batch of rays.
+fn upload(scene: &mut ResidentScene, memory_limit: Option<u64>) -> Result<u64> {
+    let mut needs = Batches::<Ray, Hit>::needs(BATCH.into(), BATCH);
+    needs.scene = scene.live.packed().buffers();
+    Plan::new(&needs, Budget::new(memory_limit, 0))?;
+    Ok(scene.upload()?)
 }
 
 impl fmt::Debug for RayQueries<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.debug_struct("RayQueries").field("device", &self.device.info().id).finish_non_exhaustive()
+        f.debug_struct("RayQueries").field("scene", self.scene()).finish_non_exhaustive()
     }
 }

@@ -9,7 +9,7 @@ use kernel_std::math::Vec2;
 use kernels_ptx::stages::JobArg;
 use scene::{Camera, DeviceScene, PackOptions, Packed, Scene, ValidScene};
 use tracer::Features;
-use tracer::geometry::Ray;
+use tracer::geometry::{Ray, Visibility};
 use tracer::sampler::{Sampler, dimension};
 
 use super::finish::RenderFinishing;
@@ -88,7 +88,11 @@ impl<'a> JobSpec for RenderSpec<'a> {
                 let (origin, direction) = view.ray([0, 0], point);
                 packed.first_opaque(
                     &self.scene,
-                    Ray { culls_backs: true, ..Ray::new(origin, direction) },
+                    Ray {
+                        culls_backs: true,
+                        mask: Visibility::CAMERA,
+                        ..Ray::new(origin, direction)
+                    },
                 )
             };
             (0..glass::POINTS).filter_map(seen).collect()

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use device_api::{Budget, Device, Module, Needs, Outcome, Plan, Samples, Task, Watch, Workspace};
 use kernels_ptx::film::CONVERT_FILM;
 use scene::{Camera, LiveScene, Scene};
-use tracer::SceneArg;
 
 use super::film::Film;
 use super::job::RenderSpec;
@@ -15,7 +14,7 @@ use crate::devices::handle::DeviceHandle;
 use crate::devices::threads::overlap;
 use crate::job::kind::JobSpec;
 use crate::trace::pipeline::Tracer;
-use crate::{Result, Tracing};
+use crate::{ResidentScene, Result, Tracing};
 
 /// A scene on a device, and a film that gathers its samples. The camera and the scene may change
 /// between runs. It allocates only when it is made, and when a scene's arrays change their sizes.
@@ -44,7 +43,7 @@ pub struct Renderer<'d> {
     memory_limit: Option<u64>,
     /// There is none from when a new plan frees it until the next run.
     workspace: Option<Workspace>,
-    scene: LiveScene,
+    scene: ResidentScene<'d>,
     tracer: Tracer,
     module: Module,
     settings: RenderSettings,
@@ -120,7 +119,7 @@ impl<'d> Renderer<'d> {
             plan,
             memory_limit,
             workspace: Some(workspace),
-            scene,
+            scene: ResidentScene::packed(handle, scene),
             tracer,
             module,
             settings: settings.clone(),
@@ -133,6 +132,11 @@ impl<'d> Renderer<'d> {
     /// What it has allocated on the device, or will by its next run.
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// Its scene on the device, for [ray queries](crate::RayQueries::of) and kernels of your own.
+    pub fn scene(&self) -> &ResidentScene<'d> {
+        &self.scene
     }
 
     /// The running sums, from which pictures can be made at any time.
@@ -149,10 +153,11 @@ impl<'d> Renderer<'d> {
     pub fn run(&mut self, watch: &mut dyn Watch) -> Result<Outcome> {
         let samples = Samples::fresh(0..self.settings.tracing.samples);
         let samples = samples.resume(std::mem::take(&mut self.done));
-        let scene = self.upload()?;
+        self.upload()?;
+        let scene = self.scene.shifted()?.packed;
         let Film { ref device, ref sums, tile, .. } = self.film;
         let workspace = self.workspace.as_mut().expect("the upload has made one");
-        let job = self.settings.job(self.scene.packed(), scene, &self.camera);
+        let job = self.settings.job(self.scene.live.packed(), scene, &self.camera);
         let pipeline = self.tracer.pipeline(&self.module, job)?;
         let task = Task::render(workspace, &pipeline, sums, tile, samples);
         let outcome = device.task(task, watch)?;
@@ -203,7 +208,7 @@ impl<'d> Renderer<'d> {
         let tracer = Tracer { features: scene.features(), ..self.tracer };
         let is_other = tracer.features != self.tracer.features;
         let module = is_other.then(|| self.film.device.load(&tracer.kernels())).transpose()?;
-        self.scene.repack(scene)?;
+        self.scene.live.repack(scene)?;
         if let Some(module) = module {
             self.tracer = tracer;
             self.module = module;
@@ -212,15 +217,14 @@ impl<'d> Renderer<'d> {
             self.camera = camera;
         }
         self.restart()?;
-        self.upload()?;
-        Ok(self.scene.sent_bytes())
+        self.upload()
     }
 
     /// Brings the scene to the device. One that has changed its size is planned again, and the path
     /// pool shrinks if the limit leaves it less room.
-    fn upload(&mut self) -> Result<SceneArg> {
+    fn upload(&mut self) -> Result<u64> {
         let device = &*self.film.device;
-        let mut needs = needs(device, &self.scene, self.tracer, &self.settings);
+        let mut needs = needs(device, &self.scene.live, self.tracer, &self.settings);
         let scene_bytes: u64 = needs.scene.iter().map(|buffer| buffer.bytes).sum();
         // Paths keep more state in a scene with glass.
         let is_same_pool =
@@ -233,7 +237,7 @@ impl<'d> Renderer<'d> {
             self.workspace.take_if(|_| plan.workspace != self.plan.workspace);
             self.plan = plan;
         }
-        let scene = self.scene.sync(device)?;
+        let scene = self.scene.upload()?;
         if self.workspace.is_none() {
             let desc = self.plan.workspace.expect("the needs have one");
             self.workspace = Some(Workspace::new(device, desc)?);

@@ -4,5 +4,6 @@
 pub(crate) mod film_layout;
 pub(crate) mod glass;
 pub(crate) mod pipeline;
+pub(crate) mod resident;
 pub(crate) mod settings;
 pub(crate) mod source;

@@ -17,7 +17,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::{
     Camera, Environment, EnvironmentMap, Instance, Light, LightKind, Material, Mesh, Primitive,
-    Projection, Scene, Volume,
+    Projection, Scene, Visibility, Volume,
 };
 use crate::graph::Shader;
 use crate::{Filter, Image, Pixels, Texture, Wrap};
@@ -71,8 +71,9 @@ impl Scene {
         let mentions = hash.drop_mentions_of_details(materials);
 
         hash.each(meshes, Hasher::mesh);
-        hash.each(instances, |hash, Instance { name, mesh, transform }| {
+        hash.each(instances, |hash, Instance { name, mesh, transform, visibility }| {
             hash.slice(name.as_bytes()).index(*mesh).value(transform.to_cols_array());
+            hash.added("visibility", visibility, &Visibility::ALL, |hash, it| _ = hash.value(*it));
         });
         hash.each(materials, Hasher::material);
         hash.each(&mentions, |hash, &image| hash.image(&images[image]));

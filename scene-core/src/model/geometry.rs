@@ -1,6 +1,7 @@
 //! Meshes and their placements.
 
 use glam::{DAffine3, DVec3};
+use tracer::geometry::Visibility;
 
 /// Triangles that share one object space.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -75,6 +76,8 @@ pub struct Instance {
     pub mesh: usize,
     /// From object space to world space. It may mirror, and it may have no inverse.
     pub transform: DAffine3,
+    /// The rays that see it.
+    pub visibility: Visibility,
 }
 
 impl Instance {
@@ -85,6 +88,6 @@ impl Instance {
 
     /// A placement of the mesh with index `mesh`.
     pub fn new(name: impl Into<String>, mesh: usize, transform: DAffine3) -> Self {
-        Self { name: name.into(), mesh, transform }
+        Self { name: name.into(), mesh, transform, visibility: Visibility::ALL }
     }
 }

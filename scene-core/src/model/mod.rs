@@ -20,6 +20,8 @@ pub use geometry::{Instance, Mesh, Primitive};
 pub use light::{Environment, EnvironmentMap, Light, LightKind};
 pub use material::{Alpha, Material, MaterialInput, Volume};
 pub(crate) use tangents::unit_tangent;
+#[doc(inline)]
+pub use tracer::geometry::Visibility;
 pub use validate::ValidScene;
 pub(crate) use validate::validate_indices;
 

@@ -73,6 +73,7 @@ arrays! {
     vertices: Vertex,
     tangents: Vec4,
     colors: Vec4,
+    primitive_starts: u32,
     materials: Material,
     programs: Program,
     code: Instruction,
@@ -121,7 +122,16 @@ impl Arrays {
         let Constants { sky_size: [width, height], sky_color, graphs, glass, .. } = *constants;
         let Self { nodes, leaves, instances, triangles, vertices, tangents, colors, .. } = self;
         Scene {
-            geometry: Geometry { nodes, leaves, instances, triangles, vertices, tangents, colors },
+            geometry: Geometry {
+                nodes,
+                leaves,
+                instances,
+                triangles,
+                vertices,
+                tangents,
+                colors,
+                primitive_starts: &self.primitive_starts,
+            },
             materials: &self.materials,
             shaders: Shaders {
                 programs: &self.programs,
@@ -147,7 +157,7 @@ impl Arrays {
                     height,
                     color: sky_color,
                     graph: graphs.sky.unwrap_or(NONE),
-                    graph_strength: constants.sky_strength,
+                    strength: constants.sky_strength,
                     u_of_x: constants.sky_u_of_x,
                 },
                 distant_irradiance: constants.distant_irradiance,
@@ -178,6 +188,7 @@ impl Arrays {
                 vertices,
                 tangents,
                 colors,
+                primitive_starts: inputs.primitive_starts,
             },
             materials: inputs.materials,
             shaders: ShadersArg {
@@ -204,7 +215,7 @@ impl Arrays {
                     height,
                     color: Plain(sky_color),
                     graph: graphs.sky.unwrap_or(NONE),
-                    graph_strength: constants.sky_strength,
+                    strength: constants.sky_strength,
                     u_of_x: constants.sky_u_of_x,
                 },
                 distant_irradiance: constants.distant_irradiance,

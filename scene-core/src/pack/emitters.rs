@@ -3,7 +3,7 @@
 use kernel_std::math::Vec2;
 use rayon::prelude::*;
 use tracer::NONE;
-use tracer::geometry::{Hit, Leaf, Triangle};
+use tracer::geometry::{Hit, Leaf, Triangle, Visibility};
 use tracer::light::Emitter;
 use tracer::sampling::brightness;
 use tracer::surface::Surface;
@@ -21,7 +21,11 @@ pub(super) fn pack(
     placements: &[Placement],
     packed: &mut Packed,
 ) -> Result<Vec<LocalLight>> {
-    let visible = || (0..placements.len()).filter(|&instance| !placements[instance].hidden);
+    let gives_light = |&index: &usize| {
+        !placements[index].hidden
+            && scene.instances[index].visibility.intersects(Visibility::INDIRECT)
+    };
+    let visible = || (0..placements.len()).filter(gives_light);
     let mut first_instances = vec![None; scene.meshes.len()];
     visible()
         .rev()

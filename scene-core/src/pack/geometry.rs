@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use glam::{DAffine3, DVec3, Vec3};
 use rayon::prelude::*;
 use tracer::NONE;
-use tracer::geometry::{Instance, Leaf, Node};
+use tracer::geometry::{Instance, Leaf, Node, Visibility};
 use tracer::surface::ROUNDING;
 
 use super::arrays::Arrays;
@@ -167,9 +167,13 @@ impl Builder<'_> {
     fn fill_triangles(&self, mesh: usize, instance: u32, transform: DAffine3, leaves: &mut [Leaf]) {
         let range = &self.meshes[mesh];
         let winding = if transform.matrix3.determinant() < 0.0 { Leaf::CLOCKWISE } else { 0 };
+        let is_masked = |it: &crate::Instance| it.visibility != Visibility::ALL;
+        let masked = self.scene.instances.get(instance as usize).is_some_and(is_masked);
         let primitives = &self.scene.meshes[mesh].primitives;
         for (primitive, &start) in primitives.iter().zip(&range.primitive_starts) {
-            let flags = leaf_flags(self.scene, primitive.material) | winding;
+            let flags = leaf_flags(self.scene, primitive.material)
+                | winding
+                | if masked { Leaf::MASKED } else { 0 };
             let corner = |i: u32| {
                 let position = Vec3::from(primitive.positions[i as usize]);
                 narrow(transform.transform_point3(position.into()))
@@ -243,6 +247,7 @@ impl Builder<'_> {
 
     fn instance(&self, index: usize, mesh_bvhs: &[Option<Bvh>], roots: &[u32]) -> Instance {
         let placement = self.placements[index];
+        let mesh = &self.meshes[self.scene.instances[index].mesh];
         Instance {
             to_object: rows(placement.to_object()),
             root: if placement.shared { roots[self.scene.instances[index].mesh] } else { NONE },
@@ -252,6 +257,9 @@ impl Builder<'_> {
                 as f32,
             handedness: placement.handedness() as f32,
             to_world: rows(placement.to_world),
+            visibility: self.scene.instances[index].visibility,
+            first_triangle: mesh.first_triangle,
+            primitives: mesh.primitives,
         }
     }
 }

@@ -4,7 +4,7 @@
 //! the light of an emitter or of the sky would only be noisy.
 
 use kernel_std::math::Vec3;
-use tracer::geometry::{Hit, Query, Ray};
+use tracer::geometry::{Hit, Query, Ray, Visibility};
 use tracer::light::Receiver;
 use tracer::surface::Surface;
 use tracer::{Full, Scene as View};
@@ -54,7 +54,11 @@ impl Packed {
                 let normal = surface.geometric_normal;
                 let light = lamp.sample(&Receiver { position: surface.position, normal }, 1.0);
                 let origin = surface.ray_origin(surface.side_normal(light.direction));
-                let ray = Ray { max_t: light.max_t, ..Ray::new(origin, light.direction) };
+                let ray = Ray {
+                    max_t: light.max_t,
+                    mask: Visibility::SHADOW,
+                    ..Ray::new(origin, light.direction)
+                };
                 let is_lit =
                     light.weighted_radiance != Vec3::ZERO && normal.dot(ray.direction) > 0.0;
                 is_lit.then(|| follow(scene, &view, ray))

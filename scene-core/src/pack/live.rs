@@ -32,7 +32,7 @@ pub struct LiveScene {
     device_arrays: HashMap<&'static str, DeviceArray>,
     /// `None` until the device has the latest version.
     arg: Option<SceneArg>,
-    sent_bytes: u64,
+    features: tracer::Features,
 }
 
 /// One array on the device, and the hash of each of its pages.
@@ -47,13 +47,20 @@ impl LiveScene {
     /// Packs the first version.
     pub fn new(scene: &Scene) -> Result<Self> {
         let (packed, bvhs) = pack(scene, &HashMap::new())?;
-        Ok(Self { packed, bvhs, device_arrays: HashMap::new(), arg: None, sent_bytes: 0 })
+        Ok(Self {
+            packed,
+            bvhs,
+            device_arrays: HashMap::new(),
+            arg: None,
+            features: scene.features(),
+        })
     }
 
     /// Packs a new version. A scene that is refused changes nothing.
     pub fn repack(&mut self, scene: &Scene) -> Result<()> {
         (self.packed, self.bvhs) = pack(scene, &self.bvhs)?;
         self.arg = None;
+        self.features = scene.features();
         Ok(())
     }
 
@@ -64,22 +71,27 @@ impl LiveScene {
 
     /// Sends the device what it lacks, and gives the scene as a kernel's argument, valid until the
     /// next [`repack`](LiveScene::repack). A failure frees the whole copy.
-    pub fn sync(&mut self, device: &dyn Device) -> device_api::Result<SceneArg> {
-        if let Some(arg) = self.arg {
-            return Ok(arg);
+    pub fn sync(&mut self, device: &dyn Device) -> device_api::Result<u64> {
+        if self.arg.is_some() {
+            return Ok(0);
         }
         let device_arrays = std::mem::take(&mut self.device_arrays);
         let mut sender = Sender { device, queue: device.queue()?, device_arrays, bytes: 0 };
         let arg = self.packed.arrays.store(&self.packed.constants, &mut sender)?;
         sender.queue.fence()?;
         self.device_arrays = sender.device_arrays;
-        self.sent_bytes = sender.bytes;
-        Ok(*self.arg.insert(arg))
+        self.arg = Some(arg);
+        Ok(sender.bytes)
     }
 
-    /// The bytes that it took to bring the device up to the latest version.
-    pub fn sent_bytes(&self) -> u64 {
-        self.sent_bytes
+    /// The scene as a kernel's argument, if the device has the latest version.
+    pub fn arg(&self) -> Option<SceneArg> {
+        self.arg
+    }
+
+    /// What the latest version needs of the kernels.
+    pub fn features(&self) -> tracer::Features {
+        self.features
     }
 }
 

@@ -15,6 +15,8 @@ pub(super) struct MeshRange {
     pub(super) first_triangle: u32,
     /// Each primitive's first triangle, counted from `first_triangle`, and then the mesh's total.
     pub(super) primitive_starts: Vec<u32>,
+    /// Where those start and end in the packed array of that name.
+    pub(super) primitives: [u32; 2],
 }
 
 impl MeshRange {
@@ -55,7 +57,10 @@ pub(super) fn pack(scene: &Scene, arrays: &mut Arrays) -> Result<Vec<MeshRange>>
                 if !primitive.colors.is_empty() { Material::VERTEX_COLORS } else { 0 };
             primitive_starts.push(arrays.triangles.len() as u32 - first_triangle);
         }
-        ranges.push(MeshRange { first_triangle, primitive_starts });
+        let first = arrays.primitive_starts.len();
+        arrays.primitive_starts.extend(&primitive_starts[..mesh.primitives.len()]);
+        let primitives = [first, arrays.primitive_starts.len()].map(|index| index as u32);
+        ranges.push(MeshRange { first_triangle, primitive_starts, primitives });
     }
     Ok(ranges)
 }

@@ -21,6 +21,8 @@ mod sky;
 mod textures;
 
 use glam::DVec3;
+use kernel_scene::internal::ShiftedArg;
+use kernel_std::Plain;
 use kernel_std::math::{Vec2, Vec3};
 use tracer::geometry::{Hit, Stack};
 
@@ -137,6 +139,11 @@ impl Packed {
         self.origin
     }
 
+    /// Its copy on a device, for kernels that speak world space.
+    pub fn shifted(&self, packed: tracer::SceneArg) -> ShiftedArg {
+        ShiftedArg { packed, origin: Plain(split(self.origin)) }
+    }
+
     /// A point on a triangle of one of an instance's primitives, given the weights of its second and
     /// third corner. Panics if there is no such triangle.
     pub fn point(
@@ -152,16 +159,6 @@ impl Packed {
         Hit { barycentric, leaf: self.bvhs.leaf(instance, index), instance: instance as u32 }
     }
 
-    /// Each primitive's first packed triangle, in rising order, and its index in its mesh.
-    pub fn primitives(&self) -> Vec<[u32; 2]> {
-        let mut primitives = Vec::new();
-        for MeshRange { first_triangle, primitive_starts } in &self.meshes {
-            let pairs = (0..).zip(primitive_starts.windows(2));
-            primitives.extend(pairs.map(|(index, ends)| [first_triangle + ends[0], index]));
-        }
-        primitives
-    }
-
     /// The [`root`](tracer::geometry::Ray::root) for rays that see one of the
     /// [`groups`](PackOptions::groups) alone. Panics if there is no such group.
     pub fn group_root(&self, group: usize) -> u32 {
@@ -171,6 +168,11 @@ impl Packed {
 
 fn narrow(v: DVec3) -> Vec3 {
     v.as_vec3().to_array().into()
+}
+
+/// Two whose sum is nearer to it than one can be.
+fn split(v: DVec3) -> [Vec3; 2] {
+    [v, v - v.as_vec3().as_dvec3()].map(narrow)
 }
 
 fn to_glam(v: Vec3) -> glam::Vec3 {

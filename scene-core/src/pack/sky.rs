@@ -71,7 +71,7 @@ fn pack_map(map: &EnvironmentMap) -> Result<PackedSky> {
     let density =
         |table: &[Bin], i: usize| (table[i + 1].below - table[i].below) * (table.len() - 1) as f32;
     let texel = |(i, &radiance): (usize, &[f32; 3])| {
-        Vec3::from(radiance.map(|channel| (channel * map.strength).min(f32::MAX))).extend(
+        Vec3::from(radiance).extend(
             density(row_table, i / width)
                 * density(&column_tables[i / width * (width + 1)..][..=width], i % width),
         )

@@ -62,7 +62,7 @@ fn faults_of_files_name_the_file_and_the_node() {
     };
     for (file, cause) in [
         ("gone.png", "cannot be read"),
-        ("graph.json", "use PNG, JPEG or WebP"),
+        ("graph.json", "use PNG, JPEG, WebP or KTX2"),
         ("../photo 100%.png", "outside"),
     ] {
         let error = Graph::load(showing(file)).unwrap_err();

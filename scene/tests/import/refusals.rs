@@ -84,7 +84,9 @@ fn names_stay_text() {
     assert_eq!(file.scene().instances[0].name, name);
     for message in [
         file.with("/nodes/0/mesh", json!(7)).refusal(),
-        file.with("/materials", json!([{"alphaMode": name}])).refusal(),
+        file.with("/materials", json!([{"alphaMode": name}]))
+            .with("/meshes/0/primitives/0/material", json!(0))
+            .refusal(),
         file.with("/buffers/0/uri", json!(name)).refusal(),
         file.with("/extensionsUsed", json!([name])).scene().warnings.remove(0),
         file.scene().find_instances("b").unwrap_err().to_string(),

@@ -5,8 +5,8 @@ use device_cpu::CpuDevice;
 use fastrand::Rng;
 use kiln::scene::glam::{DAffine3, DVec3, Vec3, dvec3};
 use kiln::scene::graph::{Graph, Shader};
-use kiln::scene::{Instance, Material, MaterialInput, Mesh, Primitive};
-use kiln::{Hit, Ray, RayQueries, Scene};
+use kiln::scene::{Alpha, Instance, Material, MaterialInput, Mesh, Primitive, Visibility};
+use kiln::{Hit, Ray, RayQueries, ResidentScene, Scene};
 
 use crate::wrapper::Wrapper;
 
@@ -15,6 +15,9 @@ pub const CASES: crate::Cases = crate::cases![
     bounds_count_and_odd_rays_miss,
     rays_may_stay_on_the_device_or_outnumber_its_memory,
     queries_follow_an_update,
+    a_loop_over_all_hits_meets_each_once_in_order,
+    a_mask_picks_instances_and_alpha_can_be_opaque,
+    a_surface_is_given_in_world_space,
     a_memory_limit_holds_for_the_scene_and_the_rays,
 ];
 
@@ -44,7 +47,7 @@ fn soup(rng: &mut Rng, centre: DVec3, dynamic: bool) -> Scene {
 }
 
 /// Möller and Trumbore's test.
-fn brute_force(scene: &Scene, ray: &Ray) -> Option<Hit> {
+fn brute_force(scene: &Scene, ray: &Ray) -> Vec<Hit> {
     let [origin, direction] = [ray.origin, ray.direction].map(|v| Vec3::from(v).as_dvec3());
     let mut hits = Vec::new();
     for (instance, placed) in (0..).zip(&scene.instances) {
@@ -62,7 +65,8 @@ fn brute_force(scene: &Scene, ray: &Ray) -> Option<Hit> {
             }
         }
     }
-    hits.into_iter().min_by(|a, b| a.t.total_cmp(&b.t))
+    hits.sort_by(|a, b| a.t.total_cmp(&b.t));
+    hits
 }
 
 fn hits_are_those_of_brute_force_and_have_the_cpus_bits(device: &dyn Device) {
@@ -85,7 +89,7 @@ fn hits_are_those_of_brute_force_and_have_the_cpus_bits(device: &dyn Device) {
         assert!((100..1100).contains(&hits.iter().flatten().count()));
 
         for ((ray, found), blocked) in rays.iter().zip(hits).zip(blocked) {
-            let wanted = brute_force(&scene, ray);
+            let wanted = brute_force(&scene, ray).first().copied();
             let names = |hit: Hit| (hit.instance, hit.primitive, hit.triangle);
             assert_eq!(
                 (found.map(names), blocked),
@@ -184,4 +188,93 @@ fn a_memory_limit_holds_for_the_scene_and_the_rays(device: &dyn Device) {
     let hits = within(100_000).unwrap().closest_hits(&rays).unwrap();
     assert!(hits == [Some(HIT), None].repeat(20_000));
     assert!((50_000..=100_000).contains(&device.mem_stats().peak_bytes));
+}
+
+fn a_loop_over_all_hits_meets_each_once_in_order(device: &dyn Device) {
+    let mut rng = Rng::with_seed(2);
+    for (dynamic, min_t) in [(false, 0.0), (true, 0.0), (true, f32::NEG_INFINITY)] {
+        let centre = dvec3(3.0, -700.0, 20.0);
+        let scene = soup(&mut rng, centre, dynamic);
+        let queries = RayQueries::new(device, &scene).unwrap();
+        let ray = |_| {
+            let origin = (centre + point(&mut rng)).as_vec3();
+            Ray { min_t, ..Ray::new(origin.into(), point(&mut rng).as_vec3().into()) }
+        };
+        let first: Vec<_> = (0..300).map(ray).collect();
+        let mut rays = first.clone();
+        let mut met = vec![Vec::new(); rays.len()];
+        for _ in 0..60 {
+            for (index, hit) in queries.closest_hits(&rays).unwrap().into_iter().enumerate() {
+                let Some(hit) = hit else { continue };
+                assert!(hit.t > rays[index].min_t);
+                rays[index].min_t = hit.t;
+                met[index].push(hit);
+            }
+        }
+        assert!(met.concat().len() > 300);
+        let names = |hits: &[Hit]| {
+            Vec::from_iter(hits.iter().map(|it| (it.instance, it.primitive, it.triangle)))
+        };
+        for (ray, met) in first.iter().zip(met) {
+            assert_eq!(names(&met), names(&brute_force(&scene, ray)), "{ray:?}");
+        }
+    }
+}
+
+fn a_mask_picks_instances_and_alpha_can_be_opaque(device: &dyn Device) {
+    let (mut scene, ray) = target();
+    let kinds = [Visibility::NONE, Visibility::user(15), Visibility::CAMERA | Visibility::SHADOW];
+    scene.instances = Vec::from_iter((0..4).map(|index| {
+        let mut instance =
+            Instance::new("", 0, DAffine3::from_translation(DVec3::Z * index as f64));
+        instance.visibility = kinds.get(index).copied().unwrap_or_default();
+        instance
+    }));
+    for dynamic in [false, true] {
+        scene.dynamic = dynamic;
+        scene.materials[0].alpha = Alpha::Opaque;
+        let mut resident = ResidentScene::new(device, &scene).unwrap();
+        let mut queries = RayQueries::of(&resident);
+        for (mask, wanted) in [
+            (Visibility::ALL, Some(1)),
+            (!Visibility::user(15), Some(2)),
+            (Visibility::SHADOW, Some(2)),
+            (Visibility::INDIRECT | Visibility::user(0), Some(3)),
+            (Visibility::NONE, None),
+        ] {
+            queries.set_mask(mask);
+            assert_eq!(queries.closest_hits(&[ray]).unwrap()[0].map(|hit| hit.instance), wanted);
+            let short = Ray { max_t: 2.8, ..ray };
+            assert_eq!(queries.any_hits(&[short]).unwrap(), [wanted.is_some_and(|it| it < 3)]);
+        }
+        assert!(queries.update(&scene).unwrap_err().to_string().contains("update its owner"));
+
+        scene.materials[0].alpha = Alpha::Blend;
+        scene.materials[0].base_color[3] = 0.0;
+        resident.update(&scene).unwrap();
+        let mut queries = RayQueries::of(&resident);
+        assert_eq!(queries.any_hits(&[ray]).unwrap(), [false]);
+        queries.set_opaque(true);
+        assert_eq!(queries.closest_hits(&[ray]).unwrap()[0].unwrap().instance, 1);
+    }
+}
+
+fn a_surface_is_given_in_world_space(device: &dyn Device) {
+    let (mut scene, _) = target();
+    scene.materials.push(Material::default());
+    let primitive = &mut scene.meshes[0].primitives[0];
+    primitive.material = 1;
+    primitive.normals = vec![[0.6, 0.0, 0.8]; 3];
+    primitive.uvs = [vec![[0.0, 0.0], [2.0, 0.0], [0.0, 4.0]], vec![[7.0, 8.0]; 3]];
+    // A quarter turn takes the mesh's z to the world's x, and its x to −z.
+    scene.instances[0].transform = DAffine3::from_translation(dvec3(1000.0, 2000.0, 3000.0))
+        * DAffine3::from_rotation_y(std::f64::consts::FRAC_PI_2);
+    let rays = [-1.0, 1.0].map(|x| Ray::new([1010.0, 2000.5, 2999.75], [x, 0.0, 0.0]));
+    let found = RayQueries::new(device, &scene).unwrap().surfaces(&rays).unwrap();
+    let [Some(surface), None] = found[..] else { panic!("{found:?}") };
+    assert_eq!((surface.hit.t, surface.material), (10.0, 1));
+    assert_eq!(surface.position, [1000.0, 2000.5, 2999.75]);
+    assert_eq!(surface.uvs, [[0.5, 2.0], [7.0, 8.0]]);
+    assert!(Vec3::from(surface.geometric_normal).abs_diff_eq(Vec3::X, 1e-6));
+    assert!(Vec3::from(surface.normal).abs_diff_eq(Vec3::new(0.8, 0.0, -0.6), 1e-6));
 }

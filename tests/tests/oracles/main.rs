@@ -16,6 +16,7 @@ mod models;
 mod odd_scenes;
 mod passes;
 mod same_bits;
+mod visibility;
 mod windows;
 
 use device_api::{Device, DeviceKind};
@@ -42,6 +43,7 @@ const ESTIMATES: &[DeviceCases] = &[
     lighting::CASES,
     lobes::CASES,
     meshes::CASES,
+    visibility::CASES,
     windows::CASES,
 ];
 

@@ -81,12 +81,18 @@ impl Lobe for Sheen {
     }
 }
 
-/// Smith's Λ at this cosine from the normal.
-#[inline(always)]
+/// Smith's Λ at this cosine from the normal. It is a real call, so a kernel holds one copy.
+#[inline(never)]
 fn lambda(alpha: f32, cos: f32) -> f32 {
-    let smooth = (1.0 - alpha) * (1.0 - alpha);
-    let mirrored = fit(smooth, min(cos, 1.0 - cos));
-    exp2(LOG2_E * if cos < 0.5 { mirrored } else { mul_add(2.0, fit(smooth, 0.5), -mirrored) })
+    kernel_std::subroutine(
+        #[inline(always)]
+        || {
+            let smooth = (1.0 - alpha) * (1.0 - alpha);
+            let mirrored = fit(smooth, min(cos, 1.0 - cos));
+            let beyond = mul_add(2.0, fit(smooth, 0.5), -mirrored);
+            exp2(LOG2_E * if cos < 0.5 { mirrored } else { beyond })
+        },
+    )
 }
 
 /// The paper's curve for the logarithm of Λ.

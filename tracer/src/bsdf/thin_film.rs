@@ -40,7 +40,20 @@ impl Film {
     /// What film and base reflect together, at this cosine from a facet's normal.
     #[inline(always)]
     pub(super) fn reflectance(&self, cos: f32) -> Vec3 {
-        let Self { ior, thickness_nm, base_ior, .. } = *self;
+        // A real call, since each copy of it would add to the driver's time to compile a kernel.
+        #[inline(never)]
+        fn call(film: Film, cos: f32) -> Vec3 {
+            kernel_std::subroutine(
+                #[inline(always)]
+                || film.interference(cos),
+            )
+        }
+        call(*self, cos)
+    }
+
+    #[inline(always)]
+    fn interference(self, cos: f32) -> Vec3 {
+        let Self { ior, thickness_nm, base_ior, .. } = self;
         let cos_inside = sqrt(saturate(1.0 - mul_add(cos, -cos, 1.0) / (ior * ior)));
         let top = lerp(reflectance(ior), 1.0, schlick_weight(cos));
         let weight_inside = schlick_weight(cos_inside);
@@ -65,7 +78,8 @@ impl Film {
         let decay = round_trip.map(sqrt);
         let mut sum = from_below + Vec3::splat(top);
         let mut amplitude = (from_below - Vec3::splat(passed)) * 2.0;
-        for order in [1.0, 2.0] {
+        for order in 1..3 {
+            let order = order as f32;
             amplitude *= decay;
             sum += amplitude * sensitivity(order * path_nm, shift_turns * order);
         }

@@ -7,14 +7,16 @@
 mod node;
 mod traversal;
 mod triangle;
+mod visibility;
 
 use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{Vec2, Vec3, Vec4, mul_add, vec3};
 use kernel_std::{Input, arguments};
 
 pub use node::Node;
-pub use traversal::{AlphaHook, Query, Ray, Stack, Traversal};
+pub use traversal::{AlphaHook, Query, REFILL_BELOW, Ray, Stack, Traversal};
 pub use triangle::exact_cross;
+pub use visibility::Visibility;
 
 use crate::NONE;
 
@@ -35,6 +37,21 @@ arguments! {
         pub tangents: Input<Vec4>,
         /// Colour of each vertex, or of none.
         pub colors: Input<Vec4>,
+        /// For each primitive of each mesh, the number of the mesh's triangles that come before it.
+        pub primitive_starts: Input<u32>,
+    }
+}
+
+impl Geometry<'_> {
+    /// A hit's primitive within its mesh, and its triangle within that primitive.
+    #[inline(always)]
+    pub fn primitive_and_triangle(&self, hit: Hit) -> [u32; 2] {
+        let instance = &self.instances[hit.instance as usize];
+        let triangle = self.leaves[hit.leaf as usize].triangle - instance.first_triangle;
+        let [first, end] = instance.primitives;
+        let starts = &self.primitive_starts[first as usize..end as usize];
+        let primitive = starts.partition_point(|&start| start <= triangle) - 1;
+        [primitive as u32, triangle - starts[primitive]]
     }
 }
 
@@ -69,8 +86,10 @@ impl Leaf {
     pub const CLEAR: u32 = 16;
     /// It is the boundary of a volume, which lies behind it.
     pub const VOLUME: u32 = 32;
+    /// It is a triangle in world space, of an instance that some rays do not see.
+    pub const MASKED: u32 = 64;
     /// Where the material's index starts in the flags.
-    pub const MATERIAL_SHIFT: u32 = 6;
+    pub const MATERIAL_SHIFT: u32 = 7;
 
     /// Index into [`Scene::materials`](crate::Scene::materials).
     #[inline(always)]
@@ -128,6 +147,12 @@ pub struct Instance {
     pub handedness: f32,
     /// From the mesh's space to world space.
     pub to_world: Transform,
+    /// The rays that see it.
+    pub visibility: Visibility,
+    /// Where its mesh starts in [`Geometry::triangles`].
+    pub first_triangle: u32,
+    /// Where its mesh starts and ends in [`Geometry::primitive_starts`].
+    pub primitives: [u32; 2],
 }
 
 /// A triangle as shading needs it.

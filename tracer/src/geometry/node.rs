@@ -4,7 +4,7 @@
 //! The test is written over arrays of eight, which a GPU unrolls and a CPU runs in vector lanes.
 
 use bytemuck::{Pod, Zeroable};
-use kernel_std::math::{Vec3, mul_add, unpack_bytes};
+use kernel_std::math::{BYTE_UNIT, Vec3, mul_add, unpack_bytes, vec3};
 
 /// Eight slots. Each is empty, a node, or up to three leaves.
 ///
@@ -40,20 +40,41 @@ impl Node {
     /// one axis, which is at most the distance of the grid's origin plus the extent.
     pub const PADDING: f32 = 1.0 / (1 << 20) as f32;
 
-    /// The bits of `contents` whose boxes the ray crosses between 0 and `max_t`.
+    /// No coordinate of its boxes is larger than this, rounding apart.
     #[inline(always)]
-    pub(super) fn crossed(&self, origin: Vec3, inverse_direction: Vec3, max_t: f32) -> u32 {
-        let steps = [self.steps[0] & 0xffff_0000, self.steps[0] << 16, self.steps[1]];
+    pub fn reach(&self) -> f32 {
+        self.steps().mul_add(256.0 * BYTE_UNIT, self.origin.abs()).max_component()
+    }
+
+    #[inline(always)]
+    fn steps(&self) -> Vec3 {
+        let [xy, z] = self.steps;
+        vec3(f32::from_bits(xy & 0xffff_0000), f32::from_bits(xy << 16), f32::from_bits(z))
+    }
+
+    /// The bits of `contents` whose boxes the ray crosses between two distances.
+    #[inline(always)]
+    pub(super) fn crossed(
+        &self,
+        origin: Vec3,
+        inverse_direction: Vec3,
+        min_t: f32,
+        max_t: f32,
+    ) -> u32 {
+        // Distances count from `min_t`, with room for the rounding of that subtraction.
+        let before = mul_add(min_t.abs(), -Self::PADDING, min_t);
+        let after = mul_add(min_t.abs(), Self::PADDING, min_t);
+        let steps = self.steps().to_array();
         let starts = ((self.origin - origin) * inverse_direction).to_array();
         let inverse = inverse_direction.to_array();
         // Floats that are not negative order as their bits do, and negative ones come before them
         // all. Integer comparisons agree on every device, and newer GPUs do two at once.
         let mut enter = [0; 8];
-        let mut leave = [max_t.to_bits() as i32; 8];
+        let mut leave = [(max_t - before).to_bits() as i32; 8];
         for axis in 0..3 {
-            let step = f32::from_bits(steps[axis]) * inverse[axis];
-            let early = mul_add(starts[axis].abs(), -Self::PADDING, starts[axis]);
-            let late = mul_add(starts[axis].abs(), Self::PADDING, starts[axis]);
+            let step = steps[axis] * inverse[axis];
+            let early = mul_add(starts[axis].abs(), -Self::PADDING, starts[axis]) - after;
+            let late = mul_add(starts[axis].abs(), Self::PADDING, starts[axis]) - before;
             let near = unpack_bytes(&self.planes[axis], inverse[axis] < 0.0);
             let far = unpack_bytes(&self.planes[axis], inverse[axis] >= 0.0);
             for slot in 0..8 {

@@ -6,19 +6,25 @@
 use kernel_std::Warp;
 use kernel_std::math::{Vec3, max, min};
 
-use super::{Geometry, Hit, Leaf, Node, triangle};
+use super::{Geometry, Hit, Instance, Leaf, Node, Visibility, triangle};
 use crate::NONE;
 use crate::sampler::{hash, unit};
 
 /// A ray in world space.
 #[derive(Clone, Copy, Debug)]
 pub struct Ray {
-    /// Where it starts. A hit there does not count.
+    /// The point at distance 0.
     pub origin: Vec3,
     /// Of about unit length.
     pub direction: Vec3,
-    /// Where it ends, in lengths of the direction. A hit there does not count.
+    /// Where it starts, in lengths of the direction. A hit there does not count.
+    pub min_t: f32,
+    /// Where it ends, likewise.
     pub max_t: f32,
+    /// It meets the instances that are visible to one of these kinds.
+    pub mask: Visibility,
+    /// Whether it ignores the holes of materials.
+    pub is_opaque: bool,
     /// The root of the top-level BVH to traverse: 0 for the whole scene.
     pub root: u32,
     /// Whether it passes through the backs of single-sided triangles, as the camera's rays do.
@@ -34,7 +40,10 @@ impl Ray {
         Self {
             origin,
             direction,
+            min_t: 0.0,
             max_t: f32::MAX,
+            mask: Visibility::ALL,
+            is_opaque: false,
             root: 0,
             culls_backs: false,
             skips_entries_before: 0.0,
@@ -147,6 +156,8 @@ impl Default for Stack {
     }
 }
 
+/// A warp draws new rays once fewer lanes than this are still traversing.
+pub const REFILL_BELOW: u32 = 24;
 /// While this many lanes have leaves to test, the others wait for them.
 const LEAF_QUORUM: u32 = 10;
 /// Lanes with leaves wait for company while they are fewer than one in this many of the busy ones.
@@ -163,9 +174,10 @@ pub struct Traversal {
     instance: u32,
     /// The depth at which it entered that instance, or [`NONE`].
     instance_depth: u32,
-    /// The flags of a leaf that can keep the ray from hitting it.
+    /// The flags of a leaf that can keep the ray from hitting it, and above those the ray's mask.
     exceptions: u32,
     skips_entries_before: f32,
+    min_t: f32,
     /// No hit beyond this can win.
     max_t: f32,
     /// The distance to the best hit so far, or else the ray's length.
@@ -187,6 +199,7 @@ impl Traversal {
             instance_depth: NONE,
             exceptions: 0,
             skips_entries_before: 0.0,
+            min_t: 0.0,
             max_t: 0.0,
             t: 0.0,
             hit: Hit::MISS,
@@ -198,11 +211,14 @@ impl Traversal {
     pub fn new(ray: &Ray) -> Self {
         let local = LocalRay::new(ray.origin, ray.direction);
         let is_finite = (ray.origin + ray.direction + local.inverse_direction).is_finite();
+        let holes = if ray.is_opaque { 0 } else { Leaf::HAS_ALPHA };
+        let backs = if ray.culls_backs { Leaf::SINGLE_SIDED } else { 0 };
         Self {
             ray: local,
             children: if is_finite { Children::only(ray.root) } else { Children::default() },
-            exceptions: Leaf::HAS_ALPHA | if ray.culls_backs { Leaf::SINGLE_SIDED } else { 0 },
+            exceptions: holes | backs | ray.mask.bits(),
             skips_entries_before: ray.skips_entries_before,
+            min_t: ray.min_t,
             max_t: ray.max_t,
             t: ray.max_t,
             ..Self::idle()
@@ -289,7 +305,8 @@ impl Traversal {
         }
 
         let node = geometry.nodes[index as usize];
-        let crossed = node.crossed(self.ray.origin, self.ray.inverse_direction, self.max_t);
+        let LocalRay { origin, inverse_direction, .. } = self.ray;
+        let crossed = node.crossed(origin, inverse_direction, self.min_t, self.max_t);
         let bits = reorder(crossed & 0xff00_0000, order) | (node.contents >> Node::CHILD_SHIFT);
         self.children = Children { first: node.first_child, bits };
         self.leaves = Leaves {
@@ -322,16 +339,19 @@ impl Traversal {
         let Some(crossing) = triangle::cross(&leaf, self.ray.origin, self.ray.direction) else {
             return;
         };
-        if !((crossing.t > 0.0) & (crossing.t <= self.max_t)) {
+        if !((crossing.t > self.min_t) & (crossing.t <= self.max_t)) {
             return;
         }
         // One of the two is `NONE`, which has every bit set.
         let instance = self.instance & leaf.instance;
         let is_back = crossing.clockwise != (leaf.flags & Leaf::CLOCKWISE != 0);
         let exceptions = leaf.flags & self.exceptions;
-        let is_skipped =
-            (leaf.flags & Leaf::VOLUME != 0) & (crossing.t < self.skips_entries_before);
+        let is_skipped = (leaf.flags & Leaf::VOLUME != 0)
+            & (crossing.t - self.min_t < self.skips_entries_before);
         if is_back & (exceptions & Leaf::SINGLE_SIDED != 0) | !is_back & is_skipped {
+            return;
+        }
+        if leaf.flags & Leaf::MASKED != 0 && !self.sees(&geometry.instances[instance as usize]) {
             return;
         }
 
@@ -355,7 +375,8 @@ impl Traversal {
         let mut hit = Hit { leaf: index, instance, ..Hit::MISS };
         if query != Query::Boundary && exceptions & Leaf::HAS_ALPHA != 0 {
             let point = Hit { barycentric: crossing.barycentric(), ..hit };
-            if self.random(instance, leaf.triangle) >= alpha.opacity(&leaf, point) {
+            let triangle = leaf.triangle - geometry.instances[instance as usize].first_triangle;
+            if self.random(instance, triangle) >= alpha.opacity(&leaf, point) {
                 return;
             }
         }
@@ -373,13 +394,19 @@ impl Traversal {
     }
 
     #[inline(always)]
+    fn sees(&self, instance: &Instance) -> bool {
+        instance.visibility.bits() & self.exceptions != 0
+    }
+
+    #[inline(always)]
     fn wins_tie(&self, geometry: &Geometry, instance: u32, triangle: u32) -> bool {
         instance < self.hit.instance
             || instance == self.hit.instance
                 && triangle < geometry.leaves[self.hit.leaf as usize].triangle
     }
 
-    /// A uniform number that depends on the ray and the triangle, and not on the order of traversal.
+    /// A uniform number for the ray and a triangle of an instance's mesh. It depends neither on the
+    /// order of traversal nor on where the mesh is stored.
     #[inline(always)]
     fn random(&self, instance: u32, triangle: u32) -> f32 {
         let LocalRay { origin, direction, .. } = self.ray;
@@ -392,6 +419,9 @@ impl Traversal {
     #[inline(always)]
     fn enter(&mut self, geometry: &Geometry, stack: &mut Stack, index: u32) {
         let instance = &geometry.instances[index as usize];
+        if !self.sees(instance) {
+            return;
+        }
         if self.children.any() {
             self.push(stack);
         }

@@ -124,7 +124,7 @@ pub fn sky_radiance<F: Variant>(scene: &Scene, direction: Vec3, mapped: Vec3) ->
         return mapped;
     }
     let Vec2 { x, y } = sky.point(direction).0;
-    graph::on_sky(scene, sky.graph, Vec2 { x: x - floor(x), y }) * sky.graph_strength
+    graph::on_sky(scene, sky.graph, Vec2 { x: x - floor(x), y }) * sky.strength
 }
 
 /// Picks a light and a point on it, with two of the sampler's dimensions.

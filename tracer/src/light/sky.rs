@@ -8,7 +8,7 @@ use core::f32::consts::{FRAC_1_PI, PI};
 
 use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{
-    Vec2, Vec3, Vec4, atan2, max, mul_add, saturate, sin_cos_turns, sqrt, vec2, vec3,
+    Vec2, Vec3, Vec4, atan2, max, min, mul_add, saturate, sin_cos_turns, sqrt, vec2, vec3,
 };
 use kernel_std::{Input, Plain, arguments};
 
@@ -42,8 +42,8 @@ arguments! {
         /// The graph that gives the radiance instead, or [`NONE`](crate::NONE). The map is then only
         /// for sampling.
         pub graph: u32,
-        /// Multiplies the graph's radiance.
-        pub graph_strength: f32,
+        /// Multiplies the radiance of the map or of the graph.
+        pub strength: f32,
         /// The map's u in the direction of +X, which is ½ unless the sky is turned.
         pub u_of_x: f32,
     }
@@ -109,7 +109,8 @@ impl Sky<'_> {
         let lower = self.texels[(bottom + left) as usize]
             .lerp(self.texels[(bottom + right) as usize], across);
         let value = upper.lerp(lower, down);
-        (value.xyz(), value.w / (2.0 * PI * PI * max(sin_polar, 1e-7)))
+        let radiance = (value.xyz() * self.strength).zip(Vec3::splat(f32::MAX), min);
+        (radiance, value.w / (2.0 * PI * PI * max(sin_polar, 1e-7)))
     }
 }
 
