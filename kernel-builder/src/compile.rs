@@ -61,10 +61,14 @@ pub(crate) fn compile(package: &Package) -> Result<Compiled> {
     build.args(["--lib", "--crate-type=staticlib", "-Zbuild-std=core", "--"]);
     build.arg("-Zcrate-attr=feature(abi_ptx)").arg(format!("--emit=asm={}", output.display()));
     build.arg(format!("--emit=llvm-ir={}", output.with_extension("ll").display()));
-    build.arg("-Zprint-type-sizes");
+    build.args(["-Zprint-type-sizes", "-Zverbose-asm"]);
     let type_sizes = tool::run(&mut build, &what, INSTALL_RUST).map_err(explain)?.stdout;
     let read = |path: &Path| fs::read_to_string(path).map_err(Error::file(path));
-    Ok(Compiled { ptx: read(&output)?, ir: read(&output.with_extension("ll"))?, type_sizes })
+    Ok(Compiled {
+        ptx: crate::undefined::define(&read(&output)?),
+        ir: read(&output.with_extension("ll"))?,
+        type_sizes,
+    })
 }
 
 /// What to tell the user, if the compiler is not one that Kiln was tested with.

@@ -32,6 +32,7 @@ mod script;
 mod spaces;
 mod structs;
 mod tool;
+mod undefined;
 
 pub use compile::compiler_warning;
 pub use error::{Error, Result};

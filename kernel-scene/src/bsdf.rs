@@ -42,7 +42,7 @@ impl<M: Variant> Surface<'_, M> {
         let shading = self.shading(outgoing, Wanted::ALL);
         // Dispersion is told of no throughput, so each surface must pick its channel afresh.
         let arrival = Arrival { sampler: sampler.apart(), ..Arrival::new(&self.packed, outgoing) };
-        let layer = Layer::pick(&self.scene.packed, &shading, &arrival, sampler.value());
+        let layer = Layer::pick(self.scene.packed.albedos, &shading, &arrival, sampler.value());
         let side = if layer.event == Event::Reflects { arrival.side } else { -arrival.side };
         Bsdf { layer, outgoing, side, origin: self.scene.unshift(self.packed.ray_origin(side)) }
     }

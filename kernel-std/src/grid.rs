@@ -115,7 +115,8 @@ pub trait Worker {
     /// Does some of the work. The whole warp calls it, idle lanes too.
     fn step(&mut self, warp: Warp);
 
-    /// Called once for each index, after its last step.
+    /// Called when an index is no longer busy. If that makes it busy again, it gets more steps and
+    /// another call. The lanes of a warp come here together, so this suits work that is seldom needed.
     fn end(&mut self);
 }
 

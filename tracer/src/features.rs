@@ -101,3 +101,16 @@ pub struct Full;
 impl Variant for Full {
     const COMPILED: Features = Features::ALL;
 }
+
+/// Runs some code as a real call if `is_call`, which must be a constant, and otherwise in place.
+///
+/// The driver's time to compile a function grows with about the square of its length. So the variants
+/// with the most code keep their largest parts apart, and hold one copy of each.
+#[inline(always)]
+pub(crate) fn outlined<T>(is_call: bool, body: impl FnOnce() -> T) -> T {
+    #[inline(never)]
+    fn call<T>(body: impl FnOnce() -> T) -> T {
+        kernel_std::subroutine(body)
+    }
+    if is_call { call(body) } else { body() }
+}

@@ -81,7 +81,7 @@ impl ShadowRay {
 
     /// Whether its next leg is a detour, after which there is another.
     #[inline(always)]
-    pub fn is_on_detour(&self) -> bool {
+    fn is_on_detour(&self) -> bool {
         self.detour != Vec3::ZERO
     }
 
@@ -152,7 +152,7 @@ impl ShadowRay {
     /// The light that it brings if its last leg is free. A volume that reaches the sky is open, and
     /// its depth means nothing.
     #[inline(always)]
-    pub fn arrived<F: Variant>(&self, scene: &Scene) -> Vec3 {
+    fn arrived<F: Variant>(&self, scene: &Scene) -> Vec3 {
         if F::GLASS && self.max_t < f32::MAX {
             return self.radiance * self.medium().transmittance(scene, self.max_t);
         }
@@ -181,7 +181,7 @@ impl ShadowRay {
         }
         let distance = (surface.position - self.origin).length();
         self.radiance *= self.medium().transmittance(scene, distance);
-        self.radiance *= bsdf::transmittance::<G>(scene, &shading, &arrival);
+        self.radiance *= bsdf::transmittance::<G>(scene.albedos, &shading, &arrival);
         if is_volume {
             self.set_medium(if arrival.from_front { Medium::of(&surface) } else { Medium::AIR });
         }

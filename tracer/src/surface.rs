@@ -237,18 +237,19 @@ impl<'a> Surface<'a> {
         TangentSpace { tangent, sign: -turn * self.instance.handedness, ..space }
     }
 
-    /// Whether the smooth surface that the triangle stands for faces a direction that the triangle,
-    /// from the side of `side_normal`, does not. Light from there is only hidden by the facets.
+    /// The normal of the smooth surface that the triangle stands for, on the side of `side_normal`, if
+    /// that is gently convex there. Otherwise it is zero. Light that it faces and the triangle does not
+    /// is only hidden by the facets.
     #[inline(always)]
-    pub fn curves_towards(&self, side_normal: Vec3, direction: Vec3) -> bool {
+    pub fn convex_normal(&self, side_normal: Vec3) -> Vec3 {
         let is_front = side_normal == self.geometric_normal;
         let convex = if is_front { Triangle::CONVEX_FRONT } else { Triangle::CONVEX_BACK };
         let normal = self.smooth_normal();
-        (self.attributes.triangle.flags & convex != 0)
-            & (normal.dot(direction) * normal.dot(side_normal) > 0.0)
+        let turned = if normal.dot(side_normal) < 0.0 { -normal } else { normal };
+        if self.attributes.triangle.flags & convex != 0 { turned } else { Vec3::ZERO }
     }
 
-    /// The way along the triangle, towards such a direction, to where the surface has curved away.
+    /// The way along the triangle, towards such light, to where the surface has curved away.
     ///
     /// A shadow ray goes there first. Unlike a ray that starts above the surface, it then crosses no
     /// space untested, so it misses no contact shadow and gets through nothing.

@@ -81,7 +81,7 @@ fn connect<F: Variant>(job: &Bake, sample: Sample, plain_sky: Option<Vec3>) -> O
         return None;
     }
     if side.dot(ray.direction) < 0.0 {
-        if !surface.curves_towards(side, ray.direction) {
+        if surface.convex_normal(side).dot(ray.direction) <= 0.0 {
             return None;
         }
         ray.take_detour(surface.detour(side, ray.direction));

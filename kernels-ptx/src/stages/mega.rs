@@ -87,11 +87,13 @@ impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
             self.radiance += shade_background::<F>(job, &self.path);
             self.alive = false;
         } else if self.alive {
-            let shaded = shade_surface::<F>(
+            self.alive = shade_surface::<F>(
                 job,
                 self.slots,
                 &mut self.path,
                 hit,
+                #[inline(always)]
+                |emitted| self.radiance += emitted,
                 #[inline(always)]
                 |shadow_ray| {
                     if first.is_none() {
@@ -101,8 +103,6 @@ impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
                     }
                 },
             );
-            self.radiance += shaded.emitted;
-            self.alive = shaded.continues;
         }
 
         while warp.any(first.is_some()) {

@@ -25,25 +25,17 @@ family! {
     };
 }
 
-/// What became of a path at a surface.
-#[derive(Clone, Copy, Debug)]
-pub struct Shaded {
-    /// The light that the surface's emission adds to the sample.
-    pub emitted: Vec3,
-    /// Whether the path now holds a new ray.
-    pub continues: bool,
-}
-
-/// Shades a hit, and moves the path on. It hands up to two shadow rays to `cast`, whose light follows
-/// the emission in that order.
+/// Shades a hit, and moves the path on. It hands the surface's emission to `emit`, and then up to two
+/// shadow rays to `cast`. Returns whether the path now holds a new ray.
 #[inline(always)]
 pub fn shade_surface<F: Variant>(
     job: &Job,
     slots: Slots,
     path: &mut Path,
     hit: Hit,
+    emit: impl FnOnce(Vec3),
     mut cast: impl FnMut(ShadowRay),
-) -> Shaded {
+) -> bool {
     let scene = &job.scene;
     let index = path.segment.vertex();
     let direction = path.segment.direction;
@@ -70,10 +62,9 @@ pub fn shade_surface<F: Variant>(
     if F::GLASS {
         beyond = arrive::<F>(job, path, &surface, &shading, &mut arrival);
     }
-    let emitted = emitted(job, path, &surface, shading.values.emission);
-    let mut shaded = Shaded { emitted, continues: false };
+    emit(emitted(job, path, &surface, shading.values.emission));
     if !goes_on {
-        return shaded;
+        return false;
     }
 
     let mut bsdf = Bsdf::lambert(normal, Vec3::ONE);
@@ -81,7 +72,7 @@ pub fn shade_surface<F: Variant>(
     if !is_white {
         let has_layers = F::LAYERS || F::GLASS || F::LOBES;
         let u = if has_layers { path.sampler().value(dimension::layer(index)) } else { 0.0 };
-        let layer = Layer::<F>::pick(scene, &shading, &arrival, u);
+        let layer = Layer::<F>::pick(scene.albedos, &shading, &arrival, u);
         path.history.throughput *= layer.weight;
         bsdf = layer.bsdf;
         event = layer.event;
@@ -93,36 +84,35 @@ pub fn shade_surface<F: Variant>(
         path.passage.media = beyond;
     }
 
+    let mut continues = false;
     let has_passed = matches!(event, Event::Passes | Event::PassesUnseen);
     let mut next = Ray::new(surface.ray_origin(side), direction);
     if has_passed {
         if event == Event::PassesUnseen {
             path.history.pdf_solid_angle = f32::INFINITY;
         }
-        shaded.continues = path.history.throughput != Vec3::ZERO;
+        continues = path.history.throughput != Vec3::ZERO;
     } else if may_scatter & !bsdf.is_black() {
         path.passage.scatter_origin = next.origin;
         path.history.normal = bsdf.normal;
-        let vertex = Vertex { job, hit, bsdf, side };
+        let vertex = Vertex { job, hit, bsdf, side, convex_normal: surface.convex_normal(side) };
         if scene.lights.any() & job.counts_light_at(path.bounce()) {
             let count = scene.lights.picks();
             for turn in 0..count {
                 let sampler = path.sampler().twin().branch(turn, count);
-                if let Some(shadow_ray) = vertex.connect(path, sampler) {
-                    cast(shadow_ray);
-                }
+                vertex.connect(path, sampler, &mut cast);
             }
         }
         if let Some(direction) = vertex.scatter(path) {
             next.direction = direction;
-            shaded.continues = true;
+            continues = true;
         }
     }
     if enters_nested & (shading.flags & Material::VOLUME != 0) {
         next = Media::ray_into(&surface, next.direction);
     }
     path.leave(&next, has_passed);
-    shaded
+    continues
 }
 
 /// Takes what its medium has absorbed off the path, and tells the arrival what glass needs to know.
@@ -176,25 +166,27 @@ fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
             let place = wave.path(index);
             let mut path = state.path(place);
             let mut cast = 0;
-            let Shaded { emitted, continues } = shade_surface::<F>(
+            let slot = path.segment.slot;
+            let continues = shade_surface::<F>(
                 job,
                 wave.slots,
                 &mut path,
                 state.hits.get(place),
+                #[inline(always)]
+                |emitted| add_radiance(wave.slots, slot, emitted),
                 #[inline(always)]
                 |shadow_ray| {
                     state.set_shadow_ray(cast, index, shadow_ray);
                     cast += 1;
                 },
             );
-            add_radiance(wave.slots, path.segment.slot, emitted);
             let next = if continues { RAYS } else { Wave::FREE };
             let shadow = |i: usize| (cast > i as u32).then_some(SHADOWS[i].entry(index));
-            ([Some(next.entry(path.segment.slot)), shadow(0), shadow(1)], continues.then_some(path))
+            ([Some(next.entry(slot)), shadow(0), shadow(1)], (path, continues))
         },
         #[inline(always)]
-        |path, [place, ..]| {
-            if let (Some(path), Some(place)) = (path, place) {
+        |(path, continues), [place, ..]| {
+            if let (true, Some(place)) = (continues, place) {
                 state.set_next_path(place, path);
             }
         },

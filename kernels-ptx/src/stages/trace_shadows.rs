@@ -29,7 +29,6 @@ fn run<F: Variant>(grid: Grid, wave: Wave, scene: &Scene) {
         stack: &mut Stack::default(),
         place: 0,
         traversal: Traversal::idle(),
-        is_on_detour: false,
         variant: PhantomData,
     };
     grid.drive(REFILL_BELOW, &mut lane);
@@ -43,29 +42,15 @@ struct Lane<'a, 'w, 's, F> {
     stack: &'a mut Stack,
     place: u32,
     traversal: Traversal,
-    is_on_detour: bool,
     variant: PhantomData<F>,
 }
 
-impl<F: Variant> Lane<'_, '_, '_, F> {
-    /// The ray stays in memory while a leg is traced, so that it takes no registers.
-    #[inline(always)]
-    fn ray(&self) -> ShadowRay {
-        self.state.shadow_ray(self.set, self.place)
-    }
-
-    #[inline(always)]
-    fn start_leg(&mut self, ray: &ShadowRay) {
-        self.traversal = Traversal::new(&ray.leg());
-        self.is_on_detour = ray.is_on_detour();
-    }
-}
-
 impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
+    /// The ray stays in memory while a leg is traced, so that it takes no registers.
     #[inline(always)]
     fn begin(&mut self, index: u32) {
         self.place = self.wave.path(index);
-        self.start_leg(&self.ray());
+        self.traversal = Traversal::new(&self.state.shadow_ray(self.set, self.place).leg());
     }
 
     #[inline(always)]
@@ -73,33 +58,23 @@ impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
         self.traversal.is_busy()
     }
 
-    /// It starts any further leg at once. The last is left to `end`, which a warp takes together.
     #[inline(always)]
     fn step(&mut self, warp: Warp) {
-        let was_busy = self.is_busy();
         self.scene.step::<F>(&mut self.traversal, warp, self.stack, ShadowRay::query::<F>());
-        if was_busy & !self.is_busy() {
-            let hit = self.traversal.hit;
-            let has_more = if hit.is_miss() {
-                self.is_on_detour
-            } else {
-                ShadowRay::may_pass::<F>(self.scene, hit)
-            };
-            if has_more {
-                let mut ray = self.ray();
-                if ray.advance::<F>(self.scene, hit) {
-                    self.start_leg(&ray);
-                }
-                self.state.set_shadow_ray(self.set, self.place, ray);
-            }
-        }
     }
 
     #[inline(always)]
     fn end(&mut self) {
-        if self.traversal.hit.is_miss() {
-            let ray = self.ray();
-            add_radiance(self.wave.slots, ray.slot, ray.arrived::<F>(self.scene));
+        let hit = self.traversal.hit;
+        if !hit.is_miss() && !ShadowRay::may_pass::<F>(self.scene, hit) {
+            return;
+        }
+        let mut ray = self.state.shadow_ray(self.set, self.place);
+        if ray.advance::<F>(self.scene, hit) {
+            self.traversal = Traversal::new(&ray.leg());
+            self.state.set_shadow_ray(self.set, self.place, ray);
+        } else {
+            add_radiance(self.wave.slots, ray.slot, ray.radiance);
         }
     }
 }

@@ -7,7 +7,7 @@
 //!   lost. It gathers indirect light and a plain sky in full, and no light from an emitter that can be
 //!   sampled. Of a sky map it gets the lesser of the radiances on the two sides, so that it counts no
 //!   sun twice and sees none through the surface.
-//! - A light sample counts only if the mesh [curves towards](Surface::curves_towards) the light, and
+//! - A light sample counts only if the mesh [curves towards](Surface::convex_normal) the light, and
 //!   its shadow ray then takes a [detour](Surface::detour).
 
 use kernel_std::math::Vec3;
@@ -72,30 +72,25 @@ pub(super) struct Vertex<'a, 'j, F> {
     pub(super) bsdf: Bsdf<F>,
     /// The triangle's unit normal on the side that the BSDF scatters to.
     pub(super) side: Vec3,
+    /// The surface's [convex normal](Surface::convex_normal) on that side.
+    pub(super) convex_normal: Vec3,
 }
 
 impl<F: Variant> Vertex<'_, '_, F> {
-    /// Few directions lie under their triangle, so the surface is made again for them, and does not
-    /// stay in registers.
+    /// Next-event estimation: hands `cast` a shadow ray, unless the light that it picks is dark.
     #[inline(always)]
-    fn surface(&self) -> Surface<'_> {
-        Surface::new(&self.job.scene.geometry, self.hit)
-    }
-
-    /// Next-event estimation.
-    #[inline(always)]
-    pub(super) fn connect(&self, path: &Path, sampler: Sampler) -> Option<ShadowRay> {
+    pub(super) fn connect(&self, path: &Path, sampler: Sampler, cast: &mut impl FnMut(ShadowRay)) {
         let scene = &self.job.scene;
         let receiver = path.receiver();
         let dimension = dimension::direction(path.segment.vertex());
         let light = light::sample::<F>(scene, &receiver, sampler, dimension);
         if light.weighted_radiance == Vec3::ZERO {
-            return None;
+            return;
         }
         let scatter = self.bsdf.evaluate(light.direction);
         let radiance = path.history.throughput * scatter.value * light.weighted_radiance;
         if radiance == Vec3::ZERO {
-            return None;
+            return;
         }
 
         let share = if scene.lights.picks() == 1 { 1.0 } else { 0.5 };
@@ -103,10 +98,11 @@ impl<F: Variant> Vertex<'_, '_, F> {
         let mut ray = ShadowRay::new(receiver.position, &light, radiance);
         let mut light_pdf = light.pdf_solid_angle;
         if self.side.dot(light.direction) <= 0.0 {
-            let surface = self.surface();
-            if !surface.curves_towards(self.side, light.direction) {
-                return None;
+            if self.convex_normal.dot(light.direction) <= 0.0 {
+                return;
             }
+            // Few rays take a detour, so the corners are read again, and do not stay in registers.
+            let surface = Surface::new(&scene.geometry, self.hit);
             ray.take_detour(surface.detour(self.side, light.direction));
             light_pdf = if is_lamp { light_pdf } else { TYPICAL_LIGHT_PDF * share };
         }
@@ -120,7 +116,7 @@ impl<F: Variant> Vertex<'_, '_, F> {
                 ray.pass_solid_glass(passes_all);
             }
         }
-        Some(ray)
+        cast(ray);
     }
 
     /// Picks the next direction and plays Russian roulette. Returns the direction if the path goes on.
@@ -141,7 +137,7 @@ impl<F: Variant> Vertex<'_, '_, F> {
             throughput *= 1.0 / survival;
         }
         if self.side.dot(direction) <= 0.0 {
-            let is_shared = self.surface().curves_towards(self.side, direction);
+            let is_shared = self.convex_normal.dot(direction) > 0.0;
             let share =
                 if is_shared { mis_weight(pdf_solid_angle, TYPICAL_LIGHT_PDF) } else { 1.0 };
             pdf_solid_angle = -share;

@@ -132,7 +132,8 @@ fn a_bsdf_is_sampled_with_its_density() {
         let (view, outgoing) = (packed.view(), narrow(turn * on_sphere(cosine, 0.5)));
         let surface = Surface::new(&view.geometry, packed.point(0, 0, 0, Vec2::splat(0.3)));
         let shading = Shading::new::<Plain>(&view, &surface, -outgoing, Wanted::ALL);
-        let layer = Layer::<Plain>::pick(&view, &shading, &Arrival::new(&surface, outgoing), 0.0);
+        let layer =
+            Layer::<Plain>::pick(view.albedos, &shading, &Arrival::new(&surface, outgoing), 0.0);
         assert_bsdf_fits(&layer.bsdf, turn, &mut rng, what);
     }
 }
@@ -181,7 +182,7 @@ fn each_layer_is_sampled_with_its_density() {
         let surface = Surface::new(&view.geometry, packed.point(0, 0, 0, Vec2::splat(0.3)));
         let shading = Shading::new::<Full>(&view, &surface, -outgoing, Wanted::ALL);
         let arrival = Arrival { from_front, ..Arrival::new(&surface, outgoing) };
-        let layer = Layer::<Full>::pick(&view, &shading, &arrival, u);
+        let layer = Layer::<Full>::pick(view.albedos, &shading, &arrival, u);
         assert_eq!(layer.event, if crosses { Event::Crosses } else { Event::Reflects }, "{name}");
         assert_bsdf_fits(&layer.bsdf, turn, &mut rng, name);
     }

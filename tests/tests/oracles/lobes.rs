@@ -300,8 +300,12 @@ fn each_lobe_is_reciprocal() {
             let shading = Shading::new::<Full>(&view, &surface, narrow(-outgoing), Wanted::ALL);
             let arrival = Arrival::new(&surface, narrow(outgoing));
             let value = |step: u32| {
-                let layer =
-                    Layer::<Full>::pick(&view, &shading, &arrival, (step as f32 + 0.5) / 65536.0);
+                let layer = Layer::<Full>::pick(
+                    view.albedos,
+                    &shading,
+                    &arrival,
+                    (step as f32 + 0.5) / 65536.0,
+                );
                 widen(layer.bsdf.evaluate(narrow(incoming)).value * layer.weight)
             };
             (0..65536).map(value).sum::<DVec3>() / incoming.y.abs()

@@ -1,45 +1,45 @@
 //! A dielectric whose whole base lets light through: a thin wall, or the boundary of a volume.
 
-use kernel_std::math::{Vec3, clamp, lerp, max, min, saturate};
+use kernel_std::math::{Vec2, Vec3, clamp, lerp, max, min, saturate};
 
 use super::ggx::{self, Ggx};
 use super::glass::{self, Glass};
 use super::specular::{Reflector, Specular};
 use super::thin_film::Film;
 use super::{Arrival, Bsdf, Dielectric, Event, Layer, Listed, Lobes, View, dispersion};
+use crate::Variant;
 use crate::material::{Material, Shading, reflectance};
 use crate::sampling::choose;
-use crate::{Scene, Variant};
 
 /// Up to this roughness, which blurs by a seventh of a degree, glass counts as smooth.
 pub const SMOOTH: f32 = 0.05;
 
 #[inline(always)]
 pub(super) fn layer<F: Variant>(
-    scene: &Scene,
+    albedos: &[Vec2],
     shading: &Shading,
     arrival: &Arrival,
     u: f32,
 ) -> Layer<F> {
     let passes = passes(shading, arrival);
     if is_volume(shading) & !passes {
-        boundary(scene, shading, arrival, u)
+        boundary(albedos, shading, arrival, u)
     } else {
-        wall(scene, shading, arrival, passes, u)
+        wall(albedos, shading, arrival, passes, u)
     }
 }
 
 /// What passes straight through.
 #[inline(always)]
 pub(super) fn transmittance<F: Variant>(
-    scene: &Scene,
+    albedos: &[Vec2],
     shading: &Shading,
     arrival: &Arrival,
 ) -> Vec3 {
     if !passes(shading, arrival) {
         return Vec3::ZERO;
     }
-    through_wall(shading, &wall_reflector::<F>(scene, shading, arrival))
+    through_wall(shading, &wall_reflector::<F>(albedos, shading, arrival))
 }
 
 #[inline(always)]
@@ -60,10 +60,10 @@ fn passes(shading: &Shading, arrival: &Arrival) -> bool {
 }
 
 #[inline(always)]
-fn wall_reflector<F: Variant>(scene: &Scene, shading: &Shading, arrival: &Arrival) -> Reflector {
+fn wall_reflector<F: Variant>(albedos: &[Vec2], shading: &Shading, arrival: &Arrival) -> Reflector {
     let strength = shading.values.specular;
     let f0 = shading.f0().map(saturate) * strength;
-    Specular::reflector::<F>(scene, shading, arrival, f0, strength)
+    Specular::reflector::<F>(albedos, shading, arrival, f0, strength)
 }
 
 #[inline(always)]
@@ -80,13 +80,13 @@ fn choose_reflection(mut u: f32, reflected: f32) -> (bool, f32) {
 /// A surface that bends no ray.
 #[inline(always)]
 fn wall<F: Variant>(
-    scene: &Scene,
+    albedos: &[Vec2],
     shading: &Shading,
     arrival: &Arrival,
     passes: bool,
     u: f32,
 ) -> Layer<F> {
-    let reflector = wall_reflector::<F>(scene, shading, arrival);
+    let reflector = wall_reflector::<F>(albedos, shading, arrival);
     let (reflects, probability) = choose_reflection(u, reflector.albedo.max_component());
     let tint = through_wall(shading, &reflector);
     let Reflector { mut lobe, mut view, .. } = reflector;
@@ -95,7 +95,7 @@ fn wall<F: Variant>(
     }
     if !reflects {
         let cos_out = view.normal.dot(view.outgoing);
-        let albedo = ggx::albedo(scene.albedos, blur(shading), cos_out);
+        let albedo = ggx::albedo(albedos, blur(shading), cos_out);
         lobe = Specular::tinted(Ggx::new(blur(shading), cos_out), tint / (albedo.x + albedo.y));
         view = View::new(-view.normal, view.normal.mul_add(-2.0 * cos_out, view.outgoing));
     }
@@ -113,7 +113,12 @@ fn straight<F: Variant>(weight: Vec3, event: Event) -> Layer<F> {
 
 /// A surface that refracts.
 #[inline(always)]
-fn boundary<F: Variant>(scene: &Scene, shading: &Shading, arrival: &Arrival, u: f32) -> Layer<F> {
+fn boundary<F: Variant>(
+    albedos: &[Vec2],
+    shading: &Shading,
+    arrival: &Arrival,
+    u: f32,
+) -> Layer<F> {
     let values = &shading.values;
     let dispersion = if F::LOBES { values.dispersion } else { 0.0 };
     let inside = Dielectric { ior: values.ior, dispersion };
@@ -146,7 +151,7 @@ fn boundary<F: Variant>(scene: &Scene, shading: &Shading, arrival: &Arrival, u: 
     let reflected = if eta > 1.0 { smooth } else { lerp(smooth, 0.5, 0.75 * values.roughness) };
     let (reflects, probability) = choose_reflection(u, reflected);
 
-    let gain = 1.0 / glass::albedo(scene.albedos, eta, values.roughness, cos_out);
+    let gain = 1.0 / glass::albedo(albedos, eta, values.roughness, cos_out);
     lobe.refracts = !reflects;
     lobe.tint = if reflects { Vec3::ONE } else { values.base_color } * gain;
     let view = View::new(if reflects { normal } else { -normal }, arrival.outgoing);

@@ -7,6 +7,7 @@ use kernel_std::math::{Vec2, Vec3, min, mul_add};
 use super::lambert::Lambert;
 use super::{Lobe, Lobes, View};
 use crate::Variant;
+use crate::features::outlined;
 use crate::sampler::ALMOST_ONE;
 use crate::sampling;
 
@@ -57,6 +58,15 @@ impl<F: Variant> Bsdf<F> {
     /// Its value and its density for a unit direction towards the light.
     #[inline(always)]
     pub fn evaluate(&self, incoming: Vec3) -> Scatter {
+        outlined(
+            F::LOBES,
+            #[inline(always)]
+            move || self.evaluate_in_place(incoming),
+        )
+    }
+
+    #[inline(always)]
+    fn evaluate_in_place(&self, incoming: Vec3) -> Scatter {
         let base_view = View::new(self.normal, self.view.outgoing);
         let base = self.base.eval::<F>(&base_view, incoming);
         let base_pdf = self.base.pdf::<F>(&base_view, incoming);
@@ -73,6 +83,15 @@ impl<F: Variant> Bsdf<F> {
     /// Picks a unit direction, unless the lobe that it picks leaves its hemisphere.
     #[inline(always)]
     pub fn sample(&self, random: Vec2) -> Option<Vec3> {
+        outlined(
+            F::LOBES,
+            #[inline(always)]
+            move || self.sample_in_place(random),
+        )
+    }
+
+    #[inline(always)]
+    fn sample_in_place(&self, random: Vec2) -> Option<Vec3> {
         // The number that picks a lobe goes on to pick the direction, so all share one set of strata.
         let (start, share) = self.lobes.share_of::<F>(random.x);
         let x = min((random.x - start) / share, ALMOST_ONE);

@@ -24,7 +24,7 @@ mod specular;
 mod table;
 mod thin_film;
 
-use kernel_std::math::{Vec3, clamp, max};
+use kernel_std::math::{Vec2, Vec3, clamp, max};
 
 pub use self::arrival::{Arrival, Dielectric};
 pub use self::dielectric::SMOOTH;
@@ -35,9 +35,10 @@ pub use self::mixture::{Bsdf, Scatter};
 use self::sheen::Sheen;
 use self::specular::{Specular, compensated_albedo};
 pub use self::table::Table;
+use crate::Variant;
+use crate::features::outlined;
 use crate::material::{Material, Shading};
 use crate::sampling::choose;
-use crate::{Scene, Variant};
 
 lobes! {
     specular: Specular;
@@ -45,7 +46,7 @@ lobes! {
     sheen: Sheen, if LOBES;
 }
 
-/// The tables of the lobes' albedos, in the order in which they lie in [`Scene::albedos`].
+/// The tables of the lobes' albedos, in the order in which they lie in [`Scene::albedos`](crate::Scene::albedos).
 pub const TABLES: [Table; 4] = [ggx::ALBEDO, glass::ALBEDO, ggx::ANISOTROPIC_ALBEDO, sheen::ALBEDO];
 
 /// A clearcoat's reflectance at normal incidence.
@@ -79,16 +80,31 @@ pub struct Layer<F> {
 }
 
 impl<F: Variant> Layer<F> {
-    /// Picks a layer with the uniform number `u`.
+    /// Picks a layer with the uniform number `u`, given the [tables](TABLES) of albedos.
     #[inline(always)]
-    pub fn pick(scene: &Scene, shading: &Shading, arrival: &Arrival, mut u: f32) -> Self {
-        let mut shading = *shading;
+    pub fn pick(albedos: &[Vec2], shading: &Shading, arrival: &Arrival, u: f32) -> Self {
+        let shading = *shading;
+        let arrival = *arrival;
+        outlined(
+            F::LOBES,
+            #[inline(always)]
+            move || Self::pick_in_place(albedos, shading, &arrival, u),
+        )
+    }
+
+    #[inline(always)]
+    fn pick_in_place(
+        albedos: &[Vec2],
+        mut shading: Shading,
+        arrival: &Arrival,
+        mut u: f32,
+    ) -> Self {
         if F::LAYERS && shading.flags & Material::UNLIT != 0 {
             return Self::reflecting(Bsdf::lambert(shading.values.normal, Vec3::ZERO));
         }
         let mut weight = 1.0;
         if has_clearcoat::<F>(&shading, arrival) {
-            let (coat, share) = clearcoat(scene, &shading, arrival);
+            let (coat, share) = clearcoat(albedos, &shading, arrival);
             let least = shading.values.clearcoat * LEAST_LOBE_PROBABILITY;
             let (on_top, probability) = choose(&mut u, clamp(share, least, 1.0 - least));
             weight = if on_top { shading.values.clearcoat } else { max(1.0 - share, 0.0) };
@@ -98,7 +114,7 @@ impl<F: Variant> Layer<F> {
             }
         }
         if has_sheen::<F>(&shading, arrival) {
-            let (lobe, view, share) = Sheen::new(scene, &shading.values, arrival);
+            let (lobe, view, share) = Sheen::new(albedos, &shading.values, arrival);
             let (on_top, probability) = choose(&mut u, clamp(share, 1.0 / 16.0, 0.75));
             if on_top {
                 let lobes = Lobes { sheen: Listed::alone(lobe), ..Lobes::default() };
@@ -109,12 +125,12 @@ impl<F: Variant> Layer<F> {
         let clear = clear_share::<F>(&shading);
         if clear > 0.0 {
             if choose(&mut u, clear).0 {
-                return dielectric::layer(scene, &shading, arrival, u).times(weight);
+                return dielectric::layer(albedos, &shading, arrival, u).times(weight);
             }
             // What is left is metal, and the part of the dielectric that is opaque.
             shading.values.metallic /= 1.0 - clear;
         }
-        opaque::layer(scene, &shading, arrival, u).times(weight)
+        opaque::layer(albedos, &shading, arrival, u).times(weight)
     }
 
     #[inline(always)]
@@ -131,15 +147,23 @@ impl<F: Variant> Layer<F> {
 /// The share of light that [passes](Event::Passes) a surface: the mean of what [`Layer::pick`] lets
 /// through.
 #[inline(always)]
-pub fn transmittance<F: Variant>(scene: &Scene, shading: &Shading, arrival: &Arrival) -> Vec3 {
-    let mut left = clear_share::<F>(shading);
-    if has_clearcoat::<F>(shading, arrival) {
-        left *= max(1.0 - clearcoat(scene, shading, arrival).1, 0.0);
-    }
-    if has_sheen::<F>(shading, arrival) {
-        left *= 1.0 - Sheen::new(scene, &shading.values, arrival).2;
-    }
-    dielectric::transmittance::<F>(scene, shading, arrival) * left
+pub fn transmittance<F: Variant>(albedos: &[Vec2], shading: &Shading, arrival: &Arrival) -> Vec3 {
+    let shading = *shading;
+    let arrival = *arrival;
+    outlined(
+        F::LOBES,
+        #[inline(always)]
+        move || {
+            let mut left = clear_share::<F>(&shading);
+            if has_clearcoat::<F>(&shading, &arrival) {
+                left *= max(1.0 - clearcoat(albedos, &shading, &arrival).1, 0.0);
+            }
+            if has_sheen::<F>(&shading, &arrival) {
+                left *= 1.0 - Sheen::new(albedos, &shading.values, &arrival).2;
+            }
+            dielectric::transmittance::<F>(albedos, &shading, &arrival) * left
+        },
+    )
 }
 
 /// The share of the base that is a dielectric which lets light through.
@@ -166,10 +190,10 @@ fn has_sheen<F: Variant>(shading: &Shading, arrival: &Arrival) -> bool {
 
 /// The clearcoat by itself, which is a black dielectric, and the share of the light that it reflects.
 #[inline(always)]
-fn clearcoat(scene: &Scene, shading: &Shading, arrival: &Arrival) -> (Shading, f32) {
+fn clearcoat(albedos: &[Vec2], shading: &Shading, arrival: &Arrival) -> (Shading, f32) {
     let normal = arrival.mirror_normal(arrival.turned(shading.values.clearcoat_normal));
     let roughness = shading.values.clearcoat_roughness;
-    let albedo = ggx::albedo(scene.albedos, roughness, normal.dot(arrival.outgoing));
+    let albedo = ggx::albedo(albedos, roughness, normal.dot(arrival.outgoing));
     let share = shading.values.clearcoat * compensated_albedo(CLEARCOAT_F0, 1.0, albedo);
     (Shading::black_dielectric(normal, roughness, CLEARCOAT_F0), share)
 }

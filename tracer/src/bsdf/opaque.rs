@@ -1,16 +1,16 @@
 //! The opaque base: a specular lobe over diffuse reflection, or diffuse transmission.
 
-use kernel_std::math::{Vec3, clamp, lerp, max, saturate};
+use kernel_std::math::{Vec2, Vec3, clamp, lerp, max, saturate};
 
 use super::specular::{Specular, compensated_albedo};
 use super::{Arrival, Bsdf, Event, LEAST_LOBE_PROBABILITY, Layer, Listed, Lobes};
+use crate::Variant;
 use crate::material::Shading;
 use crate::sampling::{brightness, choose};
-use crate::{Scene, Variant};
 
 #[inline(always)]
 pub(super) fn layer<F: Variant>(
-    scene: &Scene,
+    albedos: &[Vec2],
     shading: &Shading,
     arrival: &Arrival,
     mut u: f32,
@@ -33,7 +33,7 @@ pub(super) fn layer<F: Variant>(
         let dielectric_f0 = shading.f0().map(saturate) * strength;
         let f0 = dielectric_f0.lerp(base, metallic);
         let f90 = lerp(strength, 1.0, metallic);
-        let reflector = Specular::reflector::<F>(scene, shading, arrival, f0, f90);
+        let reflector = Specular::reflector::<F>(albedos, shading, arrival, f0, f90);
         let reflected = if has_film {
             reflector.albedo.max_component()
         } else {

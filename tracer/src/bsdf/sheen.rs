@@ -11,8 +11,9 @@ use super::arrival::facing;
 use super::ggx::{self, LEAST_COSINE};
 use super::table::interpolate;
 use super::{Arrival, Lobe, Table, Tinted, View};
+use crate::Variant;
+use crate::features::outlined;
 use crate::material::{Input, Values};
-use crate::{Scene, Variant};
 
 /// Below this the lobe is a line along the horizon, which no sample finds.
 const LEAST_ROUGHNESS: f32 = 0.07;
@@ -29,12 +30,12 @@ pub(super) struct Sheen {
 impl Sheen {
     /// The lobe, its view, and the share of the light that it keeps from the layers below.
     #[inline(always)]
-    pub(super) fn new(scene: &Scene, values: &Values, arrival: &Arrival) -> (Self, View, f32) {
+    pub(super) fn new(albedos: &[Vec2], values: &Values, arrival: &Arrival) -> (Self, View, f32) {
         let outgoing = arrival.outgoing;
         let view = View::new(facing(arrival.turned(values.normal), outgoing), outgoing);
         let cos_out = view.normal.dot(outgoing);
         let point = [sqrt(cos_out), values.sheen_roughness];
-        let albedo = interpolate(scene.albedos, ALBEDO.first, ALBEDO.sides, point).x;
+        let albedo = interpolate(albedos, ALBEDO.first, ALBEDO.sides, point).x;
         // The fit makes light at the lowest angles, and is scaled back there.
         let color = values.sheen_color * (1.0 / max(albedo, 1.0));
         let lobe = Self { color, ..Self::white(values.sheen_roughness, cos_out) };
@@ -81,12 +82,13 @@ impl Lobe for Sheen {
     }
 }
 
-/// Smith's Λ at this cosine from the normal. It is a real call, so a kernel holds one copy.
-#[inline(never)]
+/// Smith's Λ at this cosine from the normal.
+#[inline(always)]
 fn lambda(alpha: f32, cos: f32) -> f32 {
-    kernel_std::subroutine(
+    outlined(
+        true,
         #[inline(always)]
-        || {
+        move || {
             let smooth = (1.0 - alpha) * (1.0 - alpha);
             let mirrored = fit(smooth, min(cos, 1.0 - cos));
             let beyond = mul_add(2.0, fit(smooth, 0.5), -mirrored);

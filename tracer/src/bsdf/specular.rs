@@ -9,8 +9,8 @@ use kernel_std::math::{Vec2, Vec3, lerp, max, mul_add, pow, saturate};
 use super::ggx::{self, Ggx};
 use super::thin_film::Film;
 use super::{Arrival, Lobe, Tinted, View};
+use crate::Variant;
 use crate::material::Shading;
-use crate::{Scene, Variant};
 
 /// The specular lobe of a metal or a dielectric.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,7 +39,7 @@ impl Specular {
     /// The lobe of a material, with its roughness, anisotropy and film.
     #[inline(always)]
     pub(super) fn reflector<F: Variant>(
-        scene: &Scene,
+        albedos: &[Vec2],
         shading: &Shading,
         arrival: &Arrival,
         f0: Vec3,
@@ -51,12 +51,12 @@ impl Specular {
         let cos_out = normal.dot(arrival.outgoing);
         let roughness = saturate(values.roughness);
         let mut ggx = Ggx::new(roughness, cos_out);
-        let mut table_entry = ggx::albedo(scene.albedos, roughness, cos_out);
+        let mut table_entry = ggx::albedo(albedos, roughness, cos_out);
         if F::LOBES && values.anisotropy > 0.0 {
             view = view.with_tangent(shading.anisotropy_direction);
             let along = view.tangent.dot(view.outgoing);
             ggx = ggx.stretched(values.anisotropy, along);
-            table_entry = ggx.anisotropic_albedo(scene.albedos, along);
+            table_entry = ggx.anisotropic_albedo(albedos, along);
         }
 
         let gain = f0.map(

@@ -7,6 +7,7 @@ use kernel_std::math::{
 };
 
 use super::ggx::schlick_weight;
+use crate::features::outlined;
 use crate::material::{Values, reflectance};
 
 /// A film over a base. The default is no film.
@@ -40,15 +41,12 @@ impl Film {
     /// What film and base reflect together, at this cosine from a facet's normal.
     #[inline(always)]
     pub(super) fn reflectance(&self, cos: f32) -> Vec3 {
-        // A real call, since each copy of it would add to the driver's time to compile a kernel.
-        #[inline(never)]
-        fn call(film: Film, cos: f32) -> Vec3 {
-            kernel_std::subroutine(
-                #[inline(always)]
-                || film.interference(cos),
-            )
-        }
-        call(*self, cos)
+        let film = *self;
+        outlined(
+            true,
+            #[inline(always)]
+            move || film.interference(cos),
+        )
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Intrinsics of the GPU. `host` has the same items.
 
 use core::arch::{asm, global_asm, nvptx};
+use core::mem::MaybeUninit;
 
 use crate::abi::LaunchHeader;
 use crate::{Entry, Grid, QueueId, Queues, Warp, Worker};
@@ -36,6 +37,7 @@ pub fn subroutine<T>(body: impl FnOnce() -> T) -> T {
 }
 
 const ALL_LANES: u32 = u32::MAX;
+const NO_QUEUE: u32 = u32::MAX;
 
 /// Reads one of PTX's special registers that never change during a launch.
 macro_rules! special {
@@ -113,16 +115,24 @@ impl Indices {
         self.for_each(
             #[inline(always)]
             |index| {
-                let mut entries = [None; N];
-                let mut record = None;
+                // Nothing here is an `Option`: LLVM would keep the payload of a `None` in registers
+                // from one index to the next.
+                let mut queue_ids = [NO_QUEUE; N];
+                let mut items = [0; N];
+                let mut record = MaybeUninit::zeroed();
                 if let Some(index) = index {
-                    let done = work(index);
-                    entries = done.0;
-                    record = Some(done.1);
+                    let (entries, done) = work(index);
+                    for i in 0..N {
+                        if let Some(entry) = entries[i] {
+                            queue_ids[i] = queues.checked(entry.queue);
+                            items[i] = entry.item;
+                        }
+                    }
+                    record.write(done);
                 }
                 let mut ranks = [0; N];
                 for i in 0..N {
-                    ranks[i] = rank_in_block(entries[i].map(|entry| queues.checked(entry.queue)));
+                    ranks[i] = rank_in_block((queue_ids[i] != NO_QUEUE).then_some(queue_ids[i]));
                 }
                 barrier();
                 if thread < Queues::MAX {
@@ -133,15 +143,18 @@ impl Indices {
                     }
                 }
                 barrier();
-                let mut positions = [None; N];
+                let mut positions = [Some(0); N];
                 for i in 0..N {
-                    if let Some(entry) = entries[i] {
-                        positions[i] =
-                            queues.place(entry, Gathered::first(entry.queue.0).get() + ranks[i]);
-                    }
+                    positions[i] = if queue_ids[i] == NO_QUEUE {
+                        None
+                    } else {
+                        let entry = QueueId(queue_ids[i]).entry(items[i]);
+                        queues.place(entry, Gathered::first(queue_ids[i]).get() + ranks[i])
+                    };
                 }
-                if let Some(record) = record {
-                    store(record, positions);
+                if index.is_some() {
+                    // SAFETY: an index has written it.
+                    store(unsafe { record.assume_init() }, positions);
                 }
             },
         );
@@ -156,11 +169,11 @@ impl Indices {
         let mut end = 0;
         let mut holds_index = false;
         loop {
-            let busy = worker.is_busy();
-            if holds_index && !busy {
+            if holds_index && !worker.is_busy() {
                 worker.end();
-                holds_index = false;
+                holds_index = worker.is_busy();
             }
+            let busy = holds_index;
             let idle = ballot(!busy);
             if next == end && end < self.count {
                 next = self.draw(run).min(self.count);

@@ -119,10 +119,15 @@ impl Indices {
     pub fn drive(self, warp: Warp, _refill_below: u32, worker: &mut impl Worker) {
         for index in self.0 {
             worker.begin(index);
-            while worker.is_busy() {
-                worker.step(warp);
+            loop {
+                while worker.is_busy() {
+                    worker.step(warp);
+                }
+                worker.end();
+                if !worker.is_busy() {
+                    break;
+                }
             }
-            worker.end();
         }
     }
 }
