@@ -7,7 +7,9 @@ use std::fmt;
 
 use fastrand::Rng;
 use kiln::scene::glam::{DAffine3, DQuat, DVec3, Vec3, vec3};
-use kiln::scene::{Camera, Instance, Material, Mesh, Primitive, Projection};
+use kiln::scene::{
+    Camera, Image, Instance, Material, Mesh, Pixels, Primitive, Projection, Texture,
+};
 use kiln::{Environment, Scene};
 
 /// Half of the hall's width and depth.
@@ -95,12 +97,28 @@ impl Hall {
             vec![Camera::new("Eye", eye, Projection::Perspective { yfov_radians: 1.0 })];
         scene
     }
+
+    /// With a texture of this side on the ground, and another on the boulders.
+    pub fn textured_scene(self, side: u32) -> Scene {
+        let mut scene = self.scene();
+        for (index, material) in [0, 2].into_iter().enumerate() {
+            scene.images.push(speckles(side));
+            scene.materials[material].base_color_texture = Some(Texture::new(index));
+        }
+        scene
+    }
+}
+
+pub fn speckles(side: u32) -> Image {
+    let rng = &mut Rng::with_seed(side.into());
+    let texels = (0..side * side).map(|_| (rng.u32(..) | 0xff80_8080).to_le_bytes());
+    Image::new(side, side, Pixels::Rgba8(texels.collect()))
 }
 
 const HERE: DAffine3 = DAffine3::IDENTITY;
 
 /// About this many triangles over the UV square, at the points that `place` gives.
-fn sheet(triangles: u32, place: impl Fn(f32, f32) -> Vec3) -> Primitive {
+pub fn sheet(triangles: u32, place: impl Fn(f32, f32) -> Vec3) -> Primitive {
     let cells = (triangles / 2).isqrt();
     let mut sheet = Primitive::default();
     for row in 0..=cells {

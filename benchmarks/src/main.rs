@@ -1,7 +1,9 @@
 //! Times Kiln on scenes that it generates, and prints tables in Markdown.
 #![allow(clippy::disallowed_methods, reason = "timings do not depend on a scene's last bits")]
 
+mod edits;
 mod eval;
+mod frames;
 mod growth;
 mod hall;
 mod launches;
@@ -9,12 +11,15 @@ mod paths;
 mod primitives;
 mod queues;
 mod rays;
+mod spill;
 mod table;
+
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
 use device_api::DeviceKind;
-use kiln::{Device, DeviceSpec};
+use kiln::{Device, DeviceSpec, Scene};
 
 /// Times Kiln on scenes that it generates. Build it with --release.
 #[derive(Parser)]
@@ -24,6 +29,9 @@ struct Options {
     /// auto, cpu, cuda or cuda:N
     #[arg(long, default_value = "auto")]
     device: DeviceSpec,
+    /// A glTF file for frames and spill [default: the hall, with textures]
+    #[arg(long)]
+    scene: Option<PathBuf>,
     /// Tiny jobs, which show only that the benchmarks work
     #[arg(long)]
     smoke: bool,
@@ -43,6 +51,12 @@ enum Name {
     Eval,
     /// Cost at ten times the triangles, instances, lights, pixels and samples
     Growth,
+    /// The time that an edit of a large scene takes
+    Edits,
+    /// How well frames keep a budget of 16 ms
+    Frames,
+    /// Speed with more and more of a scene in the host's memory
+    Spill,
 }
 
 /// A device, and the size of job that keeps it busy for a fraction of a second.
@@ -69,6 +83,10 @@ fn main() -> Result<()> {
     println!("# {} ({})", device.info().name, device.info().id);
     println!("\nThe scene is {hall}. A picture has {side}×{side} pixels of {samples} samples.");
     let names = if options.names.is_empty() { Name::value_variants() } else { &options.names };
+    let textured = || match &options.scene {
+        Some(path) => Scene::load(path),
+        None => Ok(hall.textured_scene(side)),
+    };
     names.iter().try_for_each(|name| match name {
         Name::Rays => rays::run(&bench),
         Name::Paths => paths::run(&bench),
@@ -76,6 +94,9 @@ fn main() -> Result<()> {
         Name::Primitives => primitives::run(&bench),
         Name::Eval => eval::run(&bench),
         Name::Growth => growth::run(&bench),
+        Name::Edits => edits::run(&bench, options.smoke),
+        Name::Frames => frames::run(&bench, &textured()?),
+        Name::Spill => spill::run(&bench, &textured()?),
     })
 }
 

@@ -9,7 +9,7 @@ fn every_table_has_rows_of_positive_figures() {
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let text = String::from_utf8(output.stdout).unwrap();
     let tables: Vec<&str> = text.split("\n## ").skip(1).collect();
-    assert_eq!(tables.len(), 7, "{text}");
+    assert_eq!(tables.len(), 10, "{text}");
     for table in tables {
         let cells = table.lines().skip(4).flat_map(|row| row.split_terminator('|').skip(2));
         let figures: Vec<f64> = cells.map(|cell| cell.trim().parse().unwrap()).collect();

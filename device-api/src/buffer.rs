@@ -20,6 +20,9 @@ pub struct MemDesc {
     pub name: String,
     /// The size, which may be 0.
     pub bytes: u64,
+    /// Whether it lies in the host's memory, which a GPU reads slowly across its bus. The device's
+    /// statistics then leave it out of their bytes.
+    pub on_host: bool,
 }
 
 impl MemDesc {
@@ -28,7 +31,7 @@ impl MemDesc {
 
     /// A request for `bytes` bytes.
     pub fn new(name: impl Into<String>, bytes: u64) -> Self {
-        Self { name: name.into(), bytes }
+        Self { name: name.into(), bytes, on_host: false }
     }
 
     /// The error for a request that did not fit.
@@ -129,9 +132,20 @@ pub struct Buffer<T> {
 impl<T: Pod> Buffer<T> {
     /// Allocates elements whose bytes are all zero.
     pub fn zeroed(device: &dyn Device, name: &str, len: usize) -> Result<Self> {
-        const { assert!(align_of::<T>() <= MemDesc::ALIGNMENT) };
         let len = Self::checked_len(name, len)?;
-        Ok(Self::from_raw(device.mem_alloc(&MemDesc::new(name, Self::bytes_of(len)))?, len))
+        Self::with_len(device, &MemDesc::new(name, Self::bytes_of(len)), len)
+    }
+
+    /// Like [`zeroed`](Buffer::zeroed), with as many elements as a request has room for.
+    pub fn allocate(device: &dyn Device, desc: &MemDesc) -> Result<Self> {
+        let len = desc.bytes.checked_div(Self::bytes_of(1)).unwrap_or(0);
+        let len = Self::checked_len(&desc.name, len.try_into().unwrap_or(usize::MAX))?;
+        Self::with_len(device, desc, len)
+    }
+
+    fn with_len(device: &dyn Device, desc: &MemDesc, len: u32) -> Result<Self> {
+        const { assert!(align_of::<T>() <= MemDesc::ALIGNMENT) };
+        Ok(Self::from_raw(device.mem_alloc(desc)?, len))
     }
 
     /// Allocates a copy of some elements, and waits until any queue can use it.

@@ -147,7 +147,7 @@ impl DeviceInfo {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemStats {
-    /// The bytes of all live buffers.
+    /// The bytes of all live buffers that are not [on the host](MemDesc::on_host).
     pub bytes: u64,
     /// The most that `bytes` has been.
     pub peak_bytes: u64,

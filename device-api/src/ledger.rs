@@ -133,7 +133,7 @@ impl Checked {
 impl Ledger {
     /// Records an allocation of `desc.bytes` bytes.
     pub fn register(&self, desc: &MemDesc, memory: impl Memory + 'static) -> RawBuffer {
-        self.enter(desc.clone(), Box::new(memory), true)
+        self.enter(desc.clone(), Box::new(memory), !desc.on_host)
     }
 
     /// Records foreign memory. It may overlap other buffers, so a backend that takes any must keep

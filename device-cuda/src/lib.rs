@@ -44,6 +44,8 @@ mod staging;
 mod tracked;
 #[cfg(feature = "cust")]
 mod with_cust;
+#[cfg(unix)]
+mod with_vulkan;
 
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -54,7 +56,7 @@ use device_api::{
 };
 
 pub use driver::has_driver;
-use driver::{Context, DeviceMemory, Gpu};
+use driver::{Context, DeviceMemory, Gpu, MappedMemory};
 pub use explain::explain;
 pub use queue::CudaQueue;
 use queue::Shared;
@@ -90,6 +92,11 @@ impl CudaDevice {
         self.shared.context.handle()
     }
 
+    /// The GPU's UUID, which is the `deviceUUID` of its Vulkan physical device.
+    pub fn uuid(&self) -> Result<[u8; 16]> {
+        self.gpu.uuid()
+    }
+
     /// Like [`Device::queue`], and the queue can lend its stream.
     pub fn cuda_queue(&self) -> Result<CudaQueue> {
         CudaQueue::new(&self.shared)
@@ -108,12 +115,15 @@ impl Device for CudaDevice {
     }
 
     fn mem_alloc(&self, desc: &MemDesc) -> Result<RawBuffer> {
-        if Some(desc.bytes) > self.gpu.info.memory_bytes {
+        if !desc.on_host && Some(desc.bytes) > self.gpu.info.memory_bytes {
             return Err(desc.out_of_memory());
         }
         let mut queue = self.cuda_queue()?;
-        let memory = DeviceMemory::new(&self.shared.context, desc)?;
-        let buffer = self.shared.ledger.register(desc, memory);
+        let Shared { context, ledger, .. } = &*self.shared;
+        let buffer = match desc.on_host {
+            true => ledger.register(desc, MappedMemory::new(context, desc)?),
+            false => ledger.register(desc, DeviceMemory::new(context, desc)?),
+        };
         queue.zero(buffer.region(0..desc.bytes)?)?;
         // Any queue may be the next to use it, and queues are not ordered.
         queue.fence()?;

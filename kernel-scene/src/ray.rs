@@ -29,7 +29,7 @@ impl Point {
 ///
 /// A ray that has no direction or no length, or a NaN, misses.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct Ray {
     pub(crate) origin: Point,
     /// Its direction, of any length.
@@ -44,6 +44,16 @@ pub struct Ray {
 }
 
 impl Ray {
+    /// A ray that meets nothing, for a path that has ended.
+    pub const NONE: Self = Self {
+        origin: Point { anchor: [Vec3::ZERO; 2], offset: Vec3::ZERO },
+        direction: Vec3::ZERO,
+        min_t: 0.0,
+        max_t: 0.0,
+        mask: Visibility::NONE,
+        is_opaque: 0,
+    };
+
     /// A ray from a point on, with no end, that meets all but hidden instances. To leave a surface,
     /// take [`Surface::ray`](crate::Surface::ray).
     #[inline(always)]

@@ -21,6 +21,16 @@ pub struct Hit {
 }
 
 impl Hit {
+    /// What a buffer holds for a ray that met nothing. It has no surface.
+    pub const MISS: Self =
+        Self { t: f32::INFINITY, barycentric: [0.0; 2], instance: u32::MAX, leaf: u32::MAX };
+
+    /// Whether it is [`MISS`](Hit::MISS).
+    #[inline(always)]
+    pub fn is_miss(&self) -> bool {
+        self.instance == u32::MAX
+    }
+
     #[inline(always)]
     pub(crate) fn packed(self) -> geometry::Hit {
         let barycentric = Vec2::from(self.barycentric);

@@ -59,7 +59,7 @@ pub use job::host_plan::HostPlan;
 pub use job::part::Part;
 pub use job::plan::MemoryPlan;
 pub use job::runner::Runner;
-pub use job::stats::{DevicePlan, DeviceStats, Stats};
+pub use job::stats::{DevicePlan, DeviceStats, SpilledBuffer, Stats};
 pub use kernel_scene;
 pub use kernel_std::PixelFormat;
 #[doc(inline)]

@@ -21,6 +21,7 @@
 //! | `read` | Files into the model: glTF, skies and shader graphs |
 //! | `model` | The [`Scene`] as plain host data, its validation and its fingerprint |
 //! | `pack` | The model into the arrays that kernels read: the BVH build, light tables and the upload |
+//! | `live` | A scene that stays on a device: its [`Editor`], and the upload of what has changed |
 //! | `write` | A glTF file back into a GLB, with a bake or a displacement |
 //!
 //! Below those, `gltf` has what the reader and the writer share, `codec` decodes pictures, and
@@ -43,6 +44,7 @@ pub mod graph;
 #[doc(hidden)]
 pub mod host;
 pub mod limits;
+mod live;
 mod memory;
 mod model;
 mod options;
@@ -53,10 +55,13 @@ mod write;
 
 pub use error::{Error, Place, printable};
 pub use glam;
+#[doc(hidden)]
+pub use live::LiveScene;
+pub use live::{Editor, Element, Handle};
 pub use model::*;
 pub use options::ImportOptions;
 // What `kiln` needs to bring a scene to its kernels. It follows them, and is not stable.
 #[doc(hidden)]
-pub use pack::{DeviceScene, LiveScene, PackOptions, Packed, PackedShader};
+pub use pack::{DeviceScene, PackOptions, Packed, PackedShader};
 pub use texture::{Filter, Image, Pixels, Texture, Wrap};
 pub use write::GlbEdits;

@@ -33,6 +33,7 @@ fn parity_finds_the_same_bits_on_each_device() {
             let printed = folder.run(&format!("parity {scene} --device {device} --size 16x9"));
             let runs = |mode| printed.stdout.lines().filter(|line| line.contains(mode)).count();
             assert!(runs("split") >= 2 && runs("mega") >= 2, "{}", printed.stdout);
+            assert!(runs("render spilled") >= 4, "{}", printed.stdout);
             for job in ["extended render", "eval", "background", "displace"] {
                 assert_eq!(runs(job) >= 2, scene.is_empty(), "{}", printed.stdout);
             }

@@ -271,3 +271,27 @@ fn a_signal_is_exit_130_for_a_command_with_no_checkpoint_too() {
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(!folder.path("no.exr").exists());
 }
+
+#[test]
+fn host_memory_lets_a_scene_pass_the_limit_and_says_what_lies_where() {
+    let folder = Folder::new();
+    for device in folder.devices() {
+        let job =
+            format!("render builtin:example --size 16x9 --samples 2 --device {device} -o a.exr");
+        folder.run(&format!("{job} --stats whole.json"));
+        let job = format!("{job} --memory-limit 300KiB");
+        folder.refuses(5, &job, &["--host-memory"]);
+        folder.refuses(5, &format!("{job} --host-memory 1KiB"), &["needs at least"]);
+
+        let job = format!("{job} --host-memory 1GiB");
+        let plan = folder.run(&format!("{job} --dry-run")).stdout;
+        assert!(plan.lines().any(|it| it.contains("on host") && it.contains("scene vertices")));
+        let said = folder.run(&format!("{job} --stats spilled.json")).stderr;
+        assert!(said.contains("lie in the host's memory"), "{said}");
+        let [whole, spilled] = ["whole.json", "spilled.json"].map(|name| folder.json(name));
+        assert_eq!(whole["digest"], spilled["digest"]);
+        let planned = folder.run(&format!("{job} --dry-run --json")).json();
+        assert_eq!(planned["devices"][0]["on_host"], spilled["devices"][0]["on_host"]);
+        assert_ne!(whole["devices"][0]["on_host"], spilled["devices"][0]["on_host"]);
+    }
+}

@@ -80,6 +80,17 @@ fn a_glb_that_is_baked_onto_itself_does_not_grow() {
 }
 
 #[test]
+fn a_buffer_that_declares_too_few_bytes_is_written_whole() {
+    let folder = Folder::with_card();
+    folder.write_card("short.gltf", |scene| scene["buffers"][0]["byteLength"] = json!(8));
+    let written = ["card", "short"].map(|name| {
+        folder.run(&format!("bake {name}.gltf --object Card --pass ao --size 8 -o {name}.glb"));
+        folder.read(&format!("{name}.glb"))
+    });
+    assert!(written[0] == written[1]);
+}
+
+#[test]
 fn a_low_object_may_have_high_in_its_name() {
     let folder = Folder::with_card();
     folder.write_card("low.gltf", |scene| scene["nodes"][0]["name"] = json!("Chair_high_back"));

@@ -1,6 +1,6 @@
 //! What the PTX of a kernel must look like to be fast. No result would show it.
 //!
-//! The kernels that Kiln ships are held to rules that name none of them. The conformance suite's kernels
+//! The kernels that Kiln ships are held to rules that a new one cannot escape. The conformance suite's kernels
 //! are small enough to count single instructions in.
 
 use std::collections::BTreeMap;
@@ -11,6 +11,9 @@ use ptx_text::{Item, Module, words};
 /// A BVH traversal's stack and a graph's registers fit in this. Arguments or a path's state beside
 /// them would not.
 const MOST_STACK_BYTES: u32 = 768;
+
+/// The same for a kernel that calls its lobes, and so keeps them in memory.
+const LOBES_STACK_BYTES: u32 = 1152;
 
 fn parse(ptx: Ptx) -> Module {
     Module::parse(&ptx_text::decompress(ptx.gzip()).unwrap())
@@ -61,12 +64,13 @@ fn no_shipped_kernel_computes_in_f64_or_calls_through_a_pointer() {
     });
 }
 
-/// A call keeps the scene's pointers on the stack, so only the graph interpreter is worth one.
+/// A call keeps the scene's pointers on the stack. Only the graph interpreter is worth one, and the lobes
+/// of a kernel that has them all, which the driver would take too long to compile inline.
 #[test]
-fn shipped_kernels_without_graphs_have_no_call_and_no_generic_access() {
+fn shipped_kernels_without_graphs_or_all_lobes_have_no_call_and_no_generic_access() {
     for_each_shipped(|entry, text| {
         let name = entry.name();
-        if !["GRAPH", "EXTENDED"].iter().any(|word| name.contains(word)) {
+        if !["GRAPH", "ALL_LOBES", "EXTENDED"].iter().any(|word| name.contains(word)) {
             assert_eq!(count(text, "call"), 0, "{name}");
             assert_eq!(generic_accesses(text).next(), None, "{name}");
         }
@@ -79,7 +83,12 @@ fn shipped_kernels_keep_little_on_the_stack() {
         // Its declaration is `__local_depot0[BYTES]`.
         let mut depot = words(entry.text()).skip_while(|word| !word.starts_with("__local_depot"));
         let bytes: u32 = depot.nth(1).map_or(0, |bytes| bytes.parse().unwrap());
-        assert!(bytes <= MOST_STACK_BYTES, "{} has {bytes} bytes", entry.name());
+        let most = match entry.name() {
+            "SHADE_SURFACE_ALL_LOBES" | "SHADE_SURFACE_EXTENDED" => LOBES_STACK_BYTES,
+            "MEGA_EXTENDED" => LOBES_STACK_BYTES + MOST_STACK_BYTES,
+            _ => MOST_STACK_BYTES,
+        };
+        assert!(bytes <= most, "{} has {bytes} bytes", entry.name());
     });
 }
 

@@ -17,6 +17,10 @@ pub struct Needs {
     pub fixed: Vec<MemDesc>,
     /// The scene's buffers.
     pub scene: Vec<MemDesc>,
+    /// How many of those, from the first, may be [spilled](Plan::spilled) to the host's memory.
+    pub cold_buffers: usize,
+    /// The most bytes to spill.
+    pub host_limit: u64,
     /// The pixels or records of the whole job.
     pub items: u64,
     /// What a tile holds for each of its items: sums, and any input records.
@@ -87,8 +91,12 @@ pub struct Plan {
     pub budget: Budget,
     /// The fixed buffers, and the workspace's counters.
     pub fixed_bytes: u64,
-    /// The scene's buffers.
+    /// The scene's buffers that lie on the device.
     pub scene_bytes: u64,
+    /// How many of the scene's buffers, from the first, are to lie [on the host](MemDesc::on_host).
+    pub spilled: usize,
+    /// Their size, which is no part of [`bytes`](Plan::bytes).
+    pub spilled_bytes: u64,
     /// The buffers of one tile.
     pub tile_bytes: u64,
     /// A path's state, its places in the queues, and its share of the sample slots.
@@ -110,16 +118,19 @@ impl Plan {
     /// whichever is less. A smaller pool would cost more time than tiles do. So if the whole job still
     /// does not fit, it is split into tiles, and the pool may take three quarters of the room.
     ///
-    /// If one block of paths and one of items do not fit, that is [`Error::DoesNotFit`].
+    /// If one block of paths and one of items do not fit, cold buffers are spilled until the pool and the
+    /// tile have a quarter of the budget. If that is not allowed or not enough, it is
+    /// [`Error::DoesNotFit`].
     pub fn new(needs: &Needs, budget: Budget) -> Result<Self> {
-        let least = needs.least_bytes();
+        let spilled = needs.spilled_within(budget.available());
+        let least = needs.least_bytes(spilled);
         let available = u128::from(budget.available());
         if least > available {
-            return Err(needs.does_not_fit(least, budget));
+            return Err(needs.does_not_fit(spilled, budget));
         }
         // From here on every sum is at most the budget, so it fits 64 bits.
         let fixed = total(&needs.fixed) as u64;
-        let scene = total(&needs.scene) as u64;
+        let scene = total(&needs.scene[spilled..]) as u64;
         let room = budget.available() - fixed - scene;
         let pool = PoolSizes(needs.workspace);
 
@@ -148,6 +159,8 @@ impl Plan {
             budget,
             fixed_bytes: fixed + pool.bytes(blocks) - bytes_per_path * u64::from(paths),
             scene_bytes: scene,
+            spilled,
+            spilled_bytes: total(&needs.scene[..spilled]) as u64,
             tile_bytes: tile_items * needs.bytes_per_item,
             bytes_per_path,
             paths,
@@ -167,7 +180,7 @@ impl Plan {
     ) -> Result<(Self, T)> {
         loop {
             let plan = Self::new(needs, Budget::of(device, limit))?;
-            let least = needs.least_bytes() as u64;
+            let least = needs.least_bytes(needs.most_spilled()) as u64;
             match allocate(&plan) {
                 Err(error @ Error::OutOfMemory { .. }) if plan.bytes() > least => {
                     tracing::info!(device = device.info().id, "{error}; planning again smaller");
@@ -217,18 +230,40 @@ impl Needs {
         u128::from(items) * u128::from(self.bytes_per_item)
     }
 
-    fn least_bytes(&self) -> u128 {
+    fn least_bytes(&self, spilled: usize) -> u128 {
         let pool = u128::from(PoolSizes(self.workspace).bytes(1));
-        total(&self.fixed) + total(&self.scene) + self.tile_bytes(self.least_items()) + pool
+        total(&self.fixed)
+            + total(&self.scene[spilled..])
+            + self.tile_bytes(self.least_items())
+            + pool
     }
 
-    fn does_not_fit(&self, needed: u128, budget: Budget) -> Error {
+    fn most_spilled(&self) -> usize {
+        let is_allowed = |&count: &usize| total(&self.scene[..count]) <= self.host_limit.into();
+        (0..=self.cold_buffers.min(self.scene.len())).rfind(is_allowed).unwrap_or(0)
+    }
+
+    fn spilled_within(&self, available: u64) -> usize {
+        if self.least_bytes(0) <= available.into() {
+            return 0;
+        }
+        let pool = self.workspace.map_or(0, |wanted| wanted.bytes());
+        let working =
+            (u128::from(pool) + self.tile_bytes(self.wanted_items())).min((available / 4).into());
+        let most = self.most_spilled();
+        (0..most)
+            .find(|&spilled| self.least_bytes(spilled) + working <= available.into())
+            .unwrap_or(most)
+    }
+
+    fn does_not_fit(&self, spilled: usize, budget: Budget) -> Error {
+        let needed = self.least_bytes(spilled);
         let saturate = |bytes: u128| u64::try_from(bytes).unwrap_or(u64::MAX);
         let mut largest = vec![
             MemDesc::new("the smallest tile", saturate(self.tile_bytes(self.least_items()))),
             MemDesc::new("the smallest pool", PoolSizes(self.workspace).bytes(1)),
         ];
-        largest.extend(self.scene.iter().chain(&self.fixed).cloned());
+        largest.extend(self.scene[spilled..].iter().chain(&self.fixed).cloned());
         largest.retain(|desc| desc.bytes > 0);
         largest.sort_by_key(|desc| std::cmp::Reverse(desc.bytes));
         largest.truncate(3);

@@ -15,8 +15,8 @@ fn needs(scene_bytes: u64, items: u64) -> Needs {
         scene: vec![MemDesc::new("nodes", scene_bytes)],
         items,
         bytes_per_item: 16,
-        most_tile_items: None,
         workspace: Some(WorkspaceDesc { planes: 1, slots: 8 * paths, pool, paths }),
+        ..Needs::default()
     }
 }
 
@@ -40,6 +40,31 @@ fn the_pool_shrinks_before_the_tile_is_split() {
         assert_eq!((beside_film(room).paths, beside_film(room).is_split()), (paths, false));
     }
     assert!(beside_film(8191).is_split());
+}
+
+/// Three cold buffers of 4 MiB, and one of 1 MiB that must stay on the device.
+fn cold_needs(host_limit: u64) -> Needs {
+    let scene = [("texels", 4), ("vertices", 4), ("nodes", 4), ("materials", 1)];
+    let scene = scene.map(|(name, size)| MemDesc::new(name, size * MIB)).into();
+    Needs { scene, cold_buffers: 3, host_limit, ..needs(0, 1 << 20) }
+}
+
+#[test]
+fn cold_buffers_are_spilled_in_order_and_only_if_the_scene_does_not_fit() {
+    for (budget, spilled) in [(14, 0), (13, 1), (12, 2), (7, 2), (6, 3), (2, 3)] {
+        let plan = plan(&cold_needs(u64::MAX), budget * MIB).unwrap();
+        assert_eq!((plan.spilled, plan.spilled_bytes), (spilled, 4 * MIB * spilled as u64));
+        assert_eq!(plan.scene_bytes + plan.spilled_bytes, 13 * MIB);
+        assert!(plan.bytes() <= budget * MIB);
+    }
+}
+
+#[test]
+fn no_more_is_spilled_than_the_host_may_take() {
+    assert_eq!(plan(&cold_needs(8 * MIB), 6 * MIB).unwrap().spilled, 2);
+    for (host_limit, budget) in [(0, 13 * MIB), (8 * MIB - 1, 6 * MIB), (u64::MAX, MIB)] {
+        assert!(matches!(plan(&cold_needs(host_limit), budget), Err(Error::DoesNotFit { .. })));
+    }
 }
 
 #[test]

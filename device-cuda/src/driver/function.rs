@@ -21,6 +21,8 @@ const SHARED_BYTES: i32 = 1;
 const PREFERRED_CARVEOUT: i32 = 9;
 /// The `CUjit_option`s for the buffer of the log of errors, and its size.
 const ERROR_LOG_OPTIONS: [i32; 2] = [5, 6];
+/// A `CUjitInputType`.
+const INPUT_PTX: i32 = 1;
 
 /// A module of PTX with one kernel.
 #[derive(Debug)]
@@ -78,7 +80,12 @@ impl Function {
                     handle,
                     ptr::null(),
                     0,
-                    MAX_BLOCK,
+                    std::env::var("TMP_BLOCK")
+                        .ok()
+                        .and_then(|it| {
+                            it.split(',').find_map(|it| it.strip_prefix(kernel)?.parse().ok())
+                        })
+                        .unwrap_or(MAX_BLOCK),
                 )
             })?;
         }
@@ -133,19 +140,39 @@ fn load_module(context: &Arc<Context>, kernel: &'static str, ptx: &CStr) -> Resu
     let mut log = [0u8; 1024];
     let mut options = ERROR_LOG_OPTIONS;
     let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
-    // SAFETY: the text ends in a zero, each option has its value, and the log is as long as is said.
-    let loaded = unsafe {
-        let load = |module: &mut _| {
-            sys::cuModuleLoadDataEx(
-                module,
-                ptx.as_ptr(),
-                2,
-                options.as_mut_ptr(),
-                values.as_mut_ptr(),
+    // The driver compiles one module at a time if it is given their text, and several through its linker.
+    // SAFETY: each option has its value, the log is as long as is said and outlives the link, the text
+    // ends in a zero, and the image lives as long as the link.
+    let loaded = (|| unsafe {
+        if std::env::var_os("TMP_NO_LINK").is_some() {
+            let load = |it: &mut _| {
+                sys::cuModuleLoadDataEx(it, ptx.as_ptr(), 0, ptr::null_mut(), ptr::null_mut())
+            };
+            return context.own("cuModuleLoadDataEx", ptr::null_mut(), load, sys::cuModuleUnload);
+        }
+        let create =
+            |it: &mut _| sys::cuLinkCreate_v2(2, options.as_mut_ptr(), values.as_mut_ptr(), it);
+        let link = context.own("cuLinkCreate", ptr::null_mut(), create, sys::cuLinkDestroy)?;
+        let [text, name] = [ptx.as_ptr(), c"kernel".as_ptr()];
+        let bytes = ptx.count_bytes() + 1;
+        context.call("cuLinkAddData", || {
+            sys::cuLinkAddData_v2(
+                link.handle,
+                INPUT_PTX,
+                text,
+                bytes,
+                name,
+                0,
+                ptr::null_mut(),
+                ptr::null_mut(),
             )
-        };
+        })?;
+        let mut image = ptr::null();
+        context.call("cuLinkComplete", || sys::cuLinkComplete(link.handle, &mut image, &mut 0))?;
+        let load =
+            |it: &mut _| sys::cuModuleLoadDataEx(it, image, 0, ptr::null_mut(), ptr::null_mut());
         context.own("cuModuleLoadDataEx", ptr::null_mut(), load, sys::cuModuleUnload)
-    };
+    })();
     match loaded {
         Err(error) if has_code(&error, sys::UNSUPPORTED_PTX_VERSION) => Err(gpu::too_old_for_ptx()),
         Err(error) if has_code(&error, sys::INVALID_PTX) => {

@@ -93,6 +93,11 @@ pub(crate) struct Gpu {
 }
 
 impl Gpu {
+    pub(crate) fn uuid(&self) -> Result<[u8; 16]> {
+        // SAFETY: the driver writes 16 bytes.
+        ask("cuDeviceGetUuid", |uuid| unsafe { sys::cuDeviceGetUuid(uuid, self.device) })
+    }
+
     /// Reads the properties of a GPU. The index must be below what [`count_gpus`] gave.
     pub(crate) fn query(index: u32) -> Result<Self> {
         // SAFETY: the driver writes one number.

@@ -21,10 +21,15 @@ impl DeviceMemory {
         let memory = unsafe {
             context.own("cuMemAlloc", 0, |it| sys::cuMemAlloc_v2(it, bytes), sys::cuMemFree_v2)
         };
-        memory.map(Self).map_err(|error| match error {
-            Error::OutOfMemory { .. } => desc.out_of_memory(),
-            other => other,
-        })
+        memory.map(Self).map_err(|error| naming(desc, error))
+    }
+}
+
+/// Has a want of memory name the buffer that it was for.
+fn naming(desc: &MemDesc, error: Error) -> Error {
+    match error {
+        Error::OutOfMemory { .. } => desc.out_of_memory(),
+        other => other,
     }
 }
 
@@ -68,5 +73,27 @@ impl PinnedMemory {
             sys::cuMemHostGetDevicePointer_v2(&mut address, self.as_ptr(), 0)
         })?;
         Ok(address)
+    }
+}
+
+/// A buffer in the host's memory, which kernels reach across the bus. It is never managed memory: nothing
+/// migrates.
+#[derive(Debug)]
+pub(crate) struct MappedMemory {
+    _memory: PinnedMemory,
+    address: u64,
+}
+
+impl MappedMemory {
+    pub(crate) fn new(context: &Arc<Context>, desc: &MemDesc) -> Result<Self> {
+        let bytes = usize::try_from(desc.bytes.max(1)).map_err(|_| desc.out_of_memory())?;
+        let memory = PinnedMemory::new(context, bytes).map_err(|error| naming(desc, error))?;
+        Ok(Self { address: memory.device_address()?, _memory: memory })
+    }
+}
+
+impl Memory for MappedMemory {
+    fn address(&self) -> u64 {
+        self.address
     }
 }

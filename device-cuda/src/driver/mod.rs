@@ -4,6 +4,8 @@
 
 mod context;
 mod event;
+#[cfg(unix)]
+mod external;
 mod fault;
 mod function;
 mod gpu;
@@ -14,9 +16,11 @@ mod sys;
 
 pub(crate) use context::Context;
 pub(crate) use event::Event;
+#[cfg(unix)]
+pub(crate) use external::Imported;
 pub(crate) use fault::{Breadcrumb, check_no_fault};
 pub(crate) use function::{Function, Source};
 pub(crate) use gpu::{Gpu, count_gpus};
-pub(crate) use memory::{DeviceMemory, PinnedMemory};
+pub(crate) use memory::{DeviceMemory, MappedMemory, PinnedMemory};
 pub(crate) use stream::Stream;
 pub use sys::has_driver;

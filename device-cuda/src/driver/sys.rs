@@ -2,6 +2,7 @@
 //!
 //! A status is a plain integer, since a newer driver may return one that no list here has.
 #![allow(non_snake_case, clippy::too_many_arguments)]
+#![cfg_attr(not(unix), allow(dead_code, reason = "only Unix imports external memory"))]
 
 use std::ffi::{c_char, c_void};
 use std::sync::{LazyLock, OnceLock};
@@ -33,6 +34,27 @@ pub fn has_driver() -> bool {
     LIBRARY.is_some()
 }
 
+/// A `CUDA_EXTERNAL_MEMORY_HANDLE_DESC` for a file descriptor.
+#[repr(C)]
+pub(super) struct ExternalMemory {
+    pub(super) kind: u32,
+    pub(super) padding: u32,
+    /// It is the first of a union's four words.
+    pub(super) file: [i32; 4],
+    pub(super) bytes: u64,
+    pub(super) flags: u32,
+    pub(super) reserved: [u32; 16],
+}
+
+/// A `CUDA_EXTERNAL_MEMORY_BUFFER_DESC`.
+#[repr(C)]
+pub(super) struct ExternalBuffer {
+    pub(super) offset: u64,
+    pub(super) bytes: u64,
+    pub(super) flags: u32,
+    pub(super) reserved: [u32; 16],
+}
+
 macro_rules! functions {
     ($(fn $name:ident($($arg:ident: $type:ty),* $(,)?);)*) => {$(
         pub(super) unsafe fn $name($($arg: $type),*) -> Code {
@@ -55,6 +77,7 @@ functions! {
     fn cuDeviceGetCount(count: &mut i32);
     fn cuDeviceGet(device: &mut i32, index: i32);
     fn cuDeviceGetName(name: *mut u8, len: i32, device: i32);
+    fn cuDeviceGetUuid(uuid: &mut [u8; 16], device: i32);
     fn cuDeviceGetAttribute(value: &mut i32, attribute: i32, device: i32);
     fn cuDeviceTotalMem_v2(bytes: &mut usize, device: i32);
 
@@ -68,6 +91,9 @@ functions! {
     fn cuMemHostAlloc(host: &mut *mut u8, bytes: usize, flags: u32);
     fn cuMemHostGetDevicePointer_v2(address: &mut u64, host: *mut u8, flags: u32);
     fn cuMemFreeHost(host: *mut u8);
+    fn cuImportExternalMemory(memory: &mut Handle, desc: &ExternalMemory);
+    fn cuExternalMemoryGetMappedBuffer(address: &mut u64, memory: Handle, desc: &ExternalBuffer);
+    fn cuDestroyExternalMemory(memory: Handle);
 
     fn cuMemsetD8Async(to: u64, value: u8, bytes: usize, stream: Handle);
     fn cuMemcpyHtoDAsync_v2(to: u64, from: *const u8, bytes: usize, stream: Handle);
@@ -86,6 +112,13 @@ functions! {
     fn cuEventElapsedTime(milliseconds: &mut f32, start: Handle, end: Handle);
     fn cuEventDestroy_v2(event: Handle);
 
+    fn cuLinkCreate_v2(count: u32, options: *mut i32, values: *mut *mut c_void, link: &mut Handle);
+    fn cuLinkAddData_v2(
+        link: Handle, kind: i32, data: *const c_char, bytes: usize, name: *const c_char, count: u32,
+        options: *mut i32, values: *mut *mut c_void,
+    );
+    fn cuLinkComplete(link: Handle, image: &mut *const c_char, bytes: &mut usize);
+    fn cuLinkDestroy(link: Handle);
     fn cuModuleLoadDataEx(
         module: &mut Handle, image: *const c_char, count: u32, options: *mut i32, values: *mut *mut c_void,
     );

@@ -1,31 +1,47 @@
-//! Runs the integrator's kernel on a scene.
+//! Launches the integrator's kernels on a scene.
 #![forbid(unsafe_code)]
 
-use integrator_kernels::{INTEGRATE, ViewArg};
-use kernel_std::math::Vec4;
-use kernel_std::{Plain, Ptx};
-use kiln::device_api::{Buffer, KernelSet, Samples, ShaderEval};
-use kiln::scene::Camera;
-use kiln::{Device, ResidentScene, Result};
+use integrator_kernels::{CONNECT, PathsArg, SHADE, START, TRACE};
+use kernel_std::{Plain, Ptx, math::Vec3};
+use kiln::device_api::{Buffer, KernelSet};
+use kiln::{Device, ResidentScene, Result, scene::Camera};
 
 pub const PTX: Ptx = kernel_std::include_ptx!("integrator-kernels");
 
-/// The mean radiance of each pixel, row by row, and the mean number of its rays.
+/// The mean radiance of each pixel, row by row.
 pub fn render(
     device: &dyn Device,
     scene: &ResidentScene,
     camera: &Camera,
-    size @ [width, height]: [u32; 2],
+    size: [u32; 2],
     samples: u32,
-) -> Result<Vec<Vec4>> {
-    let kernel = device.load(&KernelSet::new(PTX).with(&INTEGRATE))?.function(&INTEGRATE)?;
-    let view = ViewArg { scene: scene.arg()?, camera: Plain(camera.for_kernel(size)), seed: 0 };
-    let pixels: Vec<_> = (0..width * height).map(|i| [i % width, i / width]).collect();
-    let sums = Buffer::zeroed(device, "sums", pixels.len())?;
-    let pixels = Buffer::upload(device, "pixels", &pixels)?;
-    let samples_wanted = Samples::fresh(0..samples);
-    let job = ShaderEval::new(&kernel, &pixels, &sums, view, 0..sums.len(), samples_wanted);
-    let _ = device.shader_eval(job, &mut ())?;
-    let sums = sums.to_vec(&mut *device.queue()?)?;
-    Ok(sums.into_iter().map(|sum| sum * (1.0 / samples as f32)).collect())
+) -> Result<Vec<Vec3>> {
+    let kernels = KernelSet::new(PTX).with(&START).with(&TRACE).with(&SHADE).with(&CONNECT);
+    let module = device.load(&kernels)?;
+    let count = size[0] * size[1];
+    macro_rules! buffers {
+        ($($name:ident)*) => { $(let $name = Buffer::zeroed(device, stringify!($name), count as usize)?;)* };
+    }
+    buffers!(hits rays samplers weights receivers shadow_rays lights sums);
+    let paths = PathsArg {
+        rays: rays.output(),
+        samplers: samplers.output(),
+        weights: weights.output(),
+        receivers: receivers.output(),
+        shadow_rays: shadow_rays.output(),
+        lights: lights.output(),
+        sums: sums.output(),
+    };
+
+    let (scene, camera) = (scene.arg()?, Plain(camera.for_kernel(size)));
+    let queue = &mut *device.queue()?;
+    for sample in 0..samples {
+        module.function(&START)?.launch(queue, count, (camera, size[0], sample, paths))?;
+        for goes_on in [1, 1, 0] {
+            module.function(&TRACE)?.launch(queue, count, (scene, rays.input(), hits.output()))?;
+            module.function(&SHADE)?.launch(queue, count, (scene, hits.input(), goes_on, paths))?;
+            module.function(&CONNECT)?.launch(queue, count, (scene, paths))?;
+        }
+    }
+    Ok(sums.to_vec(queue)?.into_iter().map(|sum| sum * (1.0 / samples as f32)).collect())
 }

@@ -14,7 +14,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let resident = kiln::ResidentScene::new(&*device, &scene)?;
     let pixels = integrator::render(&*device, &resident, &scene.cameras[0], SIZE, samples)?;
 
-    let channels = pixels.iter().flat_map(|pixel| pixel.xyz().to_array());
+    let channels = pixels.iter().flat_map(|pixel| pixel.to_array());
     let bytes: Vec<_> = channels.map(|linear| (linear.sqrt() * 255.0) as u8).collect();
     let mut png = png::Encoder::new(File::create(path)?, SIZE[0], SIZE[1]);
     png.set_color(png::ColorType::Rgb);

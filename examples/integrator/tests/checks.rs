@@ -6,7 +6,7 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use std::process::ExitCode;
 
 use kernel_std::bytemuck::cast_slice;
-use kernel_std::math::{Vec3, Vec4};
+use kernel_std::math::Vec3;
 use kiln::kernel_scene::{Basic, Gltf, Graphs};
 use kiln::scene::glam::{DAffine3, DVec3, dvec3};
 use kiln::scene::graph::{Graph, Shader};
@@ -38,13 +38,13 @@ fn main() -> ExitCode {
 
 const SIZE: [u32; 2] = [24, 16];
 
-fn render(device: &dyn Device, scene: &Scene, samples: u32) -> Result<Vec<Vec4>> {
+fn render(device: &dyn Device, scene: &Scene, samples: u32) -> Result<Vec<Vec3>> {
     let resident = ResidentScene::new(device, scene)?;
     integrator::render(device, &resident, &scene.cameras[0], SIZE, samples)
 }
 
-fn mean(pixels: &[Vec4]) -> Vec3 {
-    pixels.iter().fold(Vec3::ZERO, |sum, pixel| sum + pixel.xyz()) * (1.0 / pixels.len() as f32)
+fn mean(pixels: &[Vec3]) -> Vec3 {
+    pixels.iter().fold(Vec3::ZERO, |sum, pixel| sum + *pixel) * (1.0 / pixels.len() as f32)
 }
 
 /// The lower half of a unit sphere under a white sky, seen from its centre.
@@ -109,7 +109,7 @@ fn kilns_render(device: &dyn Device) -> Result<()> {
     settings.tracing.bounces = 1;
     for scene in lit_scenes() {
         let rendered = kiln::render(device, &scene, &settings, &mut ())?;
-        let pixels = rendered.pictures[0].pixels().iter().map(|&pixel| pixel.into());
+        let pixels = rendered.pictures[0].pixels().iter().map(|&[r, g, b, _]| [r, g, b].into());
         let wanted = mean(&Vec::from_iter(pixels));
         let found = mean(&render(device, &scene, 512)?);
         assert!((found - wanted).length() < 0.01 * wanted.length(), "{found:?} is not {wanted:?}");
@@ -131,7 +131,7 @@ fn materials(device: &dyn Device) -> Result<()> {
     let [mut scene, _] = lit_scenes();
     let mut resident = ResidentScene::new(device, &scene)?;
     assert!(resident.arg::<Basic>().unwrap_err().to_string().contains("takes SceneArg<Gltf>"));
-    let graph = r#"{ "version": 1, "output": "n", "nodes": { "n": { "type": "noise" } } }"#;
+    let graph = r#"{ "version": 1, "output": "n", "nodes": { "n": { "type": "noise", "vector": "@uv" } } }"#;
     scene.set_shader(&[0], MaterialInput::Roughness, &Shader::new(Graph::from_json(graph)?)?)?;
     resident.update(&scene)?;
     assert!(resident.arg::<Gltf>().unwrap_err().to_string().contains("takes SceneArg<Graphs>"));

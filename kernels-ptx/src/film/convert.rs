@@ -1,7 +1,7 @@
 //! Makes pixels of a film's sums. Each pixel counts its own samples, so this may run at any time.
 
 use kernel_std::math::{Vec3, Vec4, max, vec4};
-use kernel_std::{ConversionArg, Plain, kernel};
+use kernel_std::{ConversionArg, Input, Plain, arguments, kernel};
 
 use super::Look;
 use crate::stages::plane;
@@ -18,15 +18,33 @@ pub mod pass {
     pub const DEPTH: u32 = 3;
 }
 
+arguments! {
+    /// A film of the same tile with fewer pixels, which stands in for those that have no sample yet.
+    pub struct CoarseArg => Coarse {
+        /// Its sums, row by row with no gaps.
+        pub sums: Input<f32>,
+        /// The side of the square of pixels that each of its own covers, or 0 if it holds nothing.
+        pub block: u32,
+        /// Its pixels in a row.
+        pub width: u32,
+    }
+}
+
 kernel! {
     /// Converts each pixel of the tile.
-    pub static CONVERT_FILM = |grid, conversion: ConversionArg, look: Plain<Look>| {
+    pub static CONVERT_FILM = |grid, conversion: ConversionArg, look: Plain<Look>, coarse: CoarseArg| {
         let tile = conversion.tile;
         grid.for_each(
             #[inline(always)]
             |index| {
                 let first = tile.film_index(tile.pixel(index)) as usize;
-                let sums = &conversion.sums[first..first + tile.pass_stride as usize];
+                let stride = tile.pass_stride as usize;
+                let mut sums = &conversion.sums[first..first + stride];
+                if (coarse.block != 0) & (read(sums, plane::COMBINED).w == 0.0) {
+                    let row = index / tile.width / coarse.block;
+                    let first = (row * coarse.width + index % tile.width / coarse.block) as usize * stride;
+                    sums = &coarse.sums[first..first + stride];
+                }
                 let rgba = mean(sums, conversion.pass);
                 conversion.store(index, look.apply(rgba.xyz()).extend(rgba.w));
             },

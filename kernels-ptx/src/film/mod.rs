@@ -4,6 +4,7 @@ pub mod convert;
 mod look;
 mod sum;
 
+pub use convert::CoarseArg;
 pub use look::Look;
 pub(crate) use sum::add_sample;
 

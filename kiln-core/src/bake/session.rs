@@ -96,9 +96,8 @@ impl<'a> BakeSession<'a> {
     /// What [`new`](BakeSession::new) allocates.
     pub(super) fn needs(bake: &PreparedBake, device: &DeviceInfo, mode: Mode) -> Needs {
         let room = PatchRoom::new(bake);
-        let mut needs = Needs::default();
+        let mut needs = bake.packed.needs();
         let desc = |name, bytes: usize| MemDesc::new(name, bytes as u64);
-        needs.scene = bake.packed.buffers();
         needs.fixed = vec![
             desc("bake patches", room.fixed * size_of::<Patch>()),
             desc("bake parts", size_of_val(&bake.tables.parts[..])),
@@ -154,7 +153,7 @@ impl<'a> BakeSession<'a> {
             features: bake.scene.features(),
             module,
             workspace: plan.workspace.map(workspace).transpose()?,
-            scene: bake.packed.upload(device)?,
+            scene: bake.packed.upload(device, plan.spilled)?,
             parts: Buffer::upload(device, "bake parts", &bake.tables.parts)?,
             tangents: Buffer::upload(device, "bake tangents", &bake.tangents)?,
             cage: Buffer::upload(device, "bake cage", &bake.tables.cage)?,

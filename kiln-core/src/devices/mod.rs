@@ -158,3 +158,16 @@ mod cuda {
         Err(absent())
     }
 }
+
+/// The most bytes of a scene that may be spilled to the host's memory. Unless that is `asked` for, it is
+/// any number where the device itself is too small, and none where a limit makes it so.
+pub(crate) fn host_limit(
+    device: &dyn Device,
+    memory_limit: Option<u64>,
+    asked: Option<u64>,
+) -> u64 {
+    asked.unwrap_or_else(|| {
+        let own = device_api::Budget::of(device, None).available();
+        if own < memory_limit.unwrap_or(u64::MAX) { u64::MAX } else { 0 }
+    })
+}

@@ -4,9 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use device_api::{
-    Budget, Buffer, Device, EvalArgs, KernelSet, Outcome, Plan, Samples, ShaderEval, Watch,
-};
+use device_api::{Buffer, Device, EvalArgs, KernelSet, Outcome, Plan, Samples, ShaderEval, Watch};
 use kernel_std::Plain;
 use kernels_ptx::query::{ANY_HITS, CLOSEST_HITS, Hit, Ray, SURFACES, SurfaceHit, TargetArg};
 use kernels_ptx::{Family, PTX};
@@ -120,7 +118,7 @@ impl<'d> RayQueries<'d> {
         let Held::Own(own) = &mut self.scene else {
             return Err(Error::Settings("these queries share a scene; update its owner".into()));
         };
-        own.live.repack(scene)?;
+        own.live.update(scene)?;
         upload(own, self.memory_limit)
     }
 
@@ -219,10 +217,9 @@ impl<'d> RayQueries<'d> {
         let target = self.target()?;
         let scene = self.scene();
         let device = &*scene.device;
-        let kernel = scene.function(query.pick(scene.live.features()))?;
+        let kernel = scene.function(query.pick(scene.live.packed().features()))?;
         let needs = Batches::<Ray, A>::needs(rays.len() as u64, BATCH);
-        let limit =
-            self.memory_limit.map(|limit| limit.saturating_sub(scene.live.packed().bytes()));
+        let limit = self.memory_limit.map(|limit| limit.saturating_sub(scene.device_bytes()));
         let (_, batches) =
             Plan::allocate(device, &needs, limit, |plan| Batches::new(device, plan))?;
         batches.run(&kernel, target, 1, |batch| rays[batch].into(), &mut ())
@@ -244,7 +241,7 @@ impl<'d> RayQueries<'d> {
         require!(answers.len() >= count, "{count} rays have room for {} hits", answers.len());
         let target = self.target()?;
         let scene = self.scene();
-        let kernel = scene.function(query.pick(scene.live.features()))?;
+        let kernel = scene.function(query.pick(scene.live.packed().features()))?;
         let job = ShaderEval::new(&kernel, rays, answers, target, 0..count, Samples::fresh(0..1));
         Ok(scene.device.shader_eval(job, watch)?)
     }
@@ -252,10 +249,7 @@ impl<'d> RayQueries<'d> {
 
 /// Uploads a scene if it leaves room for the smallest batch of rays.
 fn upload(scene: &mut ResidentScene, memory_limit: Option<u64>) -> Result<u64> {
-    let mut needs = Batches::<Ray, Hit>::needs(BATCH.into(), BATCH);
-    needs.scene = scene.live.packed().buffers();
-    Plan::new(&needs, Budget::new(memory_limit, 0))?;
-    Ok(scene.upload()?)
+    scene.upload(Batches::<Ray, Hit>::needs(BATCH.into(), BATCH), memory_limit)
 }
 
 impl fmt::Debug for RayQueries<'_> {

@@ -19,6 +19,8 @@ pub struct HostPlan {
     pub sums_bytes: u64,
     /// The buffers of the CPU device.
     pub device_bytes: u64,
+    /// The scene's buffers that devices have no room for.
+    pub spilled_bytes: u64,
     /// Records and sums on their way to and from the devices.
     pub staging_bytes: u64,
     /// What finishing takes beside the sums: pictures, margins and seams.
@@ -41,6 +43,7 @@ pub(crate) struct HostNeeds {
     pub(crate) sums: u64,
     /// While tracing, beside the sums.
     pub(crate) devices: u64,
+    pub(crate) spilled: u64,
     pub(crate) staging: u64,
     /// After that, beside the sums.
     pub(crate) finishing: u64,
@@ -54,7 +57,7 @@ pub(crate) struct HostNeeds {
 impl HostNeeds {
     /// The most that the job takes while it traces.
     pub(crate) fn tracing(&self) -> u64 {
-        with_slack(self.layout + self.sums + self.devices + self.staging)
+        with_slack(self.layout + self.sums + self.devices + self.spilled + self.staging)
     }
 
     fn peak(&self) -> u64 {
@@ -71,6 +74,7 @@ impl HostNeeds {
             layout_bytes: self.layout,
             sums_bytes: self.sums,
             device_bytes: self.devices,
+            spilled_bytes: self.spilled,
             staging_bytes: self.staging,
             finishing_bytes: self.finishing,
             encoding_bytes: self.encoding,
@@ -90,6 +94,7 @@ impl HostNeeds {
             (self.layout, "the layout"),
             (self.sums, "the sums"),
             (self.devices, "the CPU device"),
+            (self.spilled, "what a device has no room for"),
             (self.staging, "staging"),
             (self.finishing, "finishing"),
             (self.encoding, "writing"),

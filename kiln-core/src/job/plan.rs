@@ -8,8 +8,9 @@ use super::host_plan::HostPlan;
 use super::kind::PreparedJob;
 use super::part::Part;
 use super::runner::Runner;
-use super::stats::DevicePlan;
+use super::stats::{DevicePlan, SpilledBuffer};
 use crate::Result;
+use crate::devices::host_limit;
 
 /// What a job would take of each device, and of the host.
 #[derive(Clone, Debug)]
@@ -25,6 +26,14 @@ pub struct MemoryPlan {
 pub(super) struct Allowance {
     pub(super) needs: Needs,
     pub(super) limit: Option<u64>,
+}
+
+impl Allowance {
+    /// The scene's buffers that a plan puts in the host's memory.
+    pub(super) fn spilled(&self, plan: &Plan) -> Vec<SpilledBuffer> {
+        let buffers = self.needs.scene[..plan.spilled].iter().filter(|it| it.bytes > 0);
+        buffers.map(|it| SpilledBuffer { name: it.name.clone(), bytes: it.bytes }).collect()
+    }
 }
 
 impl Runner<'_> {
@@ -67,6 +76,7 @@ impl Runner<'_> {
         for (&device, choice) in self.devices.iter().zip(choices) {
             let mut needs = job.needs(device.info(), choice.mode);
             needs.items = longest;
+            needs.host_limit = host_limit(device, self.memory_limit, self.host_memory);
             host.staging += staging;
             let mut limit = self.memory_limit;
             let mut plan = Plan::new(&needs, Budget::of(device, limit)).ok();
@@ -80,6 +90,7 @@ impl Runner<'_> {
                 }
                 host.devices += plan.as_ref().map_or(0, resident);
             }
+            host.spilled += plan.map_or(0, |plan| plan.spilled_bytes);
             host.staging += plan.as_ref().map_or(0, copy);
             allowances.push(Allowance { needs, limit });
         }

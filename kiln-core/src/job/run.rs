@@ -15,7 +15,7 @@ use super::part::Part;
 use super::plan::{Allowance, MemoryPlan, is_on_host};
 use super::round;
 use super::runner::Runner;
-use super::stats::{DevicePlan, Stats};
+use super::stats::{DevicePlan, DeviceStats, Stats};
 use super::worker::Worker;
 use crate::devices::threads::{at_once, overlap};
 use crate::error::require;
@@ -57,7 +57,12 @@ impl Runner<'_> {
         let (allowances, host) = self.plan_host(&job, &choices, part)?;
         let plan = |((&device, choice), allowance): ((&&dyn Device, Choice), Allowance)| {
             let plan = Plan::new(&allowance.needs, Budget::of(device, allowance.limit))?;
-            Ok(DevicePlan { device: device.info().clone(), mode: choice.mode, plan })
+            Ok(DevicePlan {
+                device: device.info().clone(),
+                mode: choice.mode,
+                plan,
+                on_host: allowance.spilled(&plan),
+            })
         };
         let devices = self.devices.iter().zip(choices).zip(allowances).map(plan);
         Ok(MemoryPlan { devices: devices.collect::<Result<_>>()?, host })
@@ -107,9 +112,12 @@ impl Runner<'_> {
             };
             let opened = module.and_then(open);
             let (plan, session) = opened.map_err(|e| self.failed(&device.info().id, e, None))?;
-            Ok(Worker::new(device, choice, &plan, session))
+            let mut worker = Worker::new(device, choice, &plan, session);
+            worker.stats.on_host = allowance.spilled(&plan);
+            Ok(worker)
         });
         let mut workers = workers.into_iter().collect::<Result<Vec<_>>>()?;
+        workers.iter().for_each(|worker| warn_of_spill(&worker.stats));
 
         let accumulator = Mutex::new(accumulator);
         let (tracing_seconds, unsaved) =
@@ -210,5 +218,16 @@ impl Runner<'_> {
         }
         let checkpoint = saved.map(|checkpoint| checkpoint.path().into());
         Error::Stopped { device: device.into(), cause, checkpoint }
+    }
+}
+
+fn warn_of_spill(DeviceStats { device, on_host, .. }: &DeviceStats) {
+    if !on_host.is_empty() {
+        let bytes: u64 = on_host.iter().map(|it| it.bytes).sum();
+        let names = Vec::from_iter(on_host.iter().map(|it| it.name.trim_start_matches("scene ")));
+        tracing::warn!(
+            "the scene does not fit {device}, so {bytes} bytes lie in the host's memory, which is slower: {}",
+            names.join(", ")
+        );
     }
 }

@@ -38,6 +38,9 @@ pub struct Runner<'d> {
     pub devices: Vec<&'d dyn Device>,
     /// The most bytes that a job allocates on each device.
     pub memory_limit: Option<u64>,
+    /// The most bytes of a scene that may lie in the host's memory, where it does not fit a device. Without
+    /// this, any may if the device itself is too small, and none if the memory limit is.
+    pub host_memory: Option<u64>,
     /// A job goes on from this file if it is there. It writes the file at intervals, at its end,
     /// when it is cancelled and when a device fails. A write that fails does not stop the job: see
     /// [`Stats::checkpoint_error`](crate::Stats::checkpoint_error). While one run uses the file, any
@@ -55,6 +58,7 @@ impl<'d> Runner<'d> {
         Self {
             devices: devices.into_iter().collect(),
             memory_limit: None,
+            host_memory: None,
             checkpoint: None,
             checkpoint_interval: Duration::from_secs(60),
             encoding: Encoding::default(),

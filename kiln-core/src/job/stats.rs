@@ -87,6 +87,18 @@ pub struct DeviceStats {
     pub peak_bytes: u64,
     /// The number of tiles that it finished.
     pub tiles: u32,
+    /// The scene's buffers that it read from the host's memory.
+    pub on_host: Vec<SpilledBuffer>,
+}
+
+/// A buffer of a scene that a device has no room for, and reads from the host's memory.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SpilledBuffer {
+    /// Its name, such as `scene texels`.
+    pub name: String,
+    /// Its size.
+    pub bytes: u64,
 }
 
 impl DeviceStats {
@@ -112,4 +124,6 @@ pub struct DevicePlan {
     pub mode: Mode,
     /// The bytes that the job would allocate there, and its tiles.
     pub plan: Plan,
+    /// The scene's buffers that would lie in the host's memory.
+    pub on_host: Vec<SpilledBuffer>,
 }

@@ -15,8 +15,8 @@ pub use self::pinned::{PinnedRun, pinned_parity};
 pub use self::replay::{PathStep, replay};
 pub use self::shaders::shader_parity;
 use crate::{
-    BakePass, BakeSettings, BakeTarget, HighToLow, NormalSpace, Picture, RenderPass,
-    RenderSettings, Result, Tracing, bake, render,
+    BakePass, BakeSettings, BakeTarget, Error, HighToLow, Job, NormalSpace, Picture, RenderPass,
+    RenderSettings, Result, Runner, Tracing, bake, render,
 };
 
 const MODES: &[Mode] = &[Mode::Mega, Mode::Split];
@@ -39,7 +39,7 @@ pub struct ParityRun {
 
 /// Renders every pass of a scene, and bakes every pass of one of its objects, on each device in both
 /// modes. It compares the bits with those of the first device in mega mode, and follows a render's first
-/// wrong pixel to its [`Cause`].
+/// wrong pixel to its [`Cause`]. A small render then has all that may be spilled in the host's memory.
 ///
 /// # Errors
 ///
@@ -65,6 +65,11 @@ pub fn parity(
                 Some(cause::find([devices[0], device], *mode, scene, &settings(*mode), *pixel)?);
         }
     }
+    runs.extend(compare("render spilled", devices, MODES, |device, mode| {
+        // It has the smallest pool, so a large picture would take long.
+        let size = size.map(|side| side.min(32));
+        render_spilled(device, scene, &RenderSettings { size, ..settings(mode) })
+    })?);
     for (job, settings) in bakes(scene, size, tracing) {
         let modes = if settings.traces_paths() { MODES } else { &MODES[..1] };
         runs.extend(compare(&job, devices, modes, |device, mode| {
@@ -73,6 +78,25 @@ pub fn parity(
         })?);
     }
     Ok(runs)
+}
+
+/// Renders in the least of a device's memory that will do.
+fn render_spilled(
+    device: &dyn Device,
+    scene: &Scene,
+    settings: &RenderSettings,
+) -> Result<Vec<Picture>> {
+    let mut runner = Runner::new([device]);
+    runner.host_memory = Some(u64::MAX);
+    runner.memory_limit = Some(0);
+    if let Err(Error::Device(device_api::Error::DoesNotFit { needed, .. })) =
+        runner.plan(scene, Job::Render(settings), None)
+    {
+        runner.memory_limit = Some(needed);
+    }
+    // The warning that the scene does not fit would be of no use to anyone.
+    let render = || Ok(runner.render(scene, settings, &mut ())?.pictures);
+    tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), render)
 }
 
 /// A bake for each evaluation type, of the object that asks most of the kernels.

@@ -131,7 +131,7 @@ impl<'d> Replayer<'d> {
         let features = render.features;
         let load = |&mode| Ok((mode, device.load(&Tracer { mode, features }.kernels())?));
         let modules = modes.iter().map(load).collect::<Result<_>>()?;
-        let (scene, job) = render.upload(device)?;
+        let (scene, job) = render.upload(device, 0)?;
         Ok(Self { device, modules, features, layout: render.layout(), job, _scene: scene })
     }
 

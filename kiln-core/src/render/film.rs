@@ -1,12 +1,12 @@
 //! A render's running sums on its device, and the pictures made of them.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use device_api::{Buffer, Function, MemDesc, Module, Task};
 use kernel_std::{ConversionArg, PixelFormat, Plain, Tile};
-use kernels_ptx::film::CONVERT_FILM;
-use kernels_ptx::film::Look;
+use kernels_ptx::film::{CONVERT_FILM, CoarseArg, Look};
 
 use super::pass::{RenderPass, RenderPassInfo};
 use super::settings::RenderSettings;
@@ -17,51 +17,91 @@ use crate::trace::film_layout::FilmLayout;
 use crate::{Display, Picture, Result};
 
 /// The sums of a [`Renderer`](crate::Renderer). A clone shows the same sums, so a watch may hold one
-/// and read the picture while it renders.
+/// and read the picture while it renders. After a new size or other passes, take a new clone.
 #[derive(Clone)]
 pub struct Film<'d> {
     pub(crate) device: DeviceHandle<'d>,
     pub(crate) sums: Buffer<f32>,
     pub(crate) tile: Tile,
+    /// The sums of a picture with fewer pixels, for those that have no sample yet.
+    pub(super) coarse: Buffer<f32>,
+    /// The side of the square that each of those covers, or 0 while there are none.
+    block: Arc<AtomicU32>,
     layout: FilmLayout,
     window: Window,
-    convert: Function<(ConversionArg, Plain<Look>)>,
+    convert: Function<(ConversionArg, Plain<Look>, CoarseArg)>,
     /// The lock keeps two clones from converting into it at once.
     pixels: Arc<Mutex<Buffer<u32>>>,
 }
 
 impl<'d> Film<'d> {
     /// What [`new`](Film::new) allocates.
-    pub(crate) fn buffers(tile: &Tile) -> Vec<MemDesc> {
-        let bytes = |words_per_pixel: u32| tile.pixels() * u64::from(words_per_pixel) * 4;
-        let sums = bytes(tile.pass_stride);
-        let pixels = bytes(PixelFormat::FLOAT.words());
-        vec![MemDesc::new("film", sums), MemDesc::new("pixels", pixels)]
+    pub(crate) fn buffers(tile: &Tile) -> [MemDesc; 3] {
+        let sums = |tile: &Tile| tile.pixels() * u64::from(tile.pass_stride) * 4;
+        [
+            MemDesc::new("film", sums(tile)),
+            MemDesc::new("coarse film", sums(&coarse_tile(tile, FINEST_BLOCK))),
+            MemDesc::new("pixels", tile.pixels() * u64::from(PixelFormat::FLOAT.words()) * 4),
+        ]
     }
 
+    /// One that is not [allocated](Film::allocate) yet.
     pub(crate) fn new(
         device: DeviceHandle<'d>,
         module: &Module,
         settings: &RenderSettings,
     ) -> device_api::Result<Self> {
-        let tile = settings.tile();
-        let len = |words_per_pixel: u32| tile.pixels() as usize * words_per_pixel as usize;
-        let sums = Buffer::zeroed(&*device, "film", len(tile.pass_stride))?;
-        let pixels = Buffer::zeroed(&*device, "pixels", len(PixelFormat::FLOAT.words()))?;
         Ok(Self {
+            sums: Buffer::zeroed(&*device, "film", 0)?,
+            coarse: Buffer::zeroed(&*device, "coarse film", 0)?,
+            pixels: Arc::new(Buffer::zeroed(&*device, "pixels", 0)?.into()),
             device,
-            sums,
-            tile,
+            tile: settings.tile(),
+            block: Arc::default(),
             layout: settings.layout(),
             window: settings.window(),
             convert: module.function(&CONVERT_FILM)?,
-            pixels: Arc::new(pixels.into()),
         })
     }
 
-    /// The mean of each pixel's samples so far. A pixel that has none is all zeros.
+    pub(super) fn is_allocated(&self) -> bool {
+        !self.sums.is_empty()
+    }
+
+    /// Allocates its buffers, all or none, unless it has them.
+    pub(super) fn allocate(&mut self) -> device_api::Result<()> {
+        if !self.is_allocated() {
+            let [sums, coarse, pixels] = Self::buffers(&self.tile);
+            let sums = Buffer::allocate(&*self.device, &sums)?;
+            let coarse = Buffer::allocate(&*self.device, &coarse)?;
+            self.pixels = Arc::new(Buffer::allocate(&*self.device, &pixels)?.into());
+            self.sums = sums;
+            self.coarse = coarse;
+        }
+        Ok(())
+    }
+
+    pub(super) fn block(&self) -> u32 {
+        self.block.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn set_block(&self, block: u32) {
+        self.block.store(block, Ordering::Relaxed);
+    }
+
+    /// The sums where they lie, row by row, for a kernel of your own to read.
+    ///
+    /// A pixel starts with the sum of its samples' red, green and blue, and their number. With any other
+    /// pass, eight more floats follow: the sums of the albedo and the number of hits, and those of the
+    /// normal and the depth.
+    pub fn sums(&self) -> &Buffer<f32> {
+        &self.sums
+    }
+
+    /// The mean of each pixel's samples so far. A pixel that has none shows the coarse picture of a
+    /// [frame](crate::Renderer::frame) if there is one, and is otherwise all zeros.
     pub fn picture(&self, pass: RenderPass) -> Result<Picture> {
-        let pixels = self.convert(pass, PixelFormat::FLOAT, Look::LINEAR)?;
+        let pixels = self.read(pass, PixelFormat::FLOAT, None)?;
         Ok(pass.picture([self.tile.width, self.tile.height], self.window, pixels))
     }
 
@@ -74,36 +114,57 @@ impl<'d> Film<'d> {
         format: PixelFormat,
         display: Option<&Display>,
     ) -> Result<Vec<u8>> {
-        self.convert(
-            pass,
-            format,
-            display.map_or(Look::LINEAR, |display| display.look(pass.info().content)),
-        )
+        self.read(pass, format, display)
     }
 
-    fn convert<T: bytemuck::Pod>(
+    /// Writes those pixels to the start of a buffer of the same device, and waits for them. Nothing
+    /// passes through the host, so the buffer may be one that a graphics API shows.
+    pub fn pixels_into(
         &self,
         pass: RenderPass,
         format: PixelFormat,
-        look: Look,
-    ) -> Result<Vec<T>> {
-        let RenderPassInfo { plane, conversion, .. } = pass.info();
+        display: Option<&Display>,
+        pixels: &Buffer<u32>,
+    ) -> Result<()> {
+        let RenderPassInfo { plane, conversion, content, .. } = pass.info();
         require!(
             self.layout.offset(plane).is_some(),
             "the {} pass was not among the render's passes",
             pass.name()
         );
+        let look = display.map_or(Look::LINEAR, |display| display.look(content));
+        let block = self.block();
+        let coarse = CoarseArg {
+            sums: self.coarse.input(),
+            block,
+            width: self.tile.width.div_ceil(block.max(1)),
+        };
+        let kernel = self.convert.bind((Plain(look), coarse));
+        let task = Task::convert(&kernel, &self.sums, self.tile, conversion, format, pixels);
+        Ok(self.device.task(task, &mut ()).map(drop)?)
+    }
+
+    fn read<T: bytemuck::Pod>(
+        &self,
+        pass: RenderPass,
+        format: PixelFormat,
+        display: Option<&Display>,
+    ) -> Result<Vec<T>> {
         let pixels = self.pixels.lock().unwrap_or_else(PoisonError::into_inner);
-        let kernel = self.convert.bind((Plain(look),));
-        let _ = self.device.task(
-            Task::convert(&kernel, &self.sums, self.tile, conversion, format, &pixels),
-            &mut (),
-        )?;
+        self.pixels_into(pass, format, display, &pixels)?;
         let region = pixels.region(0, self.tile.pixels() as usize * format.words() as usize)?;
         let mut values = bytemuck::zeroed_vec(region.bytes() as usize / size_of::<T>());
         self.device.queue()?.read(region, bytemuck::cast_slice_mut(&mut values))?;
         Ok(values)
     }
+}
+
+/// The side of the smallest square that a pixel of a coarse picture covers.
+pub(super) const FINEST_BLOCK: u32 = 2;
+
+/// A tile with one pixel for each square of this side.
+pub(super) fn coarse_tile(tile: &Tile, block: u32) -> Tile {
+    Tile::packed(0, 0, tile.width.div_ceil(block), tile.height.div_ceil(block), tile.pass_stride)
 }
 
 impl fmt::Debug for Film<'_> {

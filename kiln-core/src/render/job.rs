@@ -115,8 +115,12 @@ impl PreparedRender<'_> {
         self.settings.layout()
     }
 
-    pub(crate) fn upload(&self, device: &dyn Device) -> device_api::Result<(DeviceScene, JobArg)> {
-        let scene = self.packed.upload(device)?;
+    pub(crate) fn upload(
+        &self,
+        device: &dyn Device,
+        spilled: usize,
+    ) -> device_api::Result<(DeviceScene, JobArg)> {
+        let scene = self.packed.upload(device, spilled)?;
         let job = self.settings.job(&self.packed, scene.arg(), &self.camera);
         Ok((scene, job))
     }
@@ -132,8 +136,7 @@ impl PreparedJob for PreparedRender<'_> {
     }
 
     fn needs(&self, device: &DeviceInfo, mode: Mode) -> Needs {
-        let mut needs = Needs::default();
-        needs.scene = self.packed.buffers();
+        let mut needs = self.packed.needs();
         needs.bytes_per_item = self.layout().pixel_bytes();
         needs.workspace =
             Some(Tracer { mode, features: self.features }.workspace(device, self.layout()));
@@ -147,7 +150,7 @@ impl PreparedJob for PreparedRender<'_> {
         mode: Mode,
         plan: &Plan,
     ) -> device_api::Result<Box<dyn Session + 'a>> {
-        let (scene, job) = self.upload(device)?;
+        let (scene, job) = self.upload(device, plan.spilled)?;
         let tile = self.settings.tile();
         let workspace = Workspace::new(device, plan.workspace.expect("a render asks for one"))?;
         let pipeline = Tracer { mode, features: self.features }.pipeline(module, job)?;

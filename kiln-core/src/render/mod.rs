@@ -2,7 +2,9 @@
 
 pub(crate) mod film;
 pub(crate) mod finish;
+mod frame;
 pub(crate) mod job;
+mod pace;
 pub(crate) mod pass;
 pub(crate) mod renderer;
 pub(crate) mod settings;

@@ -3,21 +3,23 @@
 use std::fmt;
 use std::sync::Arc;
 
-use device_api::{Budget, Device, Module, Needs, Outcome, Plan, Samples, Task, Watch, Workspace};
+use device_api::{
+    Budget, Device, Mode, Module, Needs, Outcome, Plan, Samples, Task, Watch, Workspace,
+};
 use kernels_ptx::film::CONVERT_FILM;
-use scene::{Camera, LiveScene, Scene};
+use kernels_ptx::stages::JobArg;
+use scene::{Camera, Editor, LiveScene, Scene};
 
 use super::film::Film;
-use super::job::RenderSpec;
+use super::pace::Pace;
 use super::settings::RenderSettings;
 use crate::devices::handle::DeviceHandle;
 use crate::devices::threads::overlap;
-use crate::job::kind::JobSpec;
-use crate::trace::pipeline::Tracer;
-use crate::{ResidentScene, Result, Tracing};
+use crate::trace::pipeline::{self, Tracer};
+use crate::{ResidentScene, Result};
 
-/// A scene on a device, and a film that gathers its samples. The camera and the scene may change
-/// between runs. It allocates only when it is made, and when a scene's arrays change their sizes.
+/// A scene on a device, and a film that gathers its samples. The camera, the scene and the settings may
+/// change between runs, and the pictures are then bit for bit those of a new renderer.
 ///
 /// ```
 /// use std::ops::ControlFlow;
@@ -38,19 +40,22 @@ use crate::{ResidentScene, Result, Tracing};
 /// # Ok::<(), kiln::Error>(())
 /// ```
 pub struct Renderer<'d> {
-    film: Film<'d>,
+    pub(super) film: Film<'d>,
     plan: Plan,
     memory_limit: Option<u64>,
     /// There is none from when a new plan frees it until the next run.
-    workspace: Option<Workspace>,
+    pub(super) workspace: Option<Workspace>,
     scene: ResidentScene<'d>,
-    tracer: Tracer,
-    module: Module,
-    settings: RenderSettings,
+    pub(super) tracer: Tracer,
+    pub(super) module: Module,
+    pub(super) settings: RenderSettings,
     camera: Camera,
     /// Whether the camera is the scene's, and so changes with it.
     follows_scene: bool,
-    done: u64,
+    pub(super) done: u64,
+    /// Whether the film may hold anything.
+    has_traced: bool,
+    pub(super) pace: Pace,
 }
 
 impl Renderer<'static> {
@@ -96,37 +101,33 @@ impl<'d> Renderer<'d> {
         settings: &RenderSettings,
         memory_limit: Option<u64>,
     ) -> Result<Self> {
+        settings.check()?;
         let device = &*handle;
-        let spec = RenderSpec::new(scene, settings)?;
-        let mode = spec.choose(device.info(), Budget::of(device, memory_limit)).mode;
+        let mode = choose_mode(device, Budget::of(device, memory_limit), scene, settings);
         let tracer = Tracer { mode, features: scene.features() };
-        let camera = settings.camera(scene)?;
-        let (module, scene) = overlap(
+        let (module, live) = overlap(
             || device.load(&tracer.kernels().with(&CONVERT_FILM)),
             || LiveScene::new(scene),
         );
+        let live = live?;
         let module = module?;
-        let mut scene = scene?;
-
-        let needs = needs(device, &scene, tracer, settings);
-        let (plan, (workspace, film)) = Plan::allocate(device, &needs, memory_limit, |plan| {
-            let workspace = Workspace::new(device, plan.workspace.expect("the needs have one"))?;
-            let film = Film::new(handle.clone(), &module, settings)?;
-            scene.sync(device).map(|_| (workspace, film))
-        })?;
-        Ok(Self {
-            film,
-            plan,
+        let mut renderer = Self {
+            film: Film::new(handle.clone(), &module, settings)?,
+            plan: Plan::new(&Needs::default(), Budget::new(None, 0))?,
             memory_limit,
-            workspace: Some(workspace),
-            scene: ResidentScene::packed(handle, scene),
+            workspace: None,
+            scene: ResidentScene::packed(handle, live),
             tracer,
             module,
             settings: settings.clone(),
-            camera,
+            camera: settings.camera(scene)?,
             follows_scene: true,
             done: 0,
-        })
+            has_traced: false,
+            pace: Pace::new(0, 0),
+        };
+        renderer.plan_anew()?;
+        Ok(renderer)
     }
 
     /// What it has allocated on the device, or will by its next run.
@@ -144,6 +145,16 @@ impl<'d> Renderer<'d> {
         &self.film
     }
 
+    /// What it renders.
+    pub fn settings(&self) -> &RenderSettings {
+        &self.settings
+    }
+
+    /// The camera that it looks through.
+    pub fn camera(&self) -> &Camera {
+        &self.camera
+    }
+
     /// Traces until every pixel has its samples, or the watch cancels. Another call goes on from
     /// there, to the same bits as one call would have given.
     ///
@@ -151,18 +162,30 @@ impl<'d> Renderer<'d> {
     ///
     /// If the device fails. The next call then starts again.
     pub fn run(&mut self, watch: &mut dyn Watch) -> Result<Outcome> {
+        self.upload()?;
+        self.trace(None, watch)
+    }
+
+    pub(super) fn trace(
+        &mut self,
+        chunk_size: Option<u32>,
+        watch: &mut dyn Watch,
+    ) -> Result<Outcome> {
+        self.has_traced = true;
         let samples = Samples::fresh(0..self.settings.tracing.samples);
         let samples = samples.resume(std::mem::take(&mut self.done));
-        self.upload()?;
-        let scene = self.scene.shifted()?.packed;
+        let samples = chunk_size.into_iter().fold(samples, Samples::chunk_size);
+        let pipeline = self.tracer.pipeline(&self.module, self.job()?)?;
         let Film { ref device, ref sums, tile, .. } = self.film;
         let workspace = self.workspace.as_mut().expect("the upload has made one");
-        let job = self.settings.job(self.scene.live.packed(), scene, &self.camera);
-        let pipeline = self.tracer.pipeline(&self.module, job)?;
-        let task = Task::render(workspace, &pipeline, sums, tile, samples);
-        let outcome = device.task(task, watch)?;
+        let outcome =
+            device.task(Task::render(workspace, &pipeline, sums, tile, samples), watch)?;
         self.done = outcome.progress.done;
         Ok(outcome)
+    }
+
+    pub(super) fn job(&self) -> Result<JobArg> {
+        Ok(self.settings.job(self.scene.live.packed(), self.scene.shifted()?.packed, &self.camera))
     }
 
     /// Raises the samples that [`run`](Renderer::run) gives each pixel.
@@ -171,11 +194,55 @@ impl<'d> Renderer<'d> {
     ///
     /// If that would pass the [limit](crate::limits::SAMPLES).
     pub fn add_samples(&mut self, samples: u32) -> Result<()> {
-        let old = self.settings.tracing;
-        let tracing = Tracing { samples: old.samples.saturating_add(samples), ..old };
-        tracing.check()?;
-        self.settings.tracing = tracing;
-        Ok(())
+        let mut settings = self.settings.clone();
+        settings.tracing.samples = settings.tracing.samples.saturating_add(samples);
+        self.set_settings(&settings)
+    }
+
+    /// Takes up other settings, such as a new size or fewer samples. It builds no BVH. The film is emptied,
+    /// unless only the samples have changed and no pixel has more than those.
+    ///
+    /// # Errors
+    ///
+    /// Bad settings are refused, and change nothing. If they do not fit the device or the memory limit,
+    /// the next run tries again.
+    pub fn set_settings(&mut self, settings: &RenderSettings) -> Result<()> {
+        settings.check()?;
+        let mut old = self.settings.clone();
+        old.tracing.samples = settings.tracing.samples;
+        if old == *settings {
+            self.settings = old;
+            let total = self.film.tile.pixels() * u64::from(settings.tracing.samples);
+            return if self.done > total { self.restart() } else { Ok(()) };
+        }
+
+        let scene = self.scene.scene();
+        let camera = (settings.camera != old.camera).then(|| settings.camera(scene)).transpose()?;
+        let pixels =
+            |settings: &RenderSettings| (settings.size, settings.tile(), settings.layout());
+        let is_resized = pixels(settings) != pixels(&old);
+        if is_resized {
+            self.film = Film::new(self.film.device.clone(), &self.module, settings)?;
+        }
+        if let Some(camera) = camera {
+            self.camera = camera;
+            self.follows_scene = true;
+        }
+        self.settings = settings.clone();
+        self.restart()?;
+        if settings.tracing.mode != old.tracing.mode
+            || is_resized && settings.tracing.mode.is_none()
+        {
+            let mode =
+                choose_mode(&*self.film.device, self.plan.budget, self.scene.scene(), settings);
+            self.load(Tracer { mode, ..self.tracer })?;
+        }
+        self.upload().map(drop)
+    }
+
+    /// [`set_settings`](Renderer::set_settings) for a new width and height of the whole view, with no region.
+    pub fn resize(&mut self, size: [u32; 2]) -> Result<()> {
+        self.set_settings(&RenderSettings { size, region: None, ..self.settings.clone() })
     }
 
     /// Looks through this camera from now on, whatever the scene's are, and empties the film. It
@@ -193,78 +260,176 @@ impl<'d> Renderer<'d> {
         self.restart()
     }
 
-    /// Takes up a changed scene, empties the film, and returns the bytes that it uploaded. Any change
-    /// will do, and the pictures are bit for bit those of a new renderer.
+    /// Edits the scene, as [`ResidentScene::edit`] does. If that changes anything, the film is emptied.
     ///
-    /// The host goes over the whole scene, but builds only the BVHs whose triangles have moved and
-    /// uploads only the pages that differ. To move instances cheaply, set [`Scene::dynamic`].
+    /// ```
+    /// use kiln::scene::{Instance, Material, glam::DAffine3};
+    ///
+    /// let device = kiln::DeviceSpec::Cpu.open(None)?;
+    /// let mut scene = kiln::example_scene();
+    /// scene.dynamic = true;
+    /// let mut renderer = kiln::Renderer::new(&*device, &scene, &Default::default())?;
+    /// let copy = renderer.edit(|edit| {
+    ///     edit.change(edit.handle::<Material>(0)?, |material| material.roughness = 0.2)?;
+    ///     Ok(edit.add(Instance::new("copy", 1, DAffine3::IDENTITY)))
+    /// })?;
+    /// renderer.edit(|edit| edit.set_transform(copy, DAffine3::from_rotation_y(1.0)))?;
+    /// # Ok::<(), kiln::Error>(())
+    /// ```
     ///
     /// # Errors
     ///
-    /// A bad scene is refused, and changes nothing. If it does not fit the device or the memory
-    /// limit, the next run tries again.
+    /// Edits that are refused change nothing. If the scene does not fit the device or the memory limit,
+    /// the next run tries again.
+    pub fn edit<T>(
+        &mut self,
+        edits: impl FnOnce(&mut Editor) -> Result<T, scene::Error>,
+    ) -> Result<T> {
+        let (value, has_changed) = self.scene.live.edit(edits)?;
+        self.follow(has_changed).map(|_| value)
+    }
+
+    /// Takes up a changed scene, and returns the bytes that it uploaded. It compares the two scenes, and
+    /// [edits](Renderer::edit) what differs. A view that framed a scene with no camera stays as it is.
+    ///
+    /// # Errors
+    ///
+    /// Those of `edit`.
     pub fn update(&mut self, scene: &Scene) -> Result<u64> {
-        let camera = self.follows_scene.then(|| self.settings.camera(scene)).transpose()?;
-        let tracer = Tracer { features: scene.features(), ..self.tracer };
-        let is_other = tracer.features != self.tracer.features;
-        let module = is_other.then(|| self.film.device.load(&tracer.kernels())).transpose()?;
-        self.scene.live.repack(scene)?;
-        if let Some(module) = module {
-            self.tracer = tracer;
-            self.module = module;
-        }
+        let had_nothing_to_frame = self.scene.scene().instances.is_empty();
+        let has_camera = !scene.cameras.is_empty() || self.settings.camera.is_some();
+        let camera = self.follows_scene && (has_camera || had_nothing_to_frame);
+        let camera = camera.then(|| self.settings.camera(scene)).transpose()?;
+        let has_changed = self.scene.live.update(scene)?;
         if let Some(camera) = camera {
             self.camera = camera;
         }
-        self.restart()?;
+        self.follow(has_changed)
+    }
+
+    fn follow(&mut self, has_changed: bool) -> Result<u64> {
+        if has_changed {
+            self.restart()?;
+        }
         self.upload()
     }
 
-    /// Brings the scene to the device. One that has changed its size is planned again, and the path
-    /// pool shrinks if the limit leaves it less room.
-    fn upload(&mut self) -> Result<u64> {
-        let device = &*self.film.device;
-        let mut needs = needs(device, &self.scene.live, self.tracer, &self.settings);
-        let scene_bytes: u64 = needs.scene.iter().map(|buffer| buffer.bytes).sum();
-        // Paths keep more state in a scene with glass.
-        let is_same_pool =
-            needs.workspace.map(|it| it.pool) == self.plan.workspace.map(|it| it.pool);
-        if scene_bytes != self.plan.scene_bytes || !is_same_pool {
-            if is_same_pool {
-                needs.workspace = self.plan.workspace;
-            }
-            let plan = Plan::new(&needs, Budget::new(self.memory_limit, 0))?;
-            self.workspace.take_if(|_| plan.workspace != self.plan.workspace);
-            self.plan = plan;
+    /// Empties the film, so that the next run starts again.
+    ///
+    /// # Errors
+    ///
+    /// If the device fails.
+    pub fn restart(&mut self) -> Result<()> {
+        self.film.set_block(0);
+        self.done = 0;
+        // Edits come in bursts, and most find the film as empty as the last has left it.
+        if std::mem::take(&mut self.has_traced) {
+            let mut queue = self.film.device.queue()?;
+            self.film.sums.zero(&mut *queue)?;
+            queue.fence()?;
         }
-        let scene = self.scene.upload()?;
-        if self.workspace.is_none() {
-            let desc = self.plan.workspace.expect("the needs have one");
-            self.workspace = Some(Workspace::new(device, desc)?);
-        }
-        Ok(scene)
+        Ok(())
     }
 
-    fn restart(&mut self) -> Result<()> {
-        self.done = 0;
-        let mut queue = self.film.device.queue()?;
-        self.film.sums.zero(&mut *queue)?;
-        Ok(queue.fence()?)
+    fn load(&mut self, tracer: Tracer) -> Result<()> {
+        let names =
+            |tracer: Tracer| Vec::from_iter(tracer.kernels().kernels().iter().map(|it| it.name()));
+        if names(tracer) != names(self.tracer) {
+            self.module = self.film.device.load(&tracer.kernels().with(&CONVERT_FILM))?;
+        }
+        self.tracer = tracer;
+        Ok(())
+    }
+
+    /// The whole film stays on the device, so a plan can shrink only the pool.
+    fn needs(&self) -> Needs {
+        let mut needs = self.scene.needs(self.memory_limit);
+        needs.fixed = Film::buffers(&self.film.tile).into();
+        needs.workspace =
+            Some(self.tracer.workspace(self.film.device.info(), self.settings.layout()));
+        needs
+    }
+
+    /// Brings the kernels, the scene, the film and the pool to the device. Returns the scene's bytes.
+    pub(super) fn upload(&mut self) -> Result<u64> {
+        let features = self.scene.live.packed().features();
+        if features != self.tracer.features {
+            self.load(Tracer { features, ..self.tracer })?;
+        }
+        if self.scene.live.arg().is_some()
+            && self.workspace.is_some()
+            && self.film.is_allocated()
+            && self.has_planned_pool()
+        {
+            return Ok(0);
+        }
+        match self.grow() {
+            Err(device_api::Error::OutOfMemory { .. }) => self.plan_anew(),
+            other => Ok(other?),
+        }
+    }
+
+    /// Paths keep more state in a scene with glass, and none in mega mode.
+    fn has_planned_pool(&self) -> bool {
+        let wanted = self.tracer.workspace(self.film.device.info(), self.settings.layout());
+        self.plan.workspace.is_some_and(|it| (it.pool, it.planes) == (wanted.pool, wanted.planes))
+    }
+
+    /// Allocates what has changed its size, and leaves the rest where it is. The pool shrinks if the limit
+    /// leaves it less room.
+    fn grow(&mut self) -> device_api::Result<u64> {
+        let mut needs = self.scene.live.packed().needs();
+        let spilled_bytes = needs.scene.drain(..self.plan.spilled).map(|it| it.bytes).sum();
+        needs.cold_buffers = 0;
+        needs.fixed = Film::buffers(&self.film.tile).into();
+        let wanted = self.tracer.workspace(self.film.device.info(), self.settings.layout());
+        needs.workspace = if self.has_planned_pool() { self.plan.workspace } else { Some(wanted) };
+        let mut plan = Plan::new(&needs, Budget::new(self.memory_limit, 0))?;
+        plan.budget = self.plan.budget;
+        plan.spilled = self.plan.spilled;
+        plan.spilled_bytes = spilled_bytes;
+        self.workspace.take_if(|_| plan.workspace != self.plan.workspace);
+        self.plan = plan;
+        self.allocate(&plan)
+    }
+
+    /// Frees the scene and the pool, and fits them into what is free then.
+    fn plan_anew(&mut self) -> Result<u64> {
+        self.workspace = None;
+        self.scene.live.evict();
+        let device = self.film.device.clone();
+        let (plan, bytes) = Plan::allocate(&*device, &self.needs(), self.memory_limit, |plan| {
+            let allocated = self.allocate(plan);
+            allocated.inspect_err(|_| self.scene.live.evict())
+        })?;
+        self.plan = plan;
+        // A GPU sets a kernel up at its first launch, which no frame has time for.
+        self.trace_coarse(u32::MAX)?;
+        self.film.set_block(0);
+        Ok(bytes)
+    }
+
+    fn allocate(&mut self, plan: &Plan) -> device_api::Result<u64> {
+        let device = &*self.scene.device;
+        let bytes = self.scene.live.sync(device, plan.spilled)?;
+        self.film.allocate()?;
+        if self.workspace.is_none() {
+            let desc = plan.workspace.expect("the needs have one");
+            self.workspace = Some(Workspace::new(device, desc)?);
+            self.pace = Pace::new(device.info().threads, desc.slots);
+        }
+        Ok(bytes)
     }
 }
 
-/// The whole film stays on the device, so a plan can shrink only the pool.
-fn needs(
+fn choose_mode(
     device: &dyn Device,
-    scene: &LiveScene,
-    tracer: Tracer,
+    budget: Budget,
+    scene: &Scene,
     settings: &RenderSettings,
-) -> Needs {
-    let mut needs = Needs::default();
-    needs.scene = scene.packed().buffers();
-    needs.fixed = Film::buffers(&settings.tile());
-    needs.workspace = Some(tracer.workspace(device.info(), settings.layout()));
-    needs
+) -> Mode {
+    pipeline::choose(settings.tracing.mode, device.info(), budget, scene, settings.tile().pixels())
+        .mode
 }
 
 impl fmt::Debug for Renderer<'_> {

@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use device_api::{Args, Device, Function, KernelSet, Module};
+use device_api::{Args, Budget, Device, Function, KernelSet, Module, Needs, Plan};
 use kernel_scene::internal::ShiftedArg;
 use kernel_scene::{Materials, SceneArg};
 use kernel_std::Kernel;
 use kernels_ptx::PTX;
-use scene::{LiveScene, Scene};
+use scene::{Editor, LiveScene, Scene};
 
 use crate::devices::handle::DeviceHandle;
+use crate::devices::host_limit;
 use crate::{Error, Result};
 
 /// A scene on a device, for kernels of your own and for [ray queries](crate::RayQueries::of).
@@ -27,6 +28,8 @@ use crate::{Error, Result};
 pub struct ResidentScene<'d> {
     pub(crate) device: DeviceHandle<'d>,
     pub(crate) live: LiveScene,
+    /// How many of its buffers lie in the host's memory, once it has been planned by itself.
+    spilled: Option<usize>,
     /// Kiln's own kernels that have been loaded for it, by name.
     modules: Mutex<HashMap<&'static str, Module>>,
 }
@@ -50,12 +53,17 @@ impl<'d> ResidentScene<'d> {
 
     /// One that is still to be [uploaded](ResidentScene::upload).
     pub(crate) fn packed(device: DeviceHandle<'d>, live: LiveScene) -> Self {
-        Self { device, live, modules: Mutex::default() }
+        Self { device, live, spilled: None, modules: Mutex::default() }
     }
 
     fn uploaded(mut self) -> Result<Self> {
-        self.upload()?;
+        self.upload(Needs::default(), None)?;
         Ok(self)
+    }
+
+    /// The scene as it is now, with all its edits.
+    pub fn scene(&self) -> &Scene {
+        self.live.scene()
     }
 
     /// The scene as the argument of a kernel that is compiled for the materials `M`. Take it again
@@ -65,8 +73,8 @@ impl<'d> ResidentScene<'d> {
     ///
     /// If the scene has materials that `M` lacks, or its last change did not reach the device.
     pub fn arg<M: Materials>(&self) -> Result<SceneArg<M>> {
-        SceneArg::new(self.shifted()?, self.live.features()).ok_or_else(|| {
-            let is_gltf = SceneArg::<kernel_scene::Gltf>::serves(self.live.features());
+        SceneArg::new(self.shifted()?, self.live.packed().features()).ok_or_else(|| {
+            let is_gltf = SceneArg::<kernel_scene::Gltf>::serves(self.live.packed().features());
             Error::Settings(format!(
                 "the scene needs a kernel that takes SceneArg<{}>, not SceneArg<{}>",
                 if is_gltf { "Gltf" } else { "Graphs" },
@@ -75,20 +83,67 @@ impl<'d> ResidentScene<'d> {
         })
     }
 
+    /// Makes the edits of a closure, checks them together, and brings them to the device. They cost what
+    /// they change, if the scene is [dynamic](Scene::dynamic).
+    ///
+    /// # Errors
+    ///
+    /// If the closure fails or the edited scene is bad, nothing changes. After a failure of the device, it
+    /// has no [argument](ResidentScene::arg) until a call succeeds.
+    pub fn edit<T>(
+        &mut self,
+        edits: impl FnOnce(&mut Editor) -> Result<T, scene::Error>,
+    ) -> Result<T> {
+        let (value, _) = self.live.edit(edits)?;
+        self.upload(Needs::default(), None).map(|_| value)
+    }
+
     /// Takes up a changed scene, as [`Renderer::update`](crate::Renderer::update) does.
     ///
     /// # Errors
     ///
-    /// A bad scene changes nothing. After a failure of the device, it has no
-    /// [argument](ResidentScene::arg) until a change succeeds.
+    /// Those of [`edit`](ResidentScene::edit).
     pub fn update(&mut self, scene: &Scene) -> Result<u64> {
-        self.live.repack(scene)?;
-        Ok(self.upload()?)
+        self.live.update(scene)?;
+        self.upload(Needs::default(), None)
     }
 
-    /// Sends the device what it lacks, and returns those bytes.
-    pub(crate) fn upload(&mut self) -> device_api::Result<u64> {
-        self.live.sync(&*self.device)
+    /// The needs of a job that has nothing but this scene.
+    pub(crate) fn needs(&self, memory_limit: Option<u64>) -> Needs {
+        let mut needs = self.live.packed().needs();
+        needs.host_limit = host_limit(&*self.device, memory_limit, None);
+        needs
+    }
+
+    /// What it has on the device itself.
+    pub(crate) fn device_bytes(&self) -> u64 {
+        self.live.packed().needs().scene[self.spilled.unwrap_or(0)..]
+            .iter()
+            .map(|it| it.bytes)
+            .sum()
+    }
+
+    /// Sends the device what it lacks, if that leaves room for what is needed `beside` it. Returns those
+    /// bytes.
+    pub(crate) fn upload(&mut self, mut beside: Needs, memory_limit: Option<u64>) -> Result<u64> {
+        let device = &*self.device;
+        if let Some(spilled) = self.spilled {
+            beside.scene = self.live.packed().needs().scene.split_off(spilled);
+            Plan::new(&beside, Budget::new(memory_limit, 0))?;
+            match self.live.sync(device, spilled) {
+                Err(device_api::Error::OutOfMemory { .. }) => {}
+                other => return Ok(other?),
+            }
+        }
+        let Needs { scene, cold_buffers, host_limit, .. } = self.needs(memory_limit);
+        beside.scene = scene;
+        beside.cold_buffers = cold_buffers;
+        beside.host_limit = host_limit;
+        let (plan, bytes) = Plan::allocate(device, &beside, memory_limit, |plan| {
+            self.live.sync(device, plan.spilled)
+        })?;
+        self.spilled = Some(plan.spilled);
+        Ok(bytes)
     }
 
     pub(crate) fn shifted(&self) -> device_api::Result<ShiftedArg> {

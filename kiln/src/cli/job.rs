@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use kiln::{Device, DeviceList, Mode, Result, Scene, Tracing};
+use kiln::{Device, DeviceList, Environment, Mode, Result, Scene, Tracing};
 use scene::ImportOptions;
 
 use crate::parse;
@@ -131,12 +131,10 @@ impl JobArgs {
 
     /// Loads the scene and its sky while the driver starts. `check` gets the scene as it was loaded.
     /// It and the last check of `paths` come before anything is said, so that a refusal is one line.
-    /// With `spares_devices`, a sky's graph is evaluated on the host.
     pub fn open(
         &self,
         path: &Path,
         device: &DeviceList,
-        spares_devices: bool,
         mut paths: Paths,
         check: impl FnOnce(&mut Scene, &mut Paths) -> Result<()>,
     ) -> Result<(Scene, Vec<Box<dyn Device>>)> {
@@ -144,7 +142,7 @@ impl JobArgs {
         let options = self.import.options();
         let (device, (scene, sky)) = beside(
             || device.open(self.threads()),
-            || rayon::join(|| self.import.load(path), || self.sky.load(&options)),
+            || rayon::join(|| self.import.load(path), || self.sky.load(&options, self.threads())),
         );
         let mut scene = scene?;
         let sky = sky?;
@@ -154,18 +152,15 @@ impl JobArgs {
         for assignment in &self.shader {
             paths.add_inputs(assignment.apply(&mut scene, &options)?.files());
         }
-        if let Some(SkyFile::Graph(shader)) = &sky {
-            paths.add_inputs(shader.files());
+        if let Some(SkyFile { sky: Environment::Map(map), .. }) = &sky {
+            paths.add_inputs(map.shader.iter().flat_map(|shader| shader.files()));
         }
         paths.add_inputs(scene.files());
         paths.check_finally()?;
 
         self.scale_lights(&mut scene);
         scene.shadows_pass_glass = self.shadows_through_glass;
-        let host =
-            spares_devices.then(|| kiln::DeviceSpec::Cpu.open(self.threads())).transpose()?;
-        let painter = host.as_ref().unwrap_or(&device[0]);
-        self.sky.apply(sky, &mut scene, path == Path::new(EXAMPLE), &**painter)?;
+        self.sky.apply(sky, &mut scene, path == Path::new(EXAMPLE));
         scene.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         Ok((scene, device))
     }

@@ -29,6 +29,7 @@ use std::process::ExitCode;
 use std::sync::LazyLock;
 
 use clap::{ArgAction, Parser, Subcommand};
+use kiln::device_api::Error::DoesNotFit;
 
 /// Renders and bakes glTF on CUDA or on the CPU, with the same bits on both.
 #[derive(Debug, Parser)]
@@ -83,6 +84,7 @@ fn main() -> ExitCode {
     };
     terminal::start_log(cli.verbose);
     let signals = signals::Signals::take_over();
+    let can_spill = matches!(cli.command, Command::Render(_) | Command::Bake(_));
     let result = match cli.command {
         Command::Devices(args) => devices::run(&args),
         Command::Info(args) => info::run(&args),
@@ -95,7 +97,13 @@ fn main() -> ExitCode {
         Command::Completions(args) => completions::run(&args),
     };
     result.unwrap_or_else(|error| {
-        terminal::say(format_args!("error: {error}"));
+        let hint = match error {
+            kiln::Error::Device(DoesNotFit { .. }) if can_spill => {
+                "; --host-memory lets more of a scene lie in the host's memory"
+            }
+            _ => "",
+        };
+        terminal::say(format_args!("error: {error}{hint}"));
         ExitCode::from(error.exit_code())
     })
 }

@@ -41,8 +41,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let differences = args.differences.as_ref().map(ImageFile::new).transpose()?;
     // A check that fell back to the CPU would pass without having seen a GPU.
     let spec = if args.device == DeviceSpec::Auto { DeviceSpec::Cuda(0) } else { args.device };
-    let (scene, mut devices) =
-        args.job.open(&args.scene, &spec.into(), false, paths, |_, _| Ok(()))?;
+    let (scene, mut devices) = args.job.open(&args.scene, &spec.into(), paths, |_, _| Ok(()))?;
     let other: Box<dyn Device> = if spec == DeviceSpec::Cpu {
         Box::new(CpuDevice::baseline(Some(1))?)
     } else {

@@ -16,8 +16,9 @@ pub fn show(plan: &MemoryPlan, as_json: bool) -> Result<()> {
 
 /// As in a job's figures, the bytes at the top are the most of any one device.
 pub fn json(MemoryPlan { devices: plans, host, .. }: &MemoryPlan) -> Value {
-    let device = |DevicePlan { device, mode, plan, .. }: &DevicePlan| {
+    let device = |DevicePlan { device, mode, plan, on_host, .. }: &DevicePlan| {
         json!({
+            "on_host": on_host,
             "device": device.id,
             "device_name": device.name,
             "kernel": mode.to_string(),
@@ -41,7 +42,7 @@ pub fn json(MemoryPlan { devices: plans, host, .. }: &MemoryPlan) -> Value {
     })
 }
 
-fn table(DevicePlan { device, mode, plan, .. }: &DevicePlan) -> String {
+fn table(DevicePlan { device, mode, plan, on_host, .. }: &DevicePlan) -> String {
     let tiles = plan.tile_count();
     let pool = plan.bytes_per_path * u64::from(plan.paths);
     let plural = if tiles == 1 { "" } else { "s" };
@@ -57,6 +58,7 @@ fn table(DevicePlan { device, mode, plan, .. }: &DevicePlan) -> String {
     if plan.budget.reserve > 0 {
         rows.push(row("reserve", plan.budget.reserve, "of that, for the driver".into()));
     }
+    rows.extend(on_host.iter().map(|it| row("on host", it.bytes, it.name.clone())));
     rows.join("\n")
 }
 
@@ -66,6 +68,7 @@ fn host_table(plan: &HostPlan) -> String {
         ("layout", plan.layout_bytes, ""),
         ("sums", plan.sums_bytes, ""),
         ("cpu", plan.device_bytes, "while tracing"),
+        ("spilled", plan.spilled_bytes, "while tracing"),
         ("staging", plan.staging_bytes, "while tracing"),
         ("finish", plan.finishing_bytes, "after tracing"),
         ("write", plan.encoding_bytes, "beside the pictures"),

@@ -107,13 +107,9 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let files = files.transpose()?;
     let run = args.runner.start(&args.output, args.look.is_given(), signals)?;
 
-    let (scene, devices) = args.job.open(
-        &args.scene,
-        &args.device.device,
-        args.runner.keeps_to_the_plan(),
-        paths,
-        |scene, _| Ok(args.camera.iter().try_for_each(|name| scene.find_camera(name).map(drop))?),
-    )?;
+    let (scene, devices) = args.job.open(&args.scene, &args.device.device, paths, |scene, _| {
+        Ok(args.camera.iter().try_for_each(|name| scene.find_camera(name).map(drop))?)
+    })?;
     let Some(files) = files else {
         return run.plan_or_part(&devices, &scene, Job::Render(&settings));
     };

@@ -18,6 +18,9 @@ pub struct RunnerArgs {
     /// The most memory to allocate on each device, such as 512MiB [default: what is free]
     #[arg(long, value_name = "BYTES", value_parser = parse::bytes)]
     memory_limit: Option<u64>,
+    /// The most of a scene that may lie in the host's memory if it does not fit [default: any if the device is too small, none if --memory-limit is]
+    #[arg(long, value_name = "BYTES", value_parser = parse::bytes)]
+    host_memory: Option<u64>,
     /// Print the memory plan, and stop
     #[arg(long)]
     pub dry_run: bool,
@@ -56,11 +59,6 @@ impl RunnerArgs {
         paths.outputs.extend(self.part.map(|_| output.output.clone()));
         paths.outputs.extend(self.checkpoint.clone());
         paths
-    }
-
-    /// Whether a device must allocate nothing beside the job's plan.
-    pub fn keeps_to_the_plan(&self) -> bool {
-        self.dry_run || self.memory_limit.is_some()
     }
 
     /// Checks the files that the flags name. `styles_output` says whether the command has been
@@ -109,6 +107,7 @@ impl ReadyJob<'_> {
         let RunnerArgs { memory_limit, checkpoint, checkpoint_interval, .. } = self.args;
         let mut runner = Runner::new(devices.iter().map(|device| &**device));
         runner.memory_limit = *memory_limit;
+        runner.host_memory = self.args.host_memory;
         runner.encoding = self.encoding;
         runner.checkpoint = checkpoint.clone();
         runner.checkpoint_interval = checkpoint_interval.unwrap_or(runner.checkpoint_interval);

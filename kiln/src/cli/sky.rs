@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use kiln::{Device, Environment, Result, Scene};
+use kiln::{DeviceSpec, Environment, Result, Scene};
 use scene::ImportOptions;
 use scene::graph::Shader;
 
@@ -27,37 +27,31 @@ pub struct SkyArgs {
 }
 
 /// What `--env` names.
-pub enum SkyFile {
-    Picture(Environment, Vec<String>),
-    Graph(Shader),
+pub struct SkyFile {
+    pub sky: Environment,
+    warnings: Vec<String>,
 }
 
 impl SkyArgs {
-    pub fn load(&self, options: &ImportOptions) -> Result<Option<SkyFile>> {
+    /// A graph is evaluated on the host, which can do that while the driver starts.
+    pub fn load(&self, options: &ImportOptions, threads: Option<usize>) -> Result<Option<SkyFile>> {
         let Some(path) = &self.env else { return Ok(None) };
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-            return Ok(Some(SkyFile::Graph(Shader::load(path, options)?)));
+            let shader = Shader::load(path, options)?;
+            let map =
+                kiln::evaluate_sky(&*DeviceSpec::Cpu.open(threads)?, &shader, &mut Monitor::bar())?;
+            return Ok(Some(SkyFile { sky: Environment::Map(map), warnings: Vec::new() }));
         }
         let (sky, warnings) = Environment::load(path)?;
-        Ok(Some(SkyFile::Picture(sky, warnings)))
+        Ok(Some(SkyFile { sky, warnings }))
     }
 
     /// Gives the scene its sky. `has_own` says that it came with one, as no glTF file does.
-    pub fn apply(
-        &self,
-        file: Option<SkyFile>,
-        scene: &mut Scene,
-        has_own: bool,
-        device: &dyn Device,
-    ) -> Result<()> {
+    pub fn apply(&self, file: Option<SkyFile>, scene: &mut Scene, has_own: bool) {
         match (file, self.env_color) {
-            (Some(SkyFile::Picture(sky, warnings)), _) => {
+            (Some(SkyFile { sky, warnings }), _) => {
                 scene.environment = sky;
                 scene.warnings.extend(warnings);
-            }
-            (Some(SkyFile::Graph(shader)), _) => {
-                let map = kiln::evaluate_sky(device, &shader, &mut Monitor::bar())?;
-                scene.environment = Environment::Map(map);
             }
             (None, Some(color)) => scene.environment = Environment::Color(color),
             (None, None) if has_own => {}
@@ -76,6 +70,5 @@ impl SkyArgs {
         } else if let Environment::Color(color) = &mut scene.environment {
             *color = color.map(|channel| (channel * self.env_strength).min(f32::MAX));
         }
-        Ok(())
     }
 }

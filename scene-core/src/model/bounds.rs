@@ -44,7 +44,7 @@ impl Bounds {
 
 impl Mesh {
     /// The box of the vertices that triangles use, after a transform.
-    pub(super) fn bounds_under(&self, transform: &DAffine3) -> Option<Bounds> {
+    pub(crate) fn bounds_under(&self, transform: &DAffine3) -> Option<Bounds> {
         self.primitives
             .par_iter()
             .flat_map(|primitive| {

@@ -55,15 +55,23 @@ impl Scene {
     /// The features that its kernels must have.
     #[doc(hidden)]
     pub fn features(&self) -> Features {
-        let sky = match &self.environment {
-            Environment::Map(map) if map.shader.is_some() => Features::SKY_GRAPH,
+        let materials = self.materials.iter().map(|material| self.features_for(material));
+        materials.fold(self.environment.features(), Features::with)
+    }
+
+    /// Those that one of its materials needs.
+    pub(crate) fn features_for(&self, material: &Material) -> Features {
+        let own = material.features();
+        let is_rich = !Features::LAYERS.with(Features::GLASS).contains(own);
+        if is_rich && self.is_clear(material) { own.with(Features::RICH_GLASS) } else { own }
+    }
+}
+
+impl Environment {
+    pub(crate) fn features(&self) -> Features {
+        match self {
+            Self::Map(map) if map.shader.is_some() => Features::SKY_GRAPH,
             _ => Features::NONE,
-        };
-        let of_material = |material: &Material| {
-            let own = material.features();
-            let is_rich = !Features::LAYERS.with(Features::GLASS).contains(own);
-            if is_rich && self.is_clear(material) { own.with(Features::RICH_GLASS) } else { own }
-        };
-        self.materials.iter().map(of_material).fold(sky, Features::with)
+        }
     }
 }

@@ -125,7 +125,7 @@ macro_rules! material {
 
             /// The fields that are neither factors nor textures. Code that must not forget one takes
             /// them from here.
-            pub(super) fn other_fields(&self) -> OtherFields<'_> {
+            pub(crate) fn other_fields(&self) -> OtherFields<'_> {
                 let Self {
                     name, base_color: _, alpha, double_sided, volume, unlit, shaders,
                     $($field: _,)+ $($texture: _,)+

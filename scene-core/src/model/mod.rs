@@ -2,6 +2,7 @@
 
 mod bounds;
 mod camera;
+mod changes;
 mod features;
 mod fingerprint;
 mod geometry;
@@ -15,6 +16,7 @@ mod validate;
 
 pub use bounds::Bounds;
 pub use camera::{Camera, Projection};
+pub(crate) use changes::Changes;
 pub(crate) use geometry::widen;
 pub use geometry::{Instance, Mesh, Primitive};
 pub use light::{Environment, EnvironmentMap, Light, LightKind};

@@ -47,6 +47,16 @@ impl Material {
             || self.features() != Features::NONE
     }
 
+    /// Whether its triangles may be worth a light sample. An unlit surface is no brighter than a lit one.
+    pub(crate) fn is_light(&self) -> bool {
+        !self.unlit && (self.emission != [0.0; 3] || self.is_driven(MaterialInput::Emission))
+    }
+
+    /// Whether what it emits may depend on where a mesh is placed.
+    pub(crate) fn emission_follows_geometry(&self) -> bool {
+        !self.shaders.is_empty() || self.clearcoat > 0.0
+    }
+
     /// Whether all its triangles are known to be emitters.
     pub(crate) fn emits_uniformly(&self) -> bool {
         self.emission != [0.0; 3] && !self.emission_varies()

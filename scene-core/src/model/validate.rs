@@ -6,13 +6,13 @@ use tracer::material::Input;
 use tracer::material::table::InputRow;
 
 use super::{
-    Alpha, Bounds, Camera, Environment, Instance, Light, LightKind, Material, Mesh, Primitive,
-    Projection, Scene, Volume,
+    Alpha, Bounds, Camera, Changes, Environment, EnvironmentMap, Instance, Light, LightKind,
+    Material, Mesh, Primitive, Projection, Scene, Volume,
 };
-use crate::Image;
 use crate::error::{Result, Within, element, ensure, label};
 use crate::limits::{self, COORDINATE};
 use crate::texture::validate_size;
+use crate::{Image, Texture};
 
 /// A scene that has passed [`Scene::validate`]. The borrow keeps it from changing, so a job makes
 /// one of these at its start, and need not check again.
@@ -56,13 +56,63 @@ impl Scene {
     pub(crate) fn validate_all_but_meshes(&self) -> Result<()> {
         let boxes: Vec<_> =
             self.meshes.par_iter().map(|mesh| mesh.bounds_under(&DAffine3::IDENTITY)).collect();
-        each(&self.instances, "instance", |i| &i.name, |instance| instance.validate(&boxes))?;
+        each(
+            &self.instances,
+            "instance",
+            |i| &i.name,
+            |it| it.validate(element(&boxes, it.mesh, "mesh")?),
+        )?;
         each(&self.materials, "material", |m| &m.name, |m| m.validate(&self.images))?;
         self.check_uniform_emitters()?;
         each(&self.images, "image", |_| "", Image::validate)?;
         each(&self.lights, "light", |_| "", Light::validate)?;
         each(&self.cameras, "camera", |camera| &camera.name, Camera::validate)?;
         self.environment.validate().within(|| "environment")
+    }
+
+    /// [`Scene::validate`] for a scene that was valid before some changes, but for its instances.
+    pub(crate) fn validate_changes(&self, changes: &Changes) -> Result<()> {
+        let Self { meshes, materials, images, .. } = self;
+        limits::check(self.instances.len() as u64, limits::INSTANCES, "instances")?;
+        some(meshes, &changes.meshes, "mesh", |it| &it.name, |it| self.validate_mesh(it))?;
+        some(materials, &changes.materials, "material", |it| &it.name, |it| it.validate(images))?;
+        some(images, &changes.images, "image", |_| "", Image::validate)?;
+        if changes.has_removals {
+            let has_material =
+                |it: &Primitive| element(materials, it.material, "material").map(drop);
+            each(
+                meshes,
+                "mesh",
+                |it| &it.name,
+                |it| it.primitives.iter().try_for_each(has_material),
+            )?;
+            let has_image = |it: &Texture| element(images, it.image, "image").map(drop);
+            each(materials, "material", |it| &it.name, |it| it.textures().try_for_each(has_image))?;
+        }
+        if changes.lights {
+            each(&self.lights, "light", |_| "", Light::validate)?;
+        }
+        if changes.cameras {
+            each(&self.cameras, "camera", |camera| &camera.name, Camera::validate)?;
+        }
+        let sky = match &self.environment {
+            sky if changes.sky => sky.validate(),
+            Environment::Map(map) => map.validate_settings(),
+            Environment::Color(_) => Ok(()),
+        };
+        sky.within(|| "environment")
+    }
+
+    /// Checks one instance, given what finds the box of a mesh that the scene has.
+    pub(crate) fn validate_instance(
+        &self,
+        index: usize,
+        mesh_box: impl Fn(usize) -> Option<Bounds>,
+    ) -> Result<()> {
+        let instance = &self.instances[index];
+        let check = |_| instance.validate(&mesh_box(instance.mesh));
+        let checked = element(&self.meshes, instance.mesh, "mesh").and_then(check);
+        checked.within(|| label("instance", index, &instance.name))
     }
 
     /// Triangles whose emission varies are counted when they are packed, since the dark ones are
@@ -96,6 +146,19 @@ fn each<T: Sync>(
     let results =
         results.map(|(index, item)| check(item).within(|| label(kind, index, name(item))));
     results.find_first(Result::is_err).unwrap_or(Ok(()))
+}
+
+/// The same for the elements at some indices.
+fn some<T: Sync>(
+    list: &[T],
+    indices: &[usize],
+    kind: &str,
+    name: fn(&T) -> &str,
+    check: impl Fn(&T) -> Result<()> + Sync,
+) -> Result<()> {
+    let check =
+        |&index: &usize| check(&list[index]).within(|| label(kind, index, name(&list[index])));
+    indices.par_iter().map(check).find_first(Result::is_err).unwrap_or(Ok(()))
 }
 
 fn in_range(name: &str, values: &[f32], min: f32, max: f32) -> Result<()> {
@@ -160,9 +223,9 @@ fn validate_attribute<const N: usize>(name: &str, values: &[[f32; N]], count: us
 }
 
 impl Instance {
-    fn validate(&self, mesh_boxes: &[Option<Bounds>]) -> Result<()> {
+    fn validate(&self, mesh_box: &Option<Bounds>) -> Result<()> {
         validate_transform(&self.transform)?;
-        if let Some(bounds) = element(mesh_boxes, self.mesh, "mesh")? {
+        if let Some(bounds) = mesh_box {
             let Bounds { min, max } = bounds.transformed(&self.transform);
             ensure!(within_reach(min) && within_reach(max), "it reaches beyond {COORDINATE:e}");
         }
@@ -256,10 +319,17 @@ impl Environment {
                     map.radiance.len(),
                     limits::ENVIRONMENT_TEXELS,
                 )?;
-                in_range("the strength", &[map.strength], 0.0, f32::MAX)?;
-                ensure!(map.rotation_radians.is_finite(), "the rotation is not finite");
+                map.validate_settings()?;
                 in_range("a texel", map.radiance.as_flattened(), 0.0, f32::MAX)
             }
         }
+    }
+}
+
+impl EnvironmentMap {
+    fn validate_settings(&self) -> Result<()> {
+        in_range("the strength", &[self.strength], 0.0, f32::MAX)?;
+        ensure!(self.rotation_radians.is_finite(), "the rotation is not finite");
+        Ok(())
     }
 }

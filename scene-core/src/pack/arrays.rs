@@ -1,7 +1,9 @@
 //! The arrays of a packed scene, on the host and on a device.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
-use device_api::{Buffer, Device, MemDesc, RawBuffer, Result};
+use device_api::{Buffer, Device, MemDesc, Needs, RawBuffer, Result};
 use kernel_std::math::{Vec2, Vec3, Vec4};
 use kernel_std::{Input, Plain};
 use tracer::geometry::{Geometry, GeometryArg, Instance, Leaf, Node, Triangle, Vertex};
@@ -11,6 +13,7 @@ use tracer::material::Material;
 use tracer::texture::{Texture, Textures, TexturesArg};
 use tracer::{NONE, Scene, SceneArg};
 
+use super::array::Array;
 use super::materials::GlassConstants;
 use super::shaders::GraphConstants;
 
@@ -21,6 +24,8 @@ pub(super) struct Constants {
     pub(super) sky_color: Vec3,
     pub(super) sky_strength: f32,
     pub(super) sky_u_of_x: f32,
+    /// The irradiance that the sky's map would give at a strength of 1, roughly.
+    pub(super) sky_irradiance: f64,
     pub(super) graphs: GraphConstants,
     pub(super) glass: GlassConstants,
     pub(super) distant_irradiance: f32,
@@ -41,12 +46,17 @@ impl DeviceScene {
     }
 }
 
-/// Lists the arrays once, so that the bytes planned and the bytes uploaded cannot differ.
+/// Lists the arrays once, so that the bytes planned and the bytes uploaded cannot differ. The cold ones
+/// go to the host's memory in their order, where a device has no room for all.
 macro_rules! arrays {
-    ($($name:ident: $element:ty),* $(,)?) => {
+    (cold { $($cold:ident: $cold_element:ty,)* } hot { $($hot:ident: $hot_element:ty,)* }) => {
+        const COLD: usize = [$(stringify!($cold)),*].len();
+        arrays!($($cold: $cold_element,)* $($hot: $hot_element,)*);
+    };
+    ($($name:ident: $element:ty,)*) => {
         #[derive(Debug, Default)]
         pub(super) struct Arrays {
-            $(pub(super) $name: Vec<$element>),*
+            $(pub(super) $name: Array<$element>),*
         }
 
         struct Inputs {
@@ -55,67 +65,101 @@ macro_rules! arrays {
 
         impl Arrays {
             pub(super) fn buffers(&self) -> Vec<MemDesc> {
-                vec![$(desc(stringify!($name), &self.$name)),*]
+                vec![$(desc::<$element>(stringify!($name), self.$name.room())),*]
             }
 
-            fn inputs(&self, store: &mut impl Store) -> Result<Inputs> {
-                Ok(Inputs { $($name: store.put(stringify!($name), &self.$name)?),* })
+            /// See [`Array::fit_room`]. An edit replaces the sky whole, so that gets no spare.
+            pub(super) fn fit_room(&mut self, has_spare: bool) {
+                $(self.$name.fit_room(has_spare && !stringify!($name).starts_with("sky"));)*
+            }
+
+            /// Each array's bytes that have changed since the last call.
+            pub(super) fn take_stale(&mut self) -> Vec<Vec<Range<usize>>> {
+                let bytes = |ranges: Vec<Range<usize>>, size: usize| {
+                    ranges.into_iter().map(|range| range.start * size..range.end * size).collect()
+                };
+                vec![$(bytes(self.$name.take_stale(), size_of::<$element>())),*]
+            }
+
+            fn inputs(&self, spilled: usize, store: &mut impl Store) -> Result<Inputs> {
+                let mut buffers = self.buffers().into_iter().enumerate();
+                let mut next = || {
+                    let (index, mut desc) = buffers.next().expect("each array has one");
+                    desc.on_host = index < spilled;
+                    (index, desc)
+                };
+                Ok(Inputs { $($name: store.put(next(), &self.$name)?),* })
             }
         }
     };
 }
 
 arrays! {
-    nodes: Node,
-    leaves: Leaf,
-    instances: Instance,
-    triangles: Triangle,
-    vertices: Vertex,
-    tangents: Vec4,
-    colors: Vec4,
-    primitive_starts: u32,
-    materials: Material,
-    programs: Program,
-    code: Instruction,
-    object_positions: Vec4,
-    textures: Texture,
-    texels: u32,
-    srgb_to_linear: f32,
-    albedos: Vec2,
-    light_clusters: Cluster,
-    emitters: Emitter,
-    lamps: Lamp,
-    directional_odds: f32,
-    sky_texels: Vec4,
-    sky_bins: Bin,
+    cold {
+        texels: u32,
+        sky_texels: Vec4,
+        sky_bins: Bin,
+        colors: Vec4,
+        object_positions: Vec4,
+        tangents: Vec4,
+        vertices: Vertex,
+        triangles: Triangle,
+        emitters: Emitter,
+        leaves: Leaf,
+        light_clusters: Cluster,
+        instances: Instance,
+        nodes: Node,
+    }
+    hot {
+        primitive_starts: u32,
+        materials: Material,
+        programs: Program,
+        code: Instruction,
+        textures: Texture,
+        srgb_to_linear: f32,
+        albedos: Vec2,
+        lamps: Lamp,
+        directional_odds: f32,
+    }
 }
 
-pub(super) fn desc<T>(name: &str, elements: &[T]) -> MemDesc {
-    MemDesc::new(format!("scene {}", name.replace('_', " ")), size_of_val(elements) as u64)
+fn desc<T>(name: &str, len: usize) -> MemDesc {
+    MemDesc::new(format!("scene {}", name.replace('_', " ")), (len * size_of::<T>()) as u64)
 }
 
 /// Brings arrays to a device.
-pub(super) trait Store {
-    fn put<T: Pod>(&mut self, name: &'static str, elements: &[T]) -> Result<Input<T>>;
+pub(crate) trait Store {
+    /// Takes an array's number, the buffer that was planned for it, and its elements.
+    fn put<T: Pod>(&mut self, buffer: (usize, MemDesc), elements: &[T]) -> Result<Input<T>>;
 }
 
 /// Gives each array a new buffer.
 struct Uploader<'d>(&'d dyn Device, Vec<RawBuffer>);
 
 impl Store for Uploader<'_> {
-    fn put<T: Pod>(&mut self, name: &'static str, elements: &[T]) -> Result<Input<T>> {
+    fn put<T: Pod>(&mut self, (_, desc): (usize, MemDesc), elements: &[T]) -> Result<Input<T>> {
         if elements.is_empty() {
             return Ok(Input::default());
         }
-        let buffer = Buffer::upload(self.0, &desc(name, elements).name, elements)?;
+        let buffer = Buffer::allocate(self.0, &desc)?;
+        let mut queue = self.0.queue()?;
+        buffer.write(&mut *queue, 0, elements)?;
+        queue.fence()?;
         self.1.push(buffer.raw().clone());
-        Ok(buffer.input())
+        Ok(buffer.slice(..elements.len() as u32)?.input())
     }
 }
 
 impl Arrays {
     pub(super) fn bytes(&self) -> u64 {
         self.buffers().iter().map(|desc| desc.bytes).sum()
+    }
+
+    pub(super) fn needs(&self) -> Needs {
+        let mut needs = Needs::default();
+        needs.scene = self.buffers();
+        needs.cold_buffers = COLD;
+        needs
     }
 
     pub(super) fn view(&self, constants: &Constants) -> Scene<'_> {
@@ -170,14 +214,27 @@ impl Arrays {
         }
     }
 
-    pub(super) fn upload(&self, constants: &Constants, device: &dyn Device) -> Result<DeviceScene> {
+    pub(super) fn upload(
+        &self,
+        constants: &Constants,
+        device: &dyn Device,
+        spilled: usize,
+    ) -> Result<DeviceScene> {
         let mut uploader = Uploader(device, Vec::new());
-        Ok(DeviceScene { arg: self.store(constants, &mut uploader)?, _buffers: uploader.1 })
+        Ok(DeviceScene {
+            arg: self.store(constants, spilled, &mut uploader)?,
+            _buffers: uploader.1,
+        })
     }
 
-    pub(super) fn store(&self, constants: &Constants, store: &mut impl Store) -> Result<SceneArg> {
+    pub(super) fn store(
+        &self,
+        constants: &Constants,
+        spilled: usize,
+        store: &mut impl Store,
+    ) -> Result<SceneArg> {
         let Constants { sky_size: [width, height], sky_color, graphs, glass, .. } = *constants;
-        let inputs = self.inputs(store)?;
+        let inputs = self.inputs(spilled, store)?;
         let Inputs { nodes, leaves, instances, triangles, vertices, tangents, colors, .. } = inputs;
         Ok(SceneArg {
             geometry: GeometryArg {

@@ -26,7 +26,11 @@ const COSTLY_LOOKUPS: u32 = 16;
 /// texels of its images, so only triangles that cover the same texels many times over run short.
 const LEAST_BUDGET: u64 = 1 << 20;
 
+/// The most lookups for a triangle of a dynamic scene, where no mesh may depend on what the others spend.
+const DYNAMIC_LOOKUPS: u32 = 64;
+
 /// An emissive triangle of a mesh.
+#[derive(Debug)]
 pub(super) struct EmissiveTriangle {
     pub primitive: usize,
     pub triangle: usize,
@@ -57,7 +61,8 @@ pub(super) fn find(
     costly.dedup_by_key(|&mut (key, ..)| key);
     let texels = scene.images.iter().map(|it| u64::from(it.width) * u64::from(it.height));
     let wanted = memory::collect(costly.iter().map(|&(_, it, triangle)| it.lookups(triangle)))?;
-    let cap = cap_within(&wanted, LEAST_BUDGET + texels.sum::<u64>() / 2);
+    let budget = LEAST_BUDGET + texels.sum::<u64>() / 2;
+    let cap = if scene.dynamic { DYNAMIC_LOOKUPS } else { cap_within(&wanted, budget) };
     let shared = memory::par_collect(
         costly
             .par_iter()
@@ -113,9 +118,7 @@ impl<'a> Candidate<'a> {
         let primitives = scene.meshes[scene.instances[instance].mesh].primitives.iter().enumerate();
         let all =
             primitives.map(move |(primitive, data)| Self { scene, instance, primitive, data });
-        // An unlit surface is no brighter than a lit one, so it is not worth a light sample.
-        all.filter(|it| !it.material().unlit)
-            .filter(|it| it.material().emission != [0.0; 3] || it.material().is_driven(Emission))
+        all.filter(|it| it.material().is_light())
     }
 
     fn material(self) -> &'a Material {
@@ -170,7 +173,7 @@ impl<'a> Candidate<'a> {
         if self.lookups(triangle) < COSTLY_LOOKUPS {
             return None;
         }
-        if !material.shaders.is_empty() || material.clearcoat > 0.0 {
+        if material.emission_follows_geometry() {
             return Some(xxh3_128(bytemuck::bytes_of(&[self.instance, self.primitive, triangle])));
         }
         let alpha =

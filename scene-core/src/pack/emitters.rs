@@ -8,43 +8,50 @@ use tracer::light::Emitter;
 use tracer::sampling::brightness;
 use tracer::surface::Surface;
 
+use super::arrays::Arrays;
 use super::bvh::Aabb;
 use super::emission::{self, EmissiveTriangle};
 use super::light_tree::LocalLight;
-use super::placement::Placement;
+use super::meshes::PackedMesh;
 use super::{Packed, to_glam};
 use crate::error::Result;
 use crate::{Scene, limits, memory};
 
-pub(super) fn pack(
-    scene: &Scene,
-    placements: &[Placement],
-    packed: &mut Packed,
-) -> Result<Vec<LocalLight>> {
+/// Packs all emitters, and returns them as lights. Meshes keep the emissive triangles that they have.
+pub(super) fn pack(scene: &Scene, packed: &mut Packed) -> Result<Vec<LocalLight>> {
+    let placements = &packed.top_level.placements;
     let gives_light = |&index: &usize| {
         !placements[index].hidden
             && scene.instances[index].visibility.intersects(Visibility::INDIRECT)
     };
-    let visible = || (0..placements.len()).filter(gives_light);
+    let mut lit = memory::collect(0..placements.len())?;
+    lit.retain(gives_light);
     let mut first_instances = vec![None; scene.meshes.len()];
-    visible()
-        .rev()
-        .for_each(|instance| first_instances[scene.instances[instance].mesh] = Some(instance));
-    let emissive_triangles = emission::find(scene, packed, &first_instances)?;
-    for (range, emissive_triangles) in packed.meshes.iter().zip(&emissive_triangles) {
-        for (rank, emissive) in (0..).zip(emissive_triangles) {
-            let index = (range.first_triangle + range.primitive_starts[emissive.primitive])
-                as usize
-                + emissive.triangle;
-            packed.arrays.triangles[index].flags |= (rank + 1) << Triangle::EMITTER_SHIFT;
+    for &instance in lit.iter().rev() {
+        let mesh = placements[instance].mesh;
+        first_instances[mesh] = packed.meshes.all[mesh].emissive.is_none().then_some(instance);
+    }
+    let found = emission::find(scene, packed, &first_instances)?;
+    for (mesh, found) in found.into_iter().enumerate().filter(|it| first_instances[it.0].is_some())
+    {
+        let mesh = &mut packed.meshes.all[mesh];
+        for (rank, emissive) in (1..).zip(&found) {
+            let start = mesh.triangles.start + mesh.primitive_starts[emissive.primitive] as usize;
+            packed.arrays.triangles.edit_one(start + emissive.triangle).flags |=
+                rank << Triangle::EMITTER_SHIFT;
         }
+        mesh.emissive = Some(found);
     }
 
-    let emissive_in = |instance: usize| &emissive_triangles[scene.instances[instance].mesh];
-    let count = visible().map(|instance| emissive_in(instance).len() as u64).sum();
+    let meshes = &packed.meshes.all;
+    let emissive_in = |instance: usize| {
+        meshes[scene.instances[instance].mesh].emissive.as_deref().unwrap_or_default()
+    };
+    let count = lit.iter().map(|&instance| emissive_in(instance).len() as u64).sum();
     limits::check_emitters(count)?;
     let mut all = memory::with_capacity(count as usize)?;
-    for instance in visible() {
+    packed.arrays.instances.iter_mut().for_each(|instance| instance.first_emitter = NONE);
+    for instance in lit.into_iter().filter(|&instance| !emissive_in(instance).is_empty()) {
         packed.arrays.instances[instance].first_emitter = all.len() as u32;
         all.extend(emissive_in(instance).iter().map(|emissive| (instance, emissive)));
     }
@@ -54,8 +61,17 @@ pub(super) fn pack(
         .enumerate()
         .map(|(id, &(instance, emissive))| emitter(packed, instance, emissive, id as u32))
         .unzip_into_vecs(&mut emitters, &mut lights);
-    packed.arrays.emitters = emitters;
+    *packed.arrays.emitters = emitters;
     Ok(lights)
+}
+
+/// Has a mesh's emissive triangles found again.
+pub(super) fn forget(mesh: &mut PackedMesh, arrays: &mut Arrays) {
+    for emissive in mesh.emissive.take().unwrap_or_default() {
+        let start = mesh.triangles.start + mesh.primitive_starts[emissive.primitive] as usize;
+        arrays.triangles.edit_one(start + emissive.triangle).flags &=
+            (1 << Triangle::EMITTER_SHIFT) - 1;
+    }
 }
 
 fn emitter(

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use tracer::geometry::Triangle;
 
 use crate::model::widen;
-use crate::{Primitive, Scene};
+use crate::{Bounds, Primitive, Scene};
 
 /// The cosine of 40°. Normals that lean farther from their face round off a box, and stand for no
 /// curved surface: light that they took round it would come through a wall.
@@ -28,7 +28,13 @@ const SAMPLES: usize = 16;
 /// The cosine between the normals of two triangles that count as one flat face.
 const FLAT: f64 = 1.0 - 5e-7;
 
-/// For each mesh, the length from which its triangles count as large, in its own space.
+/// The length from which a mesh's triangles count as large in a dynamic scene, where that may depend on
+/// no other mesh.
+pub(super) fn large_length(bounds: Option<Bounds>) -> f64 {
+    bounds.map_or(f64::INFINITY, |bounds| bounds.min.distance(bounds.max) / 16.0)
+}
+
+/// That length for each mesh of any other scene, in the mesh's own space.
 pub(super) fn large_lengths(scene: &Scene) -> Vec<f64> {
     let mut scales = vec![0.0f64; scene.meshes.len()];
     for instance in &scene.instances {

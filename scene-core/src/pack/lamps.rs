@@ -27,6 +27,7 @@ pub(super) fn pack(
         lit.partition(|lamp| lamp.inverse_range_squared < 0.0);
 
     let mut irradiance = 0.0;
+    arrays.directional_odds.clear();
     for lamp in directional.iter().rev() {
         let own = f64::from(brightness(lamp.intensity)) / 4.0;
         irradiance += own;
@@ -54,7 +55,7 @@ pub(super) fn pack(
         }
     });
     let lights = lights.collect();
-    arrays.lamps = [directional, local].concat();
+    *arrays.lamps = [directional, local].concat();
     lights
 }
 

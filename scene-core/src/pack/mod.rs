@@ -1,40 +1,48 @@
 //! Turns a [`Scene`] into the arrays that the kernels read.
 
 mod albedos;
+mod array;
 mod arrays;
 mod bvh;
 mod camera;
 mod emission;
 mod emitters;
 mod facets;
-mod geometry;
 mod hidden_lamps;
 mod lamps;
 mod light_tree;
-mod live;
 mod materials;
 mod meshes;
 mod origin;
 mod placement;
+mod refit;
+mod refresh;
 mod shaders;
 mod sky;
+mod stored;
 mod textures;
+mod top_level;
 
+use std::ops::Range;
+
+use device_api::{Device, Needs};
 use glam::DVec3;
 use kernel_scene::internal::ShiftedArg;
 use kernel_std::Plain;
 use kernel_std::math::{Vec2, Vec3};
-use tracer::geometry::{Hit, Stack};
+use tracer::geometry::Hit;
+use tracer::{Features, SceneArg};
 
 pub use self::arrays::DeviceScene;
+pub(crate) use self::arrays::Store;
 use self::arrays::{Arrays, Constants};
-use self::geometry::{BvhSource, Bvhs};
-pub use self::live::LiveScene;
-use self::meshes::MeshRange;
+use self::materials::Materials;
+use self::meshes::Meshes;
 pub use self::shaders::PackedShader;
-use self::shaders::Shaders;
+use self::top_level::TopLevel;
 use crate::error::{Result, ensure};
-use crate::{Scene, ValidScene, limits, memory};
+use crate::model::Changes;
+use crate::{Scene, ValidScene};
 
 /// Which rays see which instances.
 #[derive(Clone, Debug, Default)]
@@ -49,15 +57,16 @@ pub struct PackOptions {
 }
 
 /// A scene as the kernels read it, on the host. It depends on the scene alone, never on a device.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Packed {
     arrays: Arrays,
     constants: Constants,
     origin: DVec3,
-    meshes: Vec<MeshRange>,
-    instance_meshes: Vec<usize>,
-    bvhs: Bvhs,
-    triangle_count: u64,
+    features: Features,
+    materials: Materials,
+    meshes: Meshes,
+    top_level: TopLevel,
+    light_split: Option<light_tree::Split>,
 }
 
 impl Packed {
@@ -68,44 +77,14 @@ impl Packed {
 
     /// [`Packed::new`] for a scene that has been checked.
     pub fn from_valid(scene: ValidScene, options: &PackOptions) -> Result<Self> {
-        Self::with_bvhs(scene, options, &geometry::build)
-    }
-
-    fn with_bvhs(scene: ValidScene, options: &PackOptions, source: BvhSource) -> Result<Self> {
-        let scene = scene.get();
+        let count = scene.instances.len();
         for &instance in
             options.hidden.iter().chain(&options.focus).chain(options.groups.iter().flatten())
         {
-            ensure!(
-                instance < scene.instances.len(),
-                "there is no instance {instance}: the scene has {}",
-                scene.instances.len()
-            );
+            ensure!(instance < count, "there is no instance {instance}: the scene has {count}");
         }
-        let mut arrays = Arrays::default();
-        let origin = origin::choose(scene, &options.focus);
-        let mut shaders = Shaders::default();
-        materials::pack(scene, &mut shaders, &mut arrays)?;
-        let graphs = shaders.finish(scene, origin, &mut arrays)?;
-        let meshes = meshes::pack(scene, &mut arrays)?;
-        let placements = placement::place(scene, options, origin)?;
-        let (bvhs, sky) = rayon::join(
-            || geometry::pack(scene, &meshes, &placements, options, source, &mut arrays),
-            || sky::pack(&scene.environment),
-        );
-        let bvhs = bvhs?;
-        limits::check(bvhs.depth.into(), Stack::DEPTH as u64, "levels of BVH nodes")?;
-
-        let glass = materials::GlassConstants::new(scene, &placements);
-        let mut constants = Constants { graphs, glass, ..sky?.store(&mut arrays) };
-        let mut lights = lamps::pack(scene, origin, &mut arrays, &mut constants);
-        let instance_meshes =
-            memory::collect(scene.instances.iter().map(|instance| instance.mesh))?;
-        let triangle_count = scene.triangle_count();
-        let mut packed =
-            Self { arrays, constants, origin, meshes, instance_meshes, bvhs, triangle_count };
-        memory::extend(&mut lights, emitters::pack(scene, &placements, &mut packed)?.into_iter())?;
-        light_tree::pack(&lights, &mut packed.arrays)?;
+        let mut packed = Self::default();
+        packed.refresh(&scene, &Changes::all(&scene)?, options)?;
         Ok(packed)
     }
 
@@ -114,9 +93,28 @@ impl Packed {
         self.arrays.view(&self.constants)
     }
 
-    /// Copies its arrays into new buffers on a device.
-    pub fn upload(&self, device: &dyn device_api::Device) -> device_api::Result<DeviceScene> {
-        self.arrays.upload(&self.constants, device)
+    /// Copies its arrays into new buffers of a device, the first `spilled` of them in the host's memory.
+    pub fn upload(&self, device: &dyn Device, spilled: usize) -> device_api::Result<DeviceScene> {
+        self.arrays.upload(&self.constants, device, spilled)
+    }
+
+    /// Like [`upload`](Packed::upload), into a store that keeps buffers of its own.
+    pub(crate) fn store(
+        &self,
+        spilled: usize,
+        store: &mut impl Store,
+    ) -> device_api::Result<SceneArg> {
+        self.arrays.store(&self.constants, spilled, store)
+    }
+
+    /// Has the buffers' sizes follow the arrays', with room to grow if `has_spare`.
+    pub(crate) fn fit_room(&mut self, has_spare: bool) {
+        self.arrays.fit_room(has_spare);
+    }
+
+    /// For each buffer, the bytes that have changed since the last call.
+    pub(crate) fn take_stale(&mut self) -> Vec<Vec<Range<usize>>> {
+        self.arrays.take_stale()
     }
 
     /// The bytes that [`upload`](Packed::upload) allocates.
@@ -124,14 +122,20 @@ impl Packed {
         self.arrays.bytes()
     }
 
-    /// The name and size of each buffer that [`upload`](Packed::upload) allocates.
-    pub fn buffers(&self) -> Vec<device_api::MemDesc> {
-        self.arrays.buffers()
+    /// The needs of a job that has nothing but the buffers of [`upload`](Packed::upload).
+    pub fn needs(&self) -> Needs {
+        self.arrays.needs()
+    }
+
+    /// What it needs of the kernels.
+    pub fn features(&self) -> Features {
+        self.features
     }
 
     /// The number of triangles in the world: a mesh counts once for each of its instances.
     pub fn triangle_count(&self) -> u64 {
-        self.triangle_count
+        let placements = self.top_level.placements.iter();
+        placements.map(|it| self.meshes.all[it.mesh].triangles.len() as u64).sum()
     }
 
     /// The world position that the kernels see as zero.
@@ -140,7 +144,7 @@ impl Packed {
     }
 
     /// Its copy on a device, for kernels that speak world space.
-    pub fn shifted(&self, packed: tracer::SceneArg) -> ShiftedArg {
+    pub fn shifted(&self, packed: SceneArg) -> ShiftedArg {
         ShiftedArg { packed, origin: Plain(split(self.origin)) }
     }
 
@@ -153,16 +157,20 @@ impl Packed {
         triangle: usize,
         barycentric: Vec2,
     ) -> Hit {
-        let starts = &self.meshes[self.instance_meshes[instance]].primitive_starts;
+        let starts = &self.meshes.all[self.top_level.placements[instance].mesh].primitive_starts;
         let index = starts[primitive] as usize + triangle;
         assert!(index < starts[primitive + 1] as usize, "there is no triangle {triangle}");
-        Hit { barycentric, leaf: self.bvhs.leaf(instance, index), instance: instance as u32 }
+        Hit {
+            barycentric,
+            leaf: self.top_level.leaf(&self.meshes, instance, index),
+            instance: instance as u32,
+        }
     }
 
     /// The [`root`](tracer::geometry::Ray::root) for rays that see one of the
     /// [`groups`](PackOptions::groups) alone. Panics if there is no such group.
     pub fn group_root(&self, group: usize) -> u32 {
-        self.bvhs.group_roots[group]
+        self.top_level.group_root(group)
     }
 }
 

@@ -25,6 +25,7 @@ const WORST_SCALE: f64 = 1e6;
 /// How one instance is stored.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Placement {
+    pub(super) mesh: usize,
     pub(super) to_world: DAffine3,
     /// Whether it shares its mesh's BVH, as opposed to having its triangles in world space.
     pub(super) shared: bool,
@@ -32,6 +33,22 @@ pub(super) struct Placement {
 }
 
 pub(super) fn place(scene: &Scene, options: &PackOptions, origin: DVec3) -> Result<Vec<Placement>> {
+    let shared = if scene.dynamic { Vec::new() } else { shared_meshes(scene) };
+    let place = |instance: &crate::Instance| {
+        let to_world =
+            DAffine3 { translation: instance.transform.translation - origin, ..instance.transform };
+        let shared = (scene.dynamic || shared[instance.mesh])
+            && condition(to_world.matrix3) < WORST_CONDITION
+            && (1.0 / WORST_SCALE..WORST_SCALE).contains(&norm(to_world.matrix3));
+        Placement { mesh: instance.mesh, to_world, shared, hidden: false }
+    };
+    let mut placements = memory::collect(scene.instances.iter().map(place))?;
+    options.hidden.iter().for_each(|&instance| placements[instance].hidden = true);
+    Ok(placements)
+}
+
+/// Whether each mesh of a scene that is not dynamic is too costly to copy for each instance.
+fn shared_meshes(scene: &Scene) -> Vec<bool> {
     let mut uses = vec![0u64; scene.meshes.len()];
     scene.instances.iter().for_each(|instance| uses[instance.mesh] += 1);
     let extra = |mesh: usize| uses[mesh].saturating_sub(1) * scene.meshes[mesh].triangle_count();
@@ -41,20 +58,9 @@ pub(super) fn place(scene: &Scene, options: &PackOptions, origin: DVec3) -> Resu
     let mut spent = 0;
     for mesh in by_cost {
         spent += extra(mesh);
-        shared[mesh] = scene.dynamic || spent > COPIED_TRIANGLES;
+        shared[mesh] = spent > COPIED_TRIANGLES;
     }
-
-    let place = |instance: &crate::Instance| {
-        let to_world =
-            DAffine3 { translation: instance.transform.translation - origin, ..instance.transform };
-        let shared = shared[instance.mesh]
-            && condition(to_world.matrix3) < WORST_CONDITION
-            && (1.0 / WORST_SCALE..WORST_SCALE).contains(&norm(to_world.matrix3));
-        Placement { to_world, shared, hidden: false }
-    };
-    let mut placements = memory::collect(scene.instances.iter().map(place))?;
-    options.hidden.iter().for_each(|&instance| placements[instance].hidden = true);
-    Ok(placements)
+    shared
 }
 
 /// The condition number, which is infinite or NaN for a singular matrix.

@@ -3,68 +3,52 @@
 use std::collections::HashMap;
 
 use device_api::Device;
-use glam::DVec3;
 use kernel_std::math::Vec3;
 use tracer::graph::{Program, Reads};
 
+use super::DeviceScene;
 use super::arrays::{Arrays, Constants};
-use super::textures::Images;
-use super::{DeviceScene, narrow};
+use super::textures::{ImageId, Images};
 use crate::error::Result;
-use crate::graph::{self, Shader};
-use crate::{Environment, EnvironmentMap, Scene, limits, memory};
+use crate::graph::Shader;
+use crate::limits;
 
 /// Graphs, each stored once however many inputs it drives.
-#[derive(Default)]
-pub(super) struct Shaders<'a> {
-    pub(super) images: Images<'a>,
-    stored: HashMap<*const graph::Program, Program>,
-    reads: Reads,
+#[derive(Debug, Default)]
+pub(super) struct Shaders {
+    /// By address. Holding each keeps its address, and those of its images, from being used again.
+    stored: HashMap<usize, (Shader, Program)>,
+    /// What they read, together.
+    pub(super) reads: Reads,
 }
 
-impl<'a> Shaders<'a> {
+impl Shaders {
     /// Adds a use of a graph, and returns its index among the programs.
-    pub(super) fn pack(&mut self, shader: &'a Shader, arrays: &mut Arrays) -> Result<u32> {
+    pub(super) fn pack(
+        &mut self,
+        shader: &Shader,
+        images: &mut Images,
+        arrays: &mut Arrays,
+    ) -> Result<u32> {
         let compiled = shader.program();
-        let fresh = Program {
-            entry: arrays.code.len() as u32,
-            first_texture: arrays.textures.len() as u32,
-        };
-        let program = *self.stored.entry(compiled).or_insert(fresh);
-        if program.entry == fresh.entry {
+        let address = std::ptr::from_ref(compiled).addr();
+        if !self.stored.contains_key(&address) {
+            let entry = arrays.code.len() as u32;
             arrays.code.extend(&compiled.instructions);
             limits::check(arrays.code.len() as u64, u32::MAX.into(), "instructions")?;
-            for used in &compiled.textures {
-                let image = &compiled.images[used.texture.image];
-                self.images.pack(image, &used.texture, used.color, arrays)?;
+            let textures = arrays.textures.allocate(compiled.textures.len())?;
+            for (index, used) in textures.clone().zip(&compiled.textures) {
+                let image: &crate::Image = &compiled.images[used.texture.image];
+                let id = ImageId::Graph(std::ptr::from_ref(image).addr());
+                let record = images.pack((id, image), &used.texture, used.color, arrays)?;
+                *arrays.textures.edit_one(index) = record;
             }
+            let program = Program { entry, first_texture: textures.start as u32 };
+            self.stored.insert(address, (shader.clone(), program));
         }
         self.reads = self.reads | compiled.reads;
-        arrays.programs.push(program);
+        arrays.programs.push(self.stored[&address].1);
         Ok(arrays.programs.len() as u32 - 1)
-    }
-
-    /// Once the materials have been packed: adds what their graphs read, and the sky's graph.
-    pub(super) fn finish(
-        mut self,
-        scene: &'a Scene,
-        origin: DVec3,
-        arrays: &mut Arrays,
-    ) -> Result<GraphConstants> {
-        let reads = self.reads;
-        if reads.intersects(Reads::OBJECT_POSITION) {
-            let primitives = scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
-            let positions = primitives.flat_map(|primitive| &primitive.positions);
-            arrays.object_positions = memory::with_capacity(positions.clone().count())?;
-            arrays.object_positions.extend(positions.map(|&p| Vec3::from(p).extend(0.0)));
-        }
-        let sky = match &scene.environment {
-            Environment::Map(EnvironmentMap { shader: Some(shader), .. }) => {
-                Some(self.pack(shader, arrays)?)
-            }
-            _ => None,
-        };
-        Ok(GraphConstants { origin: narrow(origin), reads, sky })
     }
 }
 
@@ -84,7 +68,7 @@ impl PackedShader {
     /// Packs the graph's code and pictures.
     pub fn new(shader: &Shader) -> Result<Self> {
         let mut arrays = Arrays::default();
-        Shaders::default().pack(shader, &mut arrays)?;
+        Shaders::default().pack(shader, &mut Images::default(), &mut arrays)?;
         Ok(Self(arrays))
     }
 
@@ -95,6 +79,6 @@ impl PackedShader {
 
     /// Copies its arrays into new buffers on a device.
     pub fn upload(&self, device: &dyn Device) -> device_api::Result<DeviceScene> {
-        self.0.upload(&Constants::default(), device)
+        self.0.upload(&Constants::default(), device, 0)
     }
 }

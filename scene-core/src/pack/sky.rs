@@ -16,29 +16,44 @@ use crate::{Environment, EnvironmentMap, memory};
 /// share, for rooms that see nothing else through their windows.
 const LEAST_SHARE: f64 = 0.125;
 
+/// The arrays of a sky's map, or nothing for a sky of one colour.
 #[derive(Default)]
 pub(super) struct PackedSky {
     texels: Vec<Vec4>,
     bins: Vec<Bin>,
-    constants: Constants,
+    irradiance: f64,
 }
 
 impl PackedSky {
-    /// Moves the arrays in, and returns the constants of a scene that has no other distant light.
-    pub(super) fn store(self, arrays: &mut Arrays) -> Constants {
-        arrays.sky_texels = self.texels;
-        arrays.sky_bins = self.bins;
-        self.constants
+    pub(super) fn new(environment: &Environment) -> Result<Self> {
+        match environment {
+            Environment::Color(_) => Ok(Self::default()),
+            Environment::Map(map) => pack_map(map),
+        }
+    }
+
+    pub(super) fn store(self, arrays: &mut Arrays, constants: &mut Constants) {
+        *arrays.sky_texels = self.texels;
+        *arrays.sky_bins = self.bins;
+        constants.sky_irradiance = self.irradiance;
     }
 }
 
-pub(super) fn pack(environment: &Environment) -> Result<PackedSky> {
+/// Sets the constants that need no array, as they are in a scene with no other distant light.
+pub(super) fn set_constants(environment: &Environment, constants: &mut Constants) {
+    let Constants { graphs, glass, sky_irradiance, .. } = *constants;
+    *constants = Constants { graphs, glass, sky_irradiance, ..Constants::default() };
     match environment {
-        Environment::Color(color) => Ok(PackedSky {
-            constants: Constants { sky_color: (*color).into(), ..Default::default() },
-            ..Default::default()
-        }),
-        Environment::Map(map) => pack_map(map),
+        Environment::Color(color) => constants.sky_color = (*color).into(),
+        Environment::Map(map) => {
+            let irradiance = (sky_irradiance * f64::from(map.strength)).min(f32::MAX.into()) as f32;
+            constants.sky_size = [map.width, map.height];
+            constants.sky_strength = map.strength;
+            constants.sky_u_of_x = (0.5 + map.rotation_radians / (2.0 * PI)).rem_euclid(1.0) as f32;
+            constants.distant_irradiance = irradiance;
+            // A graph may shine between the texels of a black map, where no light sample goes.
+            constants.sky_probability = if irradiance > 0.0 { 1.0 } else { 0.0 };
+        }
     }
 }
 
@@ -78,18 +93,7 @@ fn pack_map(map: &EnvironmentMap) -> Result<PackedSky> {
     };
     let texels = memory::par_collect(map.radiance.par_iter().enumerate().map(texel))?;
     // Averaged over all orientations, a surface takes in a quarter of what crosses a point.
-    let irradiance = row_weights.iter().sum::<f64>() * f64::from(map.strength) / 4.0;
-    let distant_irradiance = irradiance.min(f32::MAX.into()) as f32;
-    let constants = Constants {
-        sky_size: [map.width, map.height],
-        sky_strength: map.strength,
-        sky_u_of_x: (0.5 + map.rotation_radians / (2.0 * PI)).rem_euclid(1.0) as f32,
-        distant_irradiance,
-        // A graph may shine between the texels of a black map, where no light sample goes.
-        sky_probability: if distant_irradiance > 0.0 { 1.0 } else { 0.0 },
-        ..Default::default()
-    };
-    Ok(PackedSky { texels, bins, constants })
+    Ok(PackedSky { texels, bins, irradiance: row_weights.iter().sum::<f64>() / 4.0 })
 }
 
 /// Fills in the CDF and the guide table that pick among bins in proportion to their weights, or

@@ -1,8 +1,7 @@
 //! Packs textures and their images.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::marker::PhantomData;
+use std::ops::Range;
 
 use tracer::texture::{Texture, Wrap};
 
@@ -10,49 +9,68 @@ use super::arrays::Arrays;
 use crate::error::Result;
 use crate::{Filter, Image, Pixels, limits, memory};
 
+/// What tells one image from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum ImageId {
+    /// Its index in the scene.
+    Scene(usize),
+    /// Its address, in a graph that is kept alive while the image is stored.
+    Graph(usize),
+}
+
 /// Images, each stored once however many textures show it.
-#[derive(Default)]
-pub(super) struct Images<'a> {
-    /// By address, and by whether the stored values are square roots.
-    first_words: HashMap<(ByAddress<'a>, bool), u32>,
+#[derive(Debug, Default)]
+pub(super) struct Images {
+    /// The words of each, by whether the stored values are square roots.
+    stored: HashMap<(ImageId, bool), Range<usize>>,
     /// What is stored for each 16-bit sRGB code, filled in as the codes are met.
     square_roots: Vec<Option<u16>>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct ByAddress<'a>(*const Image, PhantomData<&'a Image>);
+impl Images {
+    /// Frees an image. The textures that show it must be packed again.
+    pub(super) fn release(&mut self, id: ImageId, arrays: &mut Arrays) {
+        let ranges = [false, true].map(|are_roots| self.stored.remove(&(id, are_roots)));
+        ranges.into_iter().flatten().for_each(|range| arrays.texels.release(range));
+    }
 
-impl<'a> Images<'a> {
-    /// Adds a texture that shows this image.
+    /// Frees the images that no texture shows.
+    pub(super) fn release_unused(&mut self, arrays: &mut Arrays) {
+        let mut used = Vec::from_iter(arrays.textures.iter().map(|it| it.first_word as usize));
+        used.sort_unstable();
+        let unused = self.stored.extract_if(|_, words| used.binary_search(&words.start).is_err());
+        unused.for_each(|(_, words)| arrays.texels.release(words));
+    }
+
+    /// The record of a texture that shows this image.
     pub(super) fn pack(
         &mut self,
-        image: &'a Image,
+        (id, image): (ImageId, &Image),
         texture: &crate::Texture,
         is_color: bool,
         arrays: &mut Arrays,
-    ) -> Result<()> {
+    ) -> Result<Texture> {
         if arrays.srgb_to_linear.is_empty() {
-            arrays.srgb_to_linear =
+            *arrays.srgb_to_linear =
                 (0..=255).map(|byte| srgb_to_linear(f64::from(byte) / 255.0) as f32).collect();
         }
         let deep = matches!(image.pixels, Pixels::Rgba16(_));
-        let first_word =
-            match self.first_words.entry((ByAddress(image, PhantomData), deep && is_color)) {
-                Entry::Occupied(stored) => *stored.get(),
-                Entry::Vacant(new) => {
-                    let first_word = *new.insert(arrays.texels.len() as u32);
-                    self.append_texels(&image.pixels, is_color, &mut arrays.texels)?;
-                    first_word
-                }
-            };
-        limits::check(arrays.texels.len() as u64, u32::MAX.into(), "words of texture")?;
+        let key = (id, deep && is_color);
+        if !self.stored.contains_key(&key) {
+            let len = image.width as usize * image.height as usize * if deep { 2 } else { 1 };
+            let words = arrays.texels.allocate(len)?;
+            limits::check(words.end as u64, u32::MAX.into(), "words of texture")?;
+            self.write_texels(&image.pixels, is_color, arrays.texels.edit(words.clone()))?;
+            self.stored.insert(key, words);
+        }
+        let first_word = self.stored[&key].start as u32;
         let flags = [
             (deep, Texture::DEEP),
             (is_color, Texture::COLOR),
             (texture.filter == Filter::Nearest, Texture::NEAREST),
             (texture.uv_set == 1, Texture::SECOND_UV),
         ];
-        arrays.textures.push(Texture {
+        Ok(Texture {
             u_row: texture.transform[0].into(),
             first_word,
             v_row: texture.transform[1].into(),
@@ -63,22 +81,14 @@ impl<'a> Images<'a> {
                 crate::Wrap::Clamp => Wrap::CLAMP,
                 crate::Wrap::Mirror => Wrap::MIRROR,
             }),
-        });
-        Ok(())
+        })
     }
 
-    fn append_texels(
-        &mut self,
-        pixels: &Pixels,
-        is_color: bool,
-        words: &mut Vec<u32>,
-    ) -> Result<()> {
+    fn write_texels(&mut self, pixels: &Pixels, is_color: bool, words: &mut [u32]) -> Result<()> {
         let texels = match pixels {
             Pixels::Rgba8(texels) => {
-                return memory::extend(
-                    words,
-                    texels.iter().map(|&texel| u32::from_le_bytes(texel)),
-                );
+                words.iter_mut().zip(texels).for_each(|(word, &it)| *word = u32::from_le_bytes(it));
+                return Ok(());
             }
             Pixels::Rgba16(texels) => texels,
         };
@@ -92,12 +102,9 @@ impl<'a> Images<'a> {
             false => code,
         };
         let pair = |low: u16, high: u16| u32::from(low) | u32::from(high) << 16;
-        memory::reserve(words, 2 * texels.len())?;
-        words.extend(
-            texels
-                .iter()
-                .flat_map(|&[r, g, b, a]| [pair(stored(r), stored(g)), pair(stored(b), a)]),
-        );
+        for (words, &[r, g, b, a]) in words.as_chunks_mut().0.iter_mut().zip(texels) {
+            *words = [pair(stored(r), stored(g)), pair(stored(b), a)];
+        }
         Ok(())
     }
 }

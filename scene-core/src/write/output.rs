@@ -39,25 +39,31 @@ impl Output {
     fn merge_buffers(&mut self, source: &Source) -> Result<()> {
         let mut buffers = vec![json!({})];
         let mut new_places = Vec::new();
-        let mut holds_bytes = vec![false; source.document.buffers.len()];
+        // Where the last view of each buffer ends, if it has any.
+        let mut ends = vec![None; source.document.buffers.len()];
         for view in source.document.buffer_views.iter() {
-            let holder =
-                view.extensions.meshopt.as_ref().map_or(view.buffer, |packed| packed.buffer);
-            holds_bytes.get_mut(holder.0).into_iter().for_each(|has| *has = true);
+            let (Int(buffer), Int(offset), Int(len)) = match &view.extensions.meshopt {
+                Some(packed) => (packed.buffer, packed.byte_offset, packed.byte_length),
+                None => (view.buffer, view.byte_offset, view.byte_length),
+            };
+            ends.get_mut(buffer)
+                .into_iter()
+                .for_each(|end| *end = Some(offset.saturating_add(len)).max(*end));
         }
         let stored: Vec<Value> = entries(&mut self.json, "buffers").map(Value::take).collect();
         for (index, mut buffer) in stored.into_iter().enumerate() {
             let is_tagged =
                 MESHOPT.iter().any(|name| buffer["extensions"][name]["fallback"] == true);
             // The tag is optional: it is enough that only compressed views lie in the buffer.
-            let is_fallback = is_tagged || !holds_bytes[index] && !source.is_binary_chunk(index);
+            let is_fallback = is_tagged || ends[index].is_none() && !source.is_binary_chunk(index);
             if is_fallback && buffer["uri"].is_null() {
                 new_places.push((buffers.len(), 0));
                 buffers.push(buffer);
                 continue;
             }
-            let declared = source.document.buffers[index].byte_length;
-            new_places.push((0, self.append(&source.slice(Int(index), Int(0), declared)?)?));
+            // The reader goes by the bytes that are there, even if fewer are declared.
+            let len = source.document.buffers[index].byte_length.0.max(ends[index].unwrap_or(0));
+            new_places.push((0, self.append(&source.slice(Int(index), Int(0), Int(len))?)?));
             if index == 0 {
                 object(&mut buffer, "buffer 0")?.remove("uri");
                 buffers[0] = buffer;

@@ -68,6 +68,7 @@ macro_rules! case {
 pub const CASES: &[Case] = &[
     case!(memory::is_zeroed_and_aligned),
     case!(memory::statistics_follow_the_live_buffers),
+    case!(memory::on_the_host_works_alike_and_is_not_counted),
     case!(memory::too_much_is_an_error_that_names_the_buffer),
     case!(memory::copies_touch_their_region_alone),
     case!(memory::bad_copies_are_refused),

@@ -1,6 +1,6 @@
 //! Allocation, statistics and copies.
 
-use conformance_kernels::launch::VISIT;
+use conformance_kernels::launch::{COPY, VISIT};
 use device_api::{Buffer, Device, Error, MemDesc};
 
 use crate::support::{assert_same, download, load, noise, upload, zeroed};
@@ -36,6 +36,27 @@ pub fn statistics_follow_the_live_buffers(device: &dyn Device) {
     let after = device.mem_stats();
     assert_eq!((after.bytes, after.peak_bytes), (before.bytes, peak));
     assert_eq!(after.buffers, before.buffers);
+}
+
+pub fn on_the_host_works_alike_and_is_not_counted(device: &dyn Device) {
+    let before = device.mem_stats().bytes;
+    let mut desc = MemDesc::new("spilled", 400_000);
+    desc.on_host = true;
+    let spilled = Buffer::<u32>::allocate(device, &desc).unwrap();
+    assert_eq!(device.mem_stats().bytes, before);
+    assert_eq!(spilled.raw().address() % MemDesc::ALIGNMENT as u64, 0);
+    assert_same(&download(device, &spilled), &[0; 100_000], "when new");
+
+    let copy = load(device, &COPY);
+    let copied = zeroed::<u32>(device, spilled.len());
+    let queue = &mut *device.queue().unwrap();
+    // A kernel must see the second words, and none of the first in its caches.
+    for round in 0..2 {
+        let words = Vec::from_iter((0..spilled.len()).map(|i| noise(2 * i + round)));
+        spilled.write(queue, 0, &words).unwrap();
+        copy.launch(queue, spilled.len(), (spilled.input(), copied.output())).unwrap();
+        assert_same(&copied.to_vec(queue).unwrap(), &words, round);
+    }
 }
 
 pub fn too_much_is_an_error_that_names_the_buffer(device: &dyn Device) {

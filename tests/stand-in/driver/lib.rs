@@ -131,6 +131,20 @@ exports! {
     }
     Release fn cuEventDestroy_v2(d, event: usize) { d.release(event)? }
 
+    // A link holds its one input, and that stands for its image.
+    Context fn cuLinkCreate_v2(d, _count: u32, _options: usize, _values: usize, out: &mut usize) {
+        *out = d.make(Resource::Link(None))?;
+    }
+    Context fn cuLinkAddData_v2(d, link: usize, kind: u32, ptx: *const c_char, len: usize) {
+        // SAFETY: the caller vouches for the text.
+        let ptx = unsafe { CStr::from_ptr(ptx) };
+        require(kind == 1 && len == ptx.count_bytes() + 1, "it is not PTX with its last zero")?;
+        *input_of(d, link)? = Some(ptx.into());
+    }
+    Context fn cuLinkComplete(d, link: usize, out: &mut *const c_char) {
+        *out = input_of(d, link)?.as_ref().ok_or(Failure::Complaint("the link is empty"))?.as_ptr();
+    }
+    Release fn cuLinkDestroy(d, link: usize) { d.release(link)? }
     Context fn cuModuleLoadDataEx(d, out: &mut usize, ptx: *const c_char) {
         // SAFETY: the caller vouches for the text.
         let ptx = unsafe { CStr::from_ptr(ptx) }.to_string_lossy();
@@ -208,6 +222,13 @@ fn kernel_name(driver: &mut Driver, module: usize) -> Outcome<String> {
     match driver.get(module)? {
         Resource::Module { entry, .. } => Ok(entry.clone()),
         _ => Err(Failure::Complaint("it is not a module")),
+    }
+}
+
+fn input_of(driver: &mut Driver, link: usize) -> Outcome<&mut Option<std::ffi::CString>> {
+    match driver.get(link)? {
+        Resource::Link(input) => Ok(input),
+        _ => Err(Failure::Complaint("it is not a link")),
     }
 }
 

@@ -32,6 +32,8 @@ pub enum Resource {
         entry: String,
         has_block_indices: bool,
     },
+    /// Its input, once it has one.
+    Link(Option<std::ffi::CString>),
     Stream(Vec<Work>),
     /// Where it was last recorded.
     Event(Option<Place>),

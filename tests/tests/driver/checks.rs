@@ -115,8 +115,8 @@ fn kernels_are_checked_before_the_driver_sees_any() {
 }
 
 fn refused_ptx_and_exhausted_memory_have_their_own_errors() {
-    assert_has(&play("work", "fail=cuModuleLoadDataEx code=222").0, &["Err(DriverTooOld", "13.0"]);
-    assert_has(&play("work", "fail=cuModuleLoadDataEx code=218").0, &["Err(BadKernel", "VISIT"]);
+    assert_has(&play("work", "fail=cuLinkAddData_v2 code=222").0, &["Err(DriverTooOld", "13.0"]);
+    assert_has(&play("work", "fail=cuLinkAddData_v2 code=218").0, &["Err(BadKernel", "VISIT"]);
     let (_, log) = play("work", "");
     let allocations = (1..).zip(&log.calls).filter(|(_, call)| *call == "cuMemAlloc_v2");
     let names = ["launch cursors", "from", "to", "launch cursors"];

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use device_api::{Device, Mode};
 use kiln::scene::glam::{DAffine3, DVec3, dvec3};
-use kiln::scene::{Alpha, Camera, Instance, Material, Mesh, Primitive};
+use kiln::scene::{Alpha, Camera, Instance, Material, Mesh, Primitive, Visibility};
 use kiln::{Environment, Picture, RenderPass, RenderSettings, Renderer, Scene};
 
 use crate::wrapper::Wrapper;
@@ -13,12 +13,16 @@ pub const CASES: crate::Cases = crate::cases![
     any_edit_gives_the_bits_of_a_new_render,
     a_camera_a_material_and_a_transform_upload_little,
     a_refused_edit_changes_nothing,
+    an_edit_that_changes_nothing_keeps_the_film,
+    handles_outlast_removals_and_are_refused_elsewhere,
+    a_scene_with_no_camera_keeps_its_view,
+    a_new_mesh_uploads_its_own_bytes,
     a_memory_limit_holds_as_the_scene_grows,
     a_full_device_leaves_no_mixture_of_two_scenes,
 ];
 
 /// Two rippled sheets of 3200 triangles each, and three copies of a small one.
-fn sheets(dynamic: bool) -> Scene {
+pub fn sheets(dynamic: bool) -> Scene {
     let sheet = |side: u32, material| {
         let point = |i| {
             let [x, y] = [i % (side + 1), i / (side + 1)].map(|n| n as f32 / side as f32);
@@ -48,7 +52,7 @@ fn sheets(dynamic: bool) -> Scene {
     scene
 }
 
-fn settings(mode: Mode) -> RenderSettings {
+pub fn settings(mode: Mode) -> RenderSettings {
     let mut settings = RenderSettings::default();
     settings.size = [24, 12];
     settings.tracing.samples = 2;
@@ -56,12 +60,12 @@ fn settings(mode: Mode) -> RenderSettings {
     settings
 }
 
-fn finish(renderer: &mut Renderer) -> Picture {
+pub fn finish(renderer: &mut Renderer) -> Picture {
     assert!(renderer.run(&mut ()).unwrap().is_complete());
     renderer.film().picture(RenderPass::Combined).unwrap()
 }
 
-fn fresh(device: &dyn Device, scene: &Scene) -> Picture {
+pub fn fresh(device: &dyn Device, scene: &Scene) -> Picture {
     kiln::render(device, scene, &settings(Mode::Mega), &mut ()).unwrap().pictures.remove(0)
 }
 
@@ -132,6 +136,69 @@ fn a_refused_edit_changes_nothing(device: &dyn Device) {
     assert!(renderer.update(&scene).unwrap_err().to_string().contains("mesh 9"));
     assert!(renderer.set_camera(&Camera::looking_at(DVec3::NAN, DVec3::ZERO, 1.0)).is_err());
     assert!(finish(&mut renderer) == before);
+}
+
+fn an_edit_that_changes_nothing_keeps_the_film(device: &dyn Device) {
+    let scene = sheets(true);
+    let mut renderer = Renderer::new(device, &scene, &settings(Mode::Mega)).unwrap();
+    let before = finish(&mut renderer);
+    assert_eq!(renderer.update(&scene).unwrap(), 0);
+    renderer.edit(|edit| edit.set(edit.handle(1)?, scene.materials[1].clone())).unwrap();
+    renderer.edit(|edit| edit.set_visibility(edit.handle(0)?, Visibility::ALL)).unwrap();
+    assert!(renderer.film().picture(RenderPass::Combined).unwrap() == before);
+}
+
+fn handles_outlast_removals_and_are_refused_elsewhere(device: &dyn Device) {
+    let mut scene = sheets(true);
+    let [mut renderer, mut other] =
+        [(); 2].map(|()| Renderer::new(device, &scene, &settings(Mode::Mega)).unwrap());
+    let handles = |edit: &mut kiln::scene::Editor| {
+        Ok((edit.handle::<Instance>(0)?, edit.handle::<Instance>(3)?, edit.handle::<Mesh>(0)?))
+    };
+    let (first, fourth, mesh) = renderer.edit(handles).unwrap();
+    let refusal = |result: kiln::Result<()>| result.unwrap_err().to_string();
+    assert!(
+        refusal(renderer.edit(|edit| edit.remove_mesh(mesh))).contains("still has the instance")
+    );
+    renderer
+        .edit(|edit| edit.remove_instance(first).and_then(|()| edit.remove_mesh(mesh)))
+        .unwrap();
+    let moved = DAffine3::from_translation(dvec3(-1.0, -0.2, 0.5));
+    renderer.edit(|edit| edit.set_transform(fourth, moved)).unwrap();
+    assert!(refusal(renderer.edit(|edit| edit.set_transform(first, moved))).contains("removed"));
+    assert!(
+        refusal(other.edit(|edit| edit.set_transform(fourth, moved))).contains("another scene")
+    );
+
+    scene.instances[3].transform = moved;
+    scene.instances.remove(0);
+    assert!(finish(&mut renderer) == fresh(device, &scene));
+}
+
+fn a_scene_with_no_camera_keeps_its_view(device: &dyn Device) {
+    let mut scene = sheets(true);
+    scene.cameras.clear();
+    let mut renderer = Renderer::new(device, &scene, &settings(Mode::Mega)).unwrap();
+    let view = renderer.camera().clone();
+    scene.instances[0].transform.translation.x -= 5.0;
+    renderer.update(&scene).unwrap();
+    scene.cameras.push(view);
+    assert!(finish(&mut renderer) == fresh(device, &scene));
+}
+
+fn a_new_mesh_uploads_its_own_bytes(device: &dyn Device) {
+    let wrapper = Wrapper::new(device);
+    let mut renderer = Renderer::new(&wrapper, &sheets(true), &settings(Mode::Mega)).unwrap();
+    wrapper.shared.written_bytes.store(0, Relaxed);
+    let corners = [[0.0, 0.0, 1.0], [0.5, 0.0, 1.0], [0.0, 0.5, 1.0]];
+    let add = |edit: &mut kiln::scene::Editor| {
+        let mesh = edit.add(Mesh::new("sail", [Primitive::new(corners, [[0, 1, 2]], 0)]));
+        Ok(edit.add(Instance::new("sail", edit.index(mesh)?, DAffine3::IDENTITY)))
+    };
+    renderer.edit(add).unwrap();
+    // A page or two of each array, where the scene has more than a hundred.
+    assert!(wrapper.shared.written_bytes.load(Relaxed) <= 10 * 4096);
+    assert!(finish(&mut renderer) == fresh(device, renderer.scene().scene()));
 }
 
 fn a_full_device_leaves_no_mixture_of_two_scenes(device: &dyn Device) {

@@ -2,8 +2,11 @@
 
 mod diagnosis;
 mod edits;
+mod frames;
 mod owned;
+mod random_edits;
 mod rays;
+mod spill;
 mod wrapper;
 
 use device_api::Device;
@@ -26,7 +29,8 @@ fn main() -> std::process::ExitCode {
     })];
     let many = tests::devices().into_iter().filter(|device| device.name() == "cpu_many");
     for device in many.chain(tests::gpus()) {
-        for (name, case) in [diagnosis::CASES, edits::CASES, rays::CASES].concat() {
+        let live = [edits::CASES, random_edits::CASES, frames::CASES, spill::CASES].concat();
+        for (name, case) in [diagnosis::CASES, rays::CASES, &live].concat() {
             trials.push(device.trial(name.trim_start_matches("library::"), case));
         }
     }

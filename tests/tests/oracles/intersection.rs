@@ -113,7 +113,7 @@ fn trace(packed: &Packed, lines: &[Line]) -> Vec<[Hit; 2]> {
     };
     let rays = Buffer::upload(device, "rays", &lines.iter().map(ray).collect::<Vec<_>>()).unwrap();
     let hits = Buffer::zeroed(device, "hits", lines.len()).unwrap();
-    let (scene, queue) = (packed.upload(device).unwrap(), &mut *device.queue().unwrap());
+    let (scene, queue) = (packed.upload(device, 0).unwrap(), &mut *device.queue().unwrap());
     let kernel = device.load(&KernelSet::new(PTX).with(&TRACE)).unwrap().function(&TRACE).unwrap();
     kernel.launch(queue, rays.len(), (scene.arg(), rays.input(), hits.output())).unwrap();
     hits.to_vec(queue).unwrap()

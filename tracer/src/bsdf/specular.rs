@@ -10,6 +10,7 @@ use super::ggx::{self, Ggx};
 use super::thin_film::Film;
 use super::{Arrival, Lobe, Tinted, View};
 use crate::Variant;
+use crate::features::outlined;
 use crate::material::Shading;
 
 /// The specular lobe of a metal or a dielectric.
@@ -39,6 +40,21 @@ impl Specular {
     /// The lobe of a material, with its roughness, anisotropy and film.
     #[inline(always)]
     pub(super) fn reflector<F: Variant>(
+        albedos: &[Vec2],
+        shading: &Shading,
+        arrival: &Arrival,
+        f0: Vec3,
+        f90: f32,
+    ) -> Reflector {
+        outlined(
+            F::LOBES,
+            #[inline(always)]
+            move || Self::reflector_in_place::<F>(albedos, shading, arrival, f0, f90),
+        )
+    }
+
+    #[inline(always)]
+    fn reflector_in_place<F: Variant>(
         albedos: &[Vec2],
         shading: &Shading,
         arrival: &Arrival,

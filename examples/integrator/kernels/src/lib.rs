@@ -1,81 +1,95 @@
-//! Direct light and one bounce, with multiple importance sampling.
+//! Direct light and one bounce, with multiple importance sampling. Each pixel has one path at a time.
 #![no_std]
 #![forbid(unsafe_code)]
 
 pub mod rate;
 
-use kernel_scene::{Camera, Ray, Receiver, Sampler, Scene, SceneArg};
+use kernel_scene::{Camera, Hit, Ray, Receiver, Sampler, Scene, SceneArg};
 use kernel_std::math::{Vec3, Vec4};
-use kernel_std::{Chunk, Input, Output, Plain, arguments, kernel};
+use kernel_std::{Input, Output, Plain, arguments, kernel};
 
 arguments! {
-    /// What every pixel shares.
-    pub struct ViewArg => View {
-        pub scene: SceneArg,
-        pub camera: Plain<Camera>,
-        pub seed: u32,
+    pub struct PathsArg => Paths {
+        pub rays: Output<Ray>,
+        pub samplers: Output<Sampler>,
+        /// The throughput, and the density with which the ray was picked.
+        pub weights: Output<Vec4>,
+        pub receivers: Output<Receiver>,
+        pub shadow_rays: Output<Ray>,
+        /// What the shadow ray brings if nothing stops it.
+        pub lights: Output<Vec3>,
+        pub sums: Output<Vec3>,
     }
 }
 
 kernel! {
-    /// Sums each pixel's radiance and, in the fourth place, the rays that it took.
-    #[registers(128)]
-    pub static INTEGRATE = |grid, chunk: Plain<Chunk>, pixels: Input<[u32; 2]>, sums: Output<Vec4>, view: ViewArg| {
+    pub static START = |grid, camera: Plain<Camera>, width: u32, sample: u32, paths: PathsArg| {
         grid.for_each(#[inline(always)] |i| {
-            let item = chunk.first_item + i;
-            let pixel = pixels[item as usize];
-            let mut sum = if chunk.continues == 1 { sums.get(item) } else { Vec4::ZERO };
-            for sample in chunk.sample_range() {
-                let mut sampler = Sampler::new(view.seed, pixel, sample);
-                let ray = view.camera.ray(pixel, sampler.point());
-                sum += radiance(&view.scene, ray, &mut sampler);
-            }
-            sums.set(item, sum);
+            let pixel = [i % width, i / width];
+            let mut sampler = Sampler::new(0, pixel, sample);
+            paths.rays.set(i, camera.ray(pixel, sampler.point()));
+            paths.samplers.set(i, sampler);
+            // No light sample could have found what the camera sees.
+            paths.weights.set(i, Vec3::ONE.extend(f32::INFINITY));
+        });
+    };
+
+    #[registers(80)]
+    pub static TRACE = |grid, scene: SceneArg, rays: Input<Ray>, hits: Output<Hit>| {
+        scene.closest_hits(grid, |i| rays[i as usize], |i, hit| hits.set(i, hit.unwrap_or(Hit::MISS)));
+    };
+
+    #[registers(128)]
+    pub static SHADE = |grid, scene: SceneArg, hits: Input<Hit>, goes_on: u32, paths: PathsArg| {
+        grid.for_each(#[inline(always)] |i| shade(&scene, &paths, i, hits[i as usize], goes_on == 1));
+    };
+
+    #[registers(80)]
+    pub static CONNECT = |grid, scene: SceneArg, paths: PathsArg| {
+        scene.any_hits(grid, |i| paths.shadow_rays.get(i), |i, is_blocked| if !is_blocked {
+            paths.sums.set(i, paths.sums.get(i) + paths.lights.get(i));
         });
     };
 }
 
+/// Adds what a path's ray has found, and gives the path a shadow ray and its next ray.
 #[inline(always)]
-fn radiance(scene: &Scene, mut ray: Ray, sampler: &mut Sampler) -> Vec4 {
-    let mut light = Vec3::ZERO;
-    let mut throughput = Vec3::ONE;
-    let mut rays = 0.0;
-    // No light sample could have found what the camera sees.
-    let mut pdf = f32::INFINITY;
-    let mut from = Receiver::new(Vec3::ZERO, Vec3::ZERO);
-    for vertex in 0..3 {
-        rays += 1.0;
-        let Some(hit) = scene.closest_hit(ray) else {
-            let share = mis(pdf, scene.sky_pdf(from, ray.direction));
-            light += throughput * scene.sky(ray.direction) * share;
-            break;
-        };
-        let surface = scene.surface(hit);
-        let share = mis(pdf, scene.emitter_pdf(from, &surface));
-        light += throughput * surface.emission(-ray.direction) * share;
-        if vertex == 2 {
-            break;
-        }
-
-        let bsdf = surface.bsdf(-ray.direction, sampler);
-        from = bsdf.receiver();
-        if let Some(sample) = scene.sample_light(from, sampler) {
-            rays += 1.0;
-            if !scene.any_hit(sample.ray) {
-                let share = mis(sample.pdf, bsdf.pdf(sample.ray.direction));
-                light += throughput * bsdf.evaluate(sample.ray.direction) * sample.weight * share;
-            }
-        }
-        let Some(sample) = bsdf.sample(sampler) else { break };
-        throughput *= sample.weight;
-        pdf = sample.pdf;
-        ray = sample.ray;
+fn shade(scene: &Scene, paths: &Paths, i: u32, hit: Hit, goes_on: bool) {
+    let (direction, weight) = (paths.rays.get(i).direction, paths.weights.get(i));
+    let add = |light, other_pdf| {
+        paths.sums.set(i, paths.sums.get(i) + weight.xyz() * light * mis(weight.w, other_pdf));
+    };
+    paths.rays.set(i, Ray::NONE);
+    paths.shadow_rays.set(i, Ray::NONE);
+    paths.lights.set(i, Vec3::ZERO);
+    if direction == Vec3::ZERO {
+        return;
+    } else if hit.is_miss() {
+        return add(scene.sky(direction), scene.sky_pdf(paths.receivers.get(i), direction));
     }
-    light.extend(rays)
+    let surface = scene.surface(hit);
+    add(surface.emission(-direction), scene.emitter_pdf(paths.receivers.get(i), &surface));
+    if !goes_on {
+        return;
+    }
+
+    let sampler = &mut paths.samplers.get(i);
+    let bsdf = surface.bsdf(-direction, sampler);
+    if let Some(light) = scene.sample_light(bsdf.receiver(), sampler) {
+        let scattered = bsdf.evaluate(light.ray.direction) * light.weight;
+        let share = mis(light.pdf, bsdf.pdf(light.ray.direction));
+        paths.shadow_rays.set(i, light.ray);
+        paths.lights.set(i, weight.xyz() * scattered * share);
+    }
+    if let Some(next) = bsdf.sample(sampler) {
+        paths.rays.set(i, next.ray);
+        paths.weights.set(i, (weight.xyz() * next.weight).extend(next.pdf));
+        paths.receivers.set(i, bsdf.receiver());
+        paths.samplers.set(i, *sampler);
+    }
 }
 
 /// The balance heuristic.
-#[inline(always)]
 fn mis(own: f32, other: f32) -> f32 {
     if own == f32::INFINITY { 1.0 } else { own / (own + other) }
 }

@@ -1,14 +1,14 @@
-//! `cargo run --release --bin rate [SCENE.glb]` times tracing from this example's kernels against
+//! `cargo run --release --bin rate [SCENE.glb]` times the integrator's tracing against
 //! Kiln's ray queries, on the camera's rays and on the two bounces that follow them.
 
 use std::error::Error;
 use std::time::Instant;
 
-use integrator_kernels::rate::{BY_LAUNCH, BY_THREAD};
-use kernel_std::bytemuck::cast_slice;
+use integrator_kernels::TRACE;
+use integrator_kernels::rate::TRACE_BY_THREAD;
 use kernel_std::math::{Vec3, sin_cos_turns, vec2, vec3};
 use kiln::device_api::{Buffer, DeviceKind, KernelSet};
-use kiln::kernel_scene::Sampler;
+use kiln::kernel_scene::{self, Sampler};
 use kiln::scene::Camera;
 use kiln::{Ray, RayQueries, ResidentScene, Scene, SurfaceHit};
 
@@ -22,33 +22,33 @@ fn main() -> Result<()> {
     let side = if device.info().kind == DeviceKind::Gpu { 4096 } else { 512 };
     let resident = ResidentScene::new(device, &scene)?;
     let queries = RayQueries::of(&resident);
-    let module = device.load(&KernelSet::new(integrator::PTX).with(&BY_THREAD).with(&BY_LAUNCH))?;
+    let module = device.load(&KernelSet::new(integrator::PTX).with(&TRACE).with(&TRACE_BY_THREAD))?;
 
     let view = camera.for_kernel([side; 2]);
     let seen = (0..side * side).map(|i| view.ray([i % side, i / side], vec2(0.5, 0.5)));
     let mut rays: Vec<_> =
         seen.map(|ray| Ray::new(ray.origin().to_array(), ray.direction.to_array())).collect();
     println!("Million rays a second on {}\n", device.info().name);
-    println!("| Rays | Ray queries | `closest_hit` | `closest_hits` |\n| --- | --- | --- | --- |");
+    println!("| Rays | Ray queries | The integrator | `closest_hit` |\n| --- | --- | --- | --- |");
     for (bounce, name) in (0..).zip(["From the camera", "First bounce", "Second bounce"]) {
         let count = rays.len();
         let theirs = Buffer::upload(device, "rays", &rays)?;
-        let ours = Buffer::upload(device, "rays", cast_slice::<_, [f32; 8]>(&rays))?;
+        let ours = Buffer::upload(device, "rays", &Vec::from_iter(rays.iter().map(for_kernel)))?;
         let hits = Buffer::zeroed(device, "hits", count)?;
-        let distances = Buffer::zeroed(device, "distances", count)?;
+        let found = Buffer::zeroed(device, "hits", count)?;
         let query = || Ok(queries.closest_hits_into(&theirs, &hits, &mut ()).map(drop)?);
         print!("| {name} | {:.0} |", count as f64 / seconds(query)? / 1e6);
         let mut queue = device.queue()?;
         let wanted: Vec<f32> = hits.to_vec(&mut *queue)?.iter().map(|hit| hit.t).collect();
-        for kernel in [&BY_THREAD, &BY_LAUNCH] {
+        for kernel in [&TRACE, &TRACE_BY_THREAD] {
             let kernel = module.function(kernel)?;
-            let arguments = (resident.arg()?, ours.input(), distances.output());
+            let arguments = (resident.arg()?, ours.input(), found.output());
             let launch = || {
                 kernel.launch(&mut *queue, ours.len(), arguments)?;
                 Ok(queue.fence()?)
             };
             print!(" {:.0} |", count as f64 / seconds(launch)? / 1e6);
-            assert!(distances.to_vec(&mut *queue)? == wanted);
+            assert!(found.to_vec(&mut *queue)?.iter().map(|hit| &hit.t).eq(&wanted));
         }
         println!();
         let surfaces = (0..).zip(&rays).zip(queries.surfaces(&rays)?);
@@ -61,13 +61,13 @@ fn main() -> Result<()> {
         };
         rays = surfaces.filter_map(next).collect();
     }
-
-    let render = |samples| integrator::render(device, &resident, &camera, [side / 4; 2], samples);
-    let traced: f64 = render(256)?.iter().map(|pixel| 256.0 * f64::from(pixel.w)).sum();
-    // Loading the kernel and copying the pixels take as long for any number of samples.
-    let time = seconds(|| Ok(render(257).map(drop)?))? - seconds(|| Ok(render(1).map(drop)?))?;
-    println!("\nThe whole integrator, with its shading: {:.0}", traced / time / 1e6);
     Ok(())
+}
+
+fn for_kernel(ray: &Ray) -> kernel_scene::Ray {
+    let mut same = kernel_scene::Ray::new(ray.origin.into(), ray.direction.into());
+    same.min_t = ray.min_t;
+    same
 }
 
 /// A ray off a Lambertian surface.

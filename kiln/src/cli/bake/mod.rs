@@ -23,12 +23,8 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let mut run = args.runner.start(&args.output, args.checks.is_given(), signals)?;
 
     let mut own_objects = 0;
-    let (mut scene, devices) = args.job.open(
-        &args.scene,
-        &args.device.device,
-        args.runner.keeps_to_the_plan(),
-        paths,
-        |scene, paths| {
+    let (mut scene, devices) =
+        args.job.open(&args.scene, &args.device.device, paths, |scene, paths| {
             own_objects = scene.instances.len();
             run.encoding = args.output.encoding(bytes_of(scene.files()));
             settings.source_fingerprint =
@@ -44,8 +40,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
                 }
                 None => Ok(()),
             }
-        },
-    )?;
+        })?;
     if args.lacks_extrusion(&scene) {
         say("warning: rays start on the low mesh and miss what stands out; set --cage-extrusion");
     }

@@ -9,7 +9,7 @@ mod wide;
 
 pub(crate) use aabb::Aabb;
 pub(crate) use binary::{BinaryBvh, Item, Subtree};
-pub(crate) use wide::WideBvh;
+pub(crate) use wide::{WideBvh, set_boxes};
 
 #[cfg(test)]
 mod tests {

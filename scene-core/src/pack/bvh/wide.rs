@@ -85,13 +85,8 @@ fn cover(subtree: Subtree, levels: u32, boxes: &mut Vec<Aabb>) {
 /// The node for a subtree, with its indices not yet set, and the subtrees in its slots in order.
 fn node<'a>(collapse: &Collapse, subtree: Subtree<'a>) -> (Node, Slots<'a>) {
     let slots = arrange(subtree.bounds(), collapse.slots(subtree));
-    let grid = Grid::over(subtree.bounds());
-    let [x, y, z] = grid.step.as_vec3().to_array().map(|step| (step / BYTE_UNIT).to_bits());
-    let mut node = Node {
-        origin: grid.origin.as_vec3().to_array().into(),
-        steps: [x | y >> 16, z],
-        ..Node::zeroed()
-    };
+    let mut node = Node::zeroed();
+    set_boxes(&mut node, subtree.bounds(), slots.map(|child| child.map(Subtree::bounds)));
     for (slot, child) in slots.iter().enumerate() {
         let Some(child) = *child else { continue };
         node.contents |= if collapse.is_leaf(child) {
@@ -99,13 +94,24 @@ fn node<'a>(collapse: &Collapse, subtree: Subtree<'a>) -> (Node, Slots<'a>) {
         } else {
             1 << (Node::CHILD_SHIFT as usize + slot)
         };
-        let (lower, upper) = grid.planes(child.bounds());
+    }
+    (node, slots.into_iter().flatten().collect())
+}
+
+/// Gives a node the boxes of its slots, all of which lie within `bounds`.
+pub(crate) fn set_boxes(node: &mut Node, bounds: Aabb, slots: [Option<Aabb>; 8]) {
+    let grid = Grid::over(bounds);
+    let [x, y, z] = grid.step.as_vec3().to_array().map(|step| (step / BYTE_UNIT).to_bits());
+    node.origin = grid.origin.as_vec3().to_array().into();
+    node.steps = [x | y >> 16, z];
+    node.planes = [[0; 4]; 3];
+    for (slot, bounds) in slots.into_iter().enumerate() {
+        let Some((lower, upper)) = bounds.map(|bounds| grid.planes(bounds)) else { continue };
         for (axis, planes) in node.planes.iter_mut().enumerate() {
             planes[slot / 2] |=
                 (lower[axis] as u32 | (upper[axis] as u32) << 8) << (16 * (slot % 2));
         }
     }
-    (node, slots.into_iter().flatten().collect())
 }
 
 /// Each slot stands for a corner of the parent. Greedily gives each subtree the free slot whose
