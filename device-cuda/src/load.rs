@@ -7,7 +7,7 @@ use device_api::{Error, KernelSet, Result};
 use kernel_std::RawKernel;
 use ptx_text::Module;
 
-use crate::driver::{Context, Function, Gpu, Source};
+use crate::driver::{Context, Function, Gpu, Route, Source};
 
 /// The driver's compiler runs on the caller's stack, and is written for that of a main thread.
 const COMPILER_STACK_BYTES: usize = 16 << 20;
@@ -49,10 +49,14 @@ fn sources(set: &KernelSet) -> Result<Vec<Source>> {
             _ => refuse(&format!("its PTX is damaged ({error})")),
         })?;
         let entry = module.entry_of(kernel).map_err(|cause| refuse(&cause))?;
+        let text = module.cut(entry);
+        // Kernels with calls are the large ones, and follow the calling convention as it is.
+        let is_large = set.kernels().len() > 1 && text.contains(".func");
         Ok(Source {
             kernel: kernel.name(),
             entry: entry.name().into(),
-            text: module.cut(entry),
+            text,
+            route: if is_large { Route::Linker } else { Route::Direct },
             block_threads: entry.block_threads(),
         })
     };

@@ -1,15 +1,14 @@
 //! One kernel, compiled by the driver, and the shape of its launches.
 
-use std::ffi::{CStr, CString};
 use std::ptr;
 use std::sync::Arc;
 
 use device_api::{Error, Result};
 
 use super::context::{Context, Owned};
-use super::status::has_code;
+use super::module::{self, Route, c_string};
 use super::sys::{self, Handle};
-use super::{Gpu, fault, gpu};
+use super::{Gpu, fault};
 
 /// The most threads in a block. Larger blocks save few more atomics, and wait longer at barriers.
 const MAX_BLOCK: i32 = 256;
@@ -19,10 +18,6 @@ const RESERVED_SHARED_BYTES: u32 = 1024;
 /// Two of the `CUfunction_attribute`s.
 const SHARED_BYTES: i32 = 1;
 const PREFERRED_CARVEOUT: i32 = 9;
-/// The `CUjit_option`s for the buffer of the log of errors, and its size.
-const ERROR_LOG_OPTIONS: [i32; 2] = [5, 6];
-/// A `CUjitInputType`.
-const INPUT_PTX: i32 = 1;
 
 /// A module of PTX with one kernel.
 #[derive(Debug)]
@@ -30,6 +25,7 @@ pub(crate) struct Source {
     pub(crate) kernel: &'static str,
     pub(crate) entry: String,
     pub(crate) text: String,
+    pub(crate) route: Route,
     /// If each index takes a whole block, the threads of that block.
     pub(crate) block_threads: Option<u32>,
 }
@@ -54,8 +50,8 @@ unsafe impl Sync for Function {}
 
 impl Function {
     pub(crate) fn compile(context: &Arc<Context>, gpu: &Gpu, source: Source) -> Result<Self> {
-        let Source { kernel, entry, text, block_threads } = source;
-        let module = load_module(context, kernel, &c_string(kernel, text)?)?;
+        let Source { kernel, entry, text, route, block_threads } = source;
+        let module = module::load(context, kernel, &c_string(kernel, text)?, route)?;
         let name = c_string(kernel, entry)?;
         let mut handle = ptr::null_mut();
         let mut shared = 0;
@@ -80,12 +76,7 @@ impl Function {
                     handle,
                     ptr::null(),
                     0,
-                    std::env::var("TMP_BLOCK")
-                        .ok()
-                        .and_then(|it| {
-                            it.split(',').find_map(|it| it.strip_prefix(kernel)?.parse().ok())
-                        })
-                        .unwrap_or(MAX_BLOCK),
+                    MAX_BLOCK,
                 )
             })?;
         }
@@ -130,58 +121,6 @@ impl Function {
 fn carveout(blocks: u32, bytes_per_block: u32, most_bytes: u32) -> i32 {
     let needed = blocks * (bytes_per_block.next_multiple_of(256) + RESERVED_SHARED_BYTES);
     (100 * needed).div_ceil(most_bytes).min(100) as i32
-}
-
-fn c_string(kernel: &'static str, text: String) -> Result<CString> {
-    CString::new(text).map_err(|error| Error::BadKernel { kernel, cause: error.to_string() })
-}
-
-fn load_module(context: &Arc<Context>, kernel: &'static str, ptx: &CStr) -> Result<Owned<Handle>> {
-    let mut log = [0u8; 1024];
-    let mut options = ERROR_LOG_OPTIONS;
-    let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
-    // The driver compiles one module at a time if it is given their text, and several through its linker.
-    // SAFETY: each option has its value, the log is as long as is said and outlives the link, the text
-    // ends in a zero, and the image lives as long as the link.
-    let loaded = (|| unsafe {
-        if std::env::var_os("TMP_NO_LINK").is_some() {
-            let load = |it: &mut _| {
-                sys::cuModuleLoadDataEx(it, ptx.as_ptr(), 0, ptr::null_mut(), ptr::null_mut())
-            };
-            return context.own("cuModuleLoadDataEx", ptr::null_mut(), load, sys::cuModuleUnload);
-        }
-        let create =
-            |it: &mut _| sys::cuLinkCreate_v2(2, options.as_mut_ptr(), values.as_mut_ptr(), it);
-        let link = context.own("cuLinkCreate", ptr::null_mut(), create, sys::cuLinkDestroy)?;
-        let [text, name] = [ptx.as_ptr(), c"kernel".as_ptr()];
-        let bytes = ptx.count_bytes() + 1;
-        context.call("cuLinkAddData", || {
-            sys::cuLinkAddData_v2(
-                link.handle,
-                INPUT_PTX,
-                text,
-                bytes,
-                name,
-                0,
-                ptr::null_mut(),
-                ptr::null_mut(),
-            )
-        })?;
-        let mut image = ptr::null();
-        context.call("cuLinkComplete", || sys::cuLinkComplete(link.handle, &mut image, &mut 0))?;
-        let load =
-            |it: &mut _| sys::cuModuleLoadDataEx(it, image, 0, ptr::null_mut(), ptr::null_mut());
-        context.own("cuModuleLoadDataEx", ptr::null_mut(), load, sys::cuModuleUnload)
-    })();
-    match loaded {
-        Err(error) if has_code(&error, sys::UNSUPPORTED_PTX_VERSION) => Err(gpu::too_old_for_ptx()),
-        Err(error) if has_code(&error, sys::INVALID_PTX) => {
-            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
-            let cause = format!("the driver refuses its PTX: {}", log.trim().replace('\n', "; "));
-            Err(Error::BadKernel { kernel, cause })
-        }
-        other => other,
-    }
 }
 
 #[cfg(test)]

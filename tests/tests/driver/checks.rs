@@ -115,8 +115,16 @@ fn kernels_are_checked_before_the_driver_sees_any() {
 }
 
 fn refused_ptx_and_exhausted_memory_have_their_own_errors() {
-    assert_has(&play("work", "fail=cuLinkAddData_v2 code=222").0, &["Err(DriverTooOld", "13.0"]);
-    assert_has(&play("work", "fail=cuLinkAddData_v2 code=218").0, &["Err(BadKernel", "VISIT"]);
+    for (scenario, call, kernel) in [
+        ("work", "cuModuleLoadDataEx", "VISIT"),
+        ("with_calls", "cuLinkAddData_v2", "GRAPH_ON_SKY"),
+    ] {
+        let failing = |code| play(scenario, &format!("fail={call} code={code}")).0;
+        assert_has(&failing(222), &["Err(DriverTooOld", "13.0"]);
+        assert_has(&failing(218), &["Err(BadKernel", kernel]);
+    }
+    let (_, log) = play("with_calls", "");
+    assert_eq!(["cuLinkComplete", "cuModuleLoadDataEx"].map(|call| log.count(call)), [1, 2]);
     let (_, log) = play("work", "");
     let allocations = (1..).zip(&log.calls).filter(|(_, call)| *call == "cuMemAlloc_v2");
     let names = ["launch cursors", "from", "to", "launch cursors"];

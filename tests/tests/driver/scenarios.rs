@@ -21,6 +21,11 @@ pub fn play(scenario: &str) -> String {
         ("overlapped_work", _) => {
             format!("{:?}", open().and_then(|device| overlapped_work(&device)))
         }
+        ("with_calls", _) => {
+            let kernels = KernelSet::new(kernels_ptx::PTX).with(&kernels_ptx::film::CONVERT_FILM);
+            let kernels = kernels.with(&kernels_ptx::graph::GRAPH_ON_SKY);
+            format!("{:?}", open().unwrap().load(&kernels).map(drop))
+        }
         ("launches", count) => format!("{:?}", launches(count.parse().unwrap())),
         ("two_queues", how) => format!("{:?}", two_queues(how)),
         ("two_devices", _) => format!("{:?}", two_devices()),
