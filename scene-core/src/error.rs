@@ -250,3 +250,8 @@ fn choices(names: &[String]) -> String {
     }
     text
 }
+
+/// The cause alone, for JSON whose lines and columns are not those of the file.
+pub(crate) fn without_position(error: &serde_json::Error) -> String {
+    error.to_string().replace(&format!(" at line {} column {}", error.line(), error.column()), "")
+}

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use super::schema::{Asset, Document};
 use super::warnings::Warnings;
 use super::{list_lengths, slips};
-use crate::error::{Error, Result, Within, printable, quoted};
+use crate::error::{Error, Result, Within, printable, quoted, without_position};
 
 /// The document, and the warnings of what had to be mended to read it.
 pub(crate) fn parse(text: &str) -> Result<(Document, Warnings)> {
@@ -24,18 +24,22 @@ pub(crate) fn parse(text: &str) -> Result<(Document, Warnings)> {
     };
     // Only a faulty file pays for plain JSON values, and for the path to its fault.
     let has_repeats = fault.starts_with("duplicate field");
-    let document = match serde_json::from_str::<Value>(text) {
-        Ok(mut values) => {
-            if has_repeats {
-                warnings.add("of members with one name, the last is read", printable(&fault));
-            }
-            match slips::mend(&mut values, &warnings) || has_repeats {
-                true => deserialize(values),
-                false => deserialize(&mut serde_json::Deserializer::from_str(text)),
-            }
+    let mended = serde_json::from_str::<Value>(text).ok().and_then(|mut values| {
+        if has_repeats {
+            warnings.add("of members with one name, the last is read", printable(&fault));
         }
-        Err(_) => deserialize(&mut serde_json::Deserializer::from_str(text)),
-    };
+        (slips::mend(&mut values, &warnings) || has_repeats).then(|| values.to_string())
+    });
+    // The mended values are read as text, since only then is a number past `f32` refused, as in a sound file.
+    let json = &mut serde_json::Deserializer::from_str(mended.as_deref().unwrap_or(text));
+    let document = serde_path_to_error::deserialize(json).or_else(|error| {
+        let cause = if mended.is_some() {
+            without_position(error.inner())
+        } else {
+            error.inner().to_string()
+        };
+        Err(Error::invalid(cause)).within(|| error.path())
+    });
     Ok((document?, warnings))
 }
 
@@ -63,12 +67,6 @@ fn mend_materials(mut document: Document, warnings: &Warnings) -> Document {
         }
     }
     document
-}
-
-/// An error names the element at fault.
-fn deserialize<'de>(json: impl serde::Deserializer<'de>) -> Result<Document> {
-    serde_path_to_error::deserialize(json)
-        .or_else(|error| Err(Error::invalid(error.inner())).within(|| error.path()))
 }
 
 fn check_version(asset: &Asset) -> Result<()> {

@@ -21,6 +21,16 @@ fn assert_mended(pointer: &str, slip: Value, sound: Value) {
 }
 
 #[test]
+fn a_slip_does_not_let_a_number_past_f32_through() {
+    let lights = json!({"lights": [{"type": "point", "color": [1, 1, -1e308]}]});
+    let file = Gltf::triangle().with("/extensions", json!({"KHR_lights_punctual": lights}));
+    let cause = "lights[0].color[2]: number out of range";
+    assert!(file.refusal().contains(cause), "{}", file.refusal());
+    let slipped = file.with("/nodes/0/translation", json!([0, 0, 0, 1])).refusal();
+    assert!(slipped.ends_with(cause), "{slipped}");
+}
+
+#[test]
 fn null_is_read_as_absent() {
     for list in ["scenes", "nodes", "meshes", "materials", "images"] {
         assert_mended(&format!("/{list}/0/name"), Value::Null, json!(""));

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use tracer::material::Slot;
 
 use super::types::Int;
-use crate::error::{Error, Result, Within};
+use crate::error::{Error, Result, Within, without_position};
 
 pub const EMISSIVE_STRENGTH: &str = "KHR_materials_emissive_strength";
 pub const SPECULAR_GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
@@ -69,12 +69,8 @@ pub fn is_of_reflection(path: &str) -> bool {
         .any(|object| path.starts_with(object))
 }
 
-/// An error leaves out its line and column, which would count from the start of the value.
 fn parse<'a, T: Deserialize<'a>>(json: &'a RawValue) -> Result<T> {
-    T::deserialize(json).map_err(|error| {
-        let position = format!(" at line {} column {}", error.line(), error.column());
-        Error::invalid(error.to_string().trim_end_matches(&position))
-    })
+    T::deserialize(json).map_err(|error| Error::invalid(without_position(&error)))
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]

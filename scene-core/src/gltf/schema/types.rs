@@ -8,6 +8,7 @@ use serde::de::{DeserializeOwned, Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use crate::error::without_position;
 use crate::limits;
 
 /// An index, a size or a code. glTF allows `3`, `3.0` and `3e0` alike.
@@ -94,12 +95,6 @@ impl<T: Default> Default for Deferred<T> {
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Deferred<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = Box::<RawValue>::deserialize(deserializer)?;
-        // The line and column would be those within this part, and would mislead.
-        let cause = |error: serde_json::Error| {
-            error
-                .to_string()
-                .replace(&format!(" at line {} column {}", error.line(), error.column()), "")
-        };
-        Ok(Self(serde_json::from_str(text.get()).map_err(cause)))
+        Ok(Self(serde_json::from_str(text.get()).map_err(|error| without_position(&error))))
     }
 }
