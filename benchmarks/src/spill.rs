@@ -21,7 +21,9 @@ pub fn run(bench: &Bench, scene: &Scene) -> Result<()> {
     let mut whole = None;
     for (step, names) in STEPS {
         spilling.names.extend(names.iter().map(|name| format!("scene {name}")));
-        let bench = Bench { device: &spilling, ..*bench };
+        // With the BVH on the host, all the samples would take minutes.
+        let samples = if names.contains(&"nodes") { 1 } else { bench.samples };
+        let bench = Bench { device: &spilling, samples, ..*bench };
         let rate = paths::render(&bench, scene, &paths::settings(&bench))?.samples_per_second;
         table::row(step, &[rate / 1e6, 100.0 * rate / *whole.get_or_insert(rate)]);
     }

@@ -12,8 +12,12 @@ use ptx_text::{Item, Module, words};
 /// them would not.
 const MOST_STACK_BYTES: u32 = 768;
 
-/// The same for a kernel that calls its lobes, and so keeps them in memory.
-const LOBES_STACK_BYTES: u32 = 1152;
+/// The same for a kernel that calls its lobes, and so keeps them and the scene's pointers in memory.
+const LOBES_STACK_BYTES: u32 = 1792;
+
+fn has_all_lobes(entry: &Item) -> bool {
+    ["ALL_LOBES", "EXTENDED"].iter().any(|word| entry.name().contains(word))
+}
 
 fn parse(ptx: Ptx) -> Module {
     Module::parse(&ptx_text::decompress(ptx.gzip()).unwrap())
@@ -70,7 +74,7 @@ fn no_shipped_kernel_computes_in_f64_or_calls_through_a_pointer() {
 fn shipped_kernels_without_graphs_or_all_lobes_have_no_call_and_no_generic_access() {
     for_each_shipped(|entry, text| {
         let name = entry.name();
-        if !["GRAPH", "ALL_LOBES", "EXTENDED"].iter().any(|word| name.contains(word)) {
+        if !name.contains("GRAPH") && !has_all_lobes(entry) {
             assert_eq!(count(text, "call"), 0, "{name}");
             assert_eq!(generic_accesses(text).next(), None, "{name}");
         }
@@ -83,11 +87,7 @@ fn shipped_kernels_keep_little_on_the_stack() {
         // Its declaration is `__local_depot0[BYTES]`.
         let mut depot = words(entry.text()).skip_while(|word| !word.starts_with("__local_depot"));
         let bytes: u32 = depot.nth(1).map_or(0, |bytes| bytes.parse().unwrap());
-        let most = match entry.name() {
-            "SHADE_SURFACE_ALL_LOBES" | "SHADE_SURFACE_EXTENDED" => LOBES_STACK_BYTES,
-            "MEGA_EXTENDED" => LOBES_STACK_BYTES + MOST_STACK_BYTES,
-            _ => MOST_STACK_BYTES,
-        };
+        let most = if has_all_lobes(entry) { LOBES_STACK_BYTES } else { MOST_STACK_BYTES };
         assert!(bytes <= most, "{} has {bytes} bytes", entry.name());
     });
 }

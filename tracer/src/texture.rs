@@ -31,6 +31,17 @@ impl Texture {
     pub const NEAREST: u32 = 4;
     /// It lies on the second UV set.
     pub const SECOND_UV: u32 = 8;
+
+    /// An image is stored in strips of this many rows, each column by column. So the four texels of a
+    /// lookup mostly share a cache line, or one read across the bus if they lie in the host's memory.
+    pub const STRIP: u32 = 4;
+
+    /// Where a texel lies among those of an image of this width.
+    #[inline(always)]
+    pub fn place(width: u32, column: u32, row: u32) -> u32 {
+        let within = row % Self::STRIP;
+        (row - within) * width + column * Self::STRIP + within
+    }
 }
 
 /// How a texture continues past its edge.
@@ -71,7 +82,7 @@ arguments! {
     pub struct TexturesArg => Textures {
         /// One for each use of an image.
         pub textures: Input<Texture>,
-        /// The images, each row by row from the top.
+        /// The images, each in [strips](Texture::STRIP) from the top.
         pub texels: Input<u32>,
         /// The linear value of each of the 256 sRGB bytes.
         pub srgb_to_linear: Input<f32>,
@@ -92,8 +103,11 @@ impl Textures<'_> {
         } else {
             (across, down)
         };
-        let top = top * texture.size[0];
-        let bottom = bottom * texture.size[0];
+        let [top, bottom] = [top, bottom].map(
+            #[inline(always)]
+            |row| Texture::place(texture.size[0], 0, row),
+        );
+        let [left, right] = [left * Texture::STRIP, right * Texture::STRIP];
         let upper =
             self.texel(&texture, top + left).lerp(self.texel(&texture, top + right), across);
         let lower =

@@ -195,11 +195,8 @@ impl Vec3 {
     #[inline(always)]
     pub fn normalize_or(self, fallback: Self) -> Self {
         let square = self.dot(self);
-        if (f32::MIN_POSITIVE..=f32::MAX).contains(&square) {
-            self * (1.0 / sqrt(square))
-        } else {
-            fallback
-        }
+        let unit = self * inverse_root(square);
+        if (f32::MIN_POSITIVE..=f32::MAX).contains(&square) { unit } else { fallback }
     }
 
     /// This vector with a fourth component.
@@ -214,5 +211,30 @@ impl Vec4 {
     #[inline(always)]
     pub const fn xyz(self) -> Vec3 {
         vec3(self.x, self.y, self.z)
+    }
+}
+
+/// `1 / √x` for a normal `x`, within one unit in the last place: a guess from the bits, Newton's step, and
+/// a step of third order. On a GPU, a square root and a division would each branch.
+#[inline(always)]
+fn inverse_root(x: f32) -> f32 {
+    let guess = f32::from_bits(0x5f37_59df_u32.wrapping_sub(x.to_bits() >> 1));
+    let rough = guess * mul_add(x * guess, -0.5 * guess, 1.5);
+    let residual = mul_add(-x * rough, rough, 1.0);
+    mul_add(rough * residual, mul_add(residual, 0.375, 0.5), rough)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_inverse_root_is_within_one_unit_and_exact_for_powers_of_four() {
+        for bits in (f32::MIN_POSITIVE.to_bits()..=f32::MAX.to_bits()).step_by(1021) {
+            let x = f32::from_bits(bits);
+            let wanted = (1.0 / f64::from(x).sqrt()) as f32;
+            assert!(inverse_root(x).to_bits().abs_diff(wanted.to_bits()) <= 1, "{x}");
+        }
+        assert_eq!([1.0, 4.0, 0.0625].map(inverse_root), [1.0, 0.5, 4.0]);
     }
 }

@@ -14,12 +14,10 @@ kernel! {
     };
 }
 
-/// Sums each plane of each pixel. A value that is not finite, or would make the sum overflow, is
-/// left out. Where that is a sample's radiance, the sample is counted as dropped and weighs as a dark
-/// one.
+/// Sums each plane of each pixel.
 #[inline(always)]
 fn run(grid: Grid, film: Film) {
-    let Film { slots, sums, dropped } = film;
+    let Film { slots, sums, .. } = film;
     let Batch { tile, chunk, .. } = slots.batch;
     assert!(4 * slots.planes <= tile.pass_stride, "a pixel of the film is too small for a sample");
     grid.for_each(
@@ -32,15 +30,22 @@ fn run(grid: Grid, film: Film) {
                 if chunk.continues != 0 {
                     sum = vec4(sums.get(at), sums.get(at + 1), sums.get(at + 2), sums.get(at + 3));
                 }
-                for turn in 0..chunk.samples {
-                    let value = slots.get(plane, index * chunk.samples + turn);
-                    let next = add_sample(sum, value, chunk.first_sample + turn);
-                    if next.is_finite() {
-                        sum = next;
-                    } else if plane == plane::COMBINED {
-                        sum += DARK_SAMPLE;
-                        dropped.fetch_add(0, 1);
-                    }
+                let first = index * chunk.samples;
+                let mut turn = 0;
+                // With one load at a time, a GPU would mostly wait.
+                while turn + 4 <= chunk.samples {
+                    let a = slots.get(plane, first + turn);
+                    let b = slots.get(plane, first + turn + 1);
+                    let c = slots.get(plane, first + turn + 2);
+                    let d = slots.get(plane, first + turn + 3);
+                    sum = add(film, plane, sum, turn, a);
+                    sum = add(film, plane, sum, turn + 1, b);
+                    sum = add(film, plane, sum, turn + 2, c);
+                    sum = add(film, plane, sum, turn + 3, d);
+                    turn += 4;
+                }
+                for turn in turn..chunk.samples {
+                    sum = add(film, plane, sum, turn, slots.get(plane, first + turn));
                 }
                 for (channel, value) in (0..).zip(sum.to_array()) {
                     sums.set(at + channel, value);
@@ -48,4 +53,19 @@ fn run(grid: Grid, film: Film) {
             }
         },
     );
+}
+
+/// Adds the chunk's `turn`th sample. A value that is not finite, or would make the sum overflow, is left
+/// out. Where that is a sample's radiance, the sample is counted as dropped and weighs as a dark one.
+#[inline(always)]
+fn add(film: Film, plane: u32, sum: Vec4, turn: u32, value: Vec4) -> Vec4 {
+    let next = add_sample(sum, value, film.slots.batch.chunk.first_sample + turn);
+    if next.is_finite() {
+        next
+    } else if plane == plane::COMBINED {
+        film.dropped.fetch_add(0, 1);
+        sum + DARK_SAMPLE
+    } else {
+        sum
+    }
 }

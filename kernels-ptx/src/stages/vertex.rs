@@ -21,8 +21,12 @@ use tracer::{NONE, Scene, Variant, light};
 
 use super::{Job, Path};
 
-/// A path whose throughput falls below this is ended, or raised to it.
-const LEAST_THROUGHPUT: f32 = 0.25;
+/// A path whose throughput falls below this is ended, or raised to it. It is lower early on, when more of
+/// a picture's light is still to be found.
+#[inline(always)]
+fn least_throughput(bounce: u32) -> f32 {
+    if bounce < 2 { 0.15 } else { 0.25 }
+}
 
 /// Under a triangle, this stands for the density of any light. So a diffuse lobe leaves the light to
 /// the light sample, and a mirror keeps it.
@@ -129,12 +133,12 @@ impl<F: Variant> Vertex<'_, '_, F> {
             (scatter.pdf_solid_angle > 0.0).then_some(scatter.pdf_solid_angle)?;
         let mut throughput = path.history.throughput * scatter.value * (1.0 / pdf_solid_angle);
         // The first ray is always traced: the camera's ray has been paid for, and dark surfaces need it.
-        let survival = throughput.max_component() * (1.0 / LEAST_THROUGHPUT);
-        if (path.bounce() > 0) & (survival < 1.0) {
-            if path.sampler().value(dimension::roulette(index)) >= survival {
+        let (largest, least) = (throughput.max_component(), least_throughput(path.bounce()));
+        if (path.bounce() > 0) & (largest < least) {
+            if path.sampler().value(dimension::roulette(index)) * least >= largest {
                 return None;
             }
-            throughput *= 1.0 / survival;
+            throughput *= least / largest;
         }
         if self.side.dot(direction) <= 0.0 {
             let is_shared = self.convex_normal.dot(direction) > 0.0;

@@ -1,6 +1,7 @@
 //! Packs shader graphs.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use device_api::Device;
 use kernel_std::math::Vec3;
@@ -32,7 +33,7 @@ impl Shaders {
     ) -> Result<u32> {
         let compiled = shader.program();
         let address = std::ptr::from_ref(compiled).addr();
-        if !self.stored.contains_key(&address) {
+        if let Entry::Vacant(vacant) = self.stored.entry(address) {
             let entry = arrays.code.len() as u32;
             arrays.code.extend(&compiled.instructions);
             limits::check(arrays.code.len() as u64, u32::MAX.into(), "instructions")?;
@@ -44,7 +45,7 @@ impl Shaders {
                 *arrays.textures.edit_one(index) = record;
             }
             let program = Program { entry, first_texture: textures.start as u32 };
-            self.stored.insert(address, (shader.clone(), program));
+            vacant.insert((shader.clone(), program));
         }
         self.reads = self.reads | compiled.reads;
         arrays.programs.push(self.stored[&address].1);

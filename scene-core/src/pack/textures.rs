@@ -57,10 +57,13 @@ impl Images {
         let deep = matches!(image.pixels, Pixels::Rgba16(_));
         let key = (id, deep && is_color);
         if !self.stored.contains_key(&key) {
-            let len = image.width as usize * image.height as usize * if deep { 2 } else { 1 };
+            // A pair of columns of a strip fills one sector of a GPU's cache.
+            let [width, height] =
+                [image.width.next_multiple_of(2), image.height.next_multiple_of(Texture::STRIP)];
+            let len = width as usize * height as usize * if deep { 2 } else { 1 };
             let words = arrays.texels.allocate(len)?;
             limits::check(words.end as u64, u32::MAX.into(), "words of texture")?;
-            self.write_texels(&image.pixels, is_color, arrays.texels.edit(words.clone()))?;
+            self.write_texels(image, is_color, arrays.texels.edit(words.clone()))?;
             self.stored.insert(key, words);
         }
         let first_word = self.stored[&key].start as u32;
@@ -84,10 +87,10 @@ impl Images {
         })
     }
 
-    fn write_texels(&mut self, pixels: &Pixels, is_color: bool, words: &mut [u32]) -> Result<()> {
-        let texels = match pixels {
+    fn write_texels(&mut self, image: &Image, is_color: bool, words: &mut [u32]) -> Result<()> {
+        let texels = match &image.pixels {
             Pixels::Rgba8(texels) => {
-                words.iter_mut().zip(texels).for_each(|(word, &it)| *word = u32::from_le_bytes(it));
+                store_in_strips(image.width, texels, words, u32::from_le_bytes);
                 return Ok(());
             }
             Pixels::Rgba16(texels) => texels,
@@ -102,10 +105,24 @@ impl Images {
             false => code,
         };
         let pair = |low: u16, high: u16| u32::from(low) | u32::from(high) << 16;
-        for (words, &[r, g, b, a]) in words.as_chunks_mut().0.iter_mut().zip(texels) {
-            *words = [pair(stored(r), stored(g)), pair(stored(b), a)];
-        }
+        store_in_strips(image.width, texels, words.as_chunks_mut().0, |[r, g, b, a]| {
+            [pair(stored(r), stored(g)), pair(stored(b), a)]
+        });
         Ok(())
+    }
+}
+
+fn store_in_strips<T: Copy, S>(
+    width: u32,
+    texels: &[T],
+    stored: &mut [S],
+    mut convert: impl FnMut(T) -> S,
+) {
+    for (row, texels) in (0..).zip(texels.chunks(width as usize)) {
+        let places = stored[Texture::place(width, 0, row) as usize..].iter_mut();
+        for (place, &texel) in places.step_by(Texture::STRIP as usize).zip(texels) {
+            *place = convert(texel);
+        }
     }
 }
 

@@ -44,7 +44,8 @@ impl Ggx {
         let alpha = max(roughness * roughness, 2e-4);
         let reach = 1.0 + sqrt_or_zero(mul_add(cos_out, -cos_out, 1.0));
         let rise = alpha * cos_out;
-        let kept = mul_add(alpha, -alpha, 1.0) * reach * reach / mul_add(reach, reach, rise * rise);
+        let kept =
+            mul_add(alpha, -alpha, 1.0) * (reach * reach / mul_add(reach, reach, rise * rise));
         let masking_out = masking(alpha, cos_out);
         Self { alpha, alpha_along: alpha, cos_out, masking_out, cap_depth: kept * cos_out }
     }
@@ -85,9 +86,13 @@ impl Ggx {
         let square = half.dot(half);
         let root = alpha * square / mul_add(alpha * along, alpha * along, across.dot(across));
         let half_density = root * root * scale;
+        // One division serves both.
+        let shadowing = mul_add(cos_in, masking_out, cos_out * masking_in);
+        let cap = self.cap_depth + masking_out;
+        let shared = half_density / (shadowing * cap);
         Reflection {
-            value: half_density * cos_in / mul_add(cos_in, masking_out, cos_out * masking_in),
-            pdf_solid_angle: half_density / (self.cap_depth + masking_out),
+            value: shared * cap * cos_in,
+            pdf_solid_angle: shared * shadowing,
             cos_facet: 0.5 * sqrt(square),
         }
     }

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{Vec2, Vec3, mul_add, sqrt};
 
 use super::{LightSample, Receiver};
+use crate::features::outlined;
 use crate::geometry::Hit;
 use crate::surface::ROUNDING;
 use crate::{NONE, Scene, Variant, material, sampling};
@@ -74,7 +75,12 @@ impl Emitter {
         let mut radiance = self.radiance;
         if self.varying_leaf != NONE {
             let point = Hit { barycentric, leaf: self.varying_leaf, instance: self.instance };
-            radiance = material::emitted::<F>(scene, point, direction);
+            let scene = *scene;
+            radiance = outlined(
+                F::LOBES && F::MATERIAL_GRAPHS,
+                #[inline(always)]
+                move || material::emitted::<F>(&scene, point, direction),
+            );
         }
         LightSample {
             direction,

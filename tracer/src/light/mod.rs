@@ -8,7 +8,7 @@ mod lamp;
 mod sky;
 mod tree;
 
-use kernel_std::math::{Vec2, Vec3, clamp, floor, sqrt};
+use kernel_std::math::{Vec2, Vec3, clamp, floor};
 use kernel_std::{Input, arguments};
 
 pub use emitter::Emitter;
@@ -110,8 +110,9 @@ impl Lights<'_> {
         } else if self.distant_irradiance == 0.0 {
             0.0
         } else {
-            let local = sqrt(self.clusters[0].importance(receiver) / self.distant_irradiance);
-            clamp(1.0 / (1.0 + local), 1.0 / 16.0, 63.0 / 64.0)
+            let local = tree::rough_inverse_root(self.clusters[0].importance(receiver));
+            let distant = tree::rough_inverse_root(self.distant_irradiance);
+            clamp(local / (local + distant), 1.0 / 16.0, 63.0 / 64.0)
         }
     }
 }
@@ -127,6 +128,16 @@ pub fn sky_radiance<F: Variant>(scene: &Scene, direction: Vec3, mapped: Vec3) ->
     graph::on_sky(scene, sky.graph, Vec2 { x: x - floor(x), y }) * sky.strength
 }
 
+/// Most scenes lack some kind of light, and then save a division.
+#[inline(always)]
+fn choose_unless_sure(u: &mut f32, probability: f32) -> (bool, f32) {
+    if (probability == 0.0) | (probability == 1.0) {
+        (probability == 1.0, 1.0)
+    } else {
+        choose(u, probability)
+    }
+}
+
 /// Picks a light and a point on it, with two of the sampler's dimensions.
 #[inline(always)]
 pub fn sample<F: Variant>(
@@ -138,9 +149,10 @@ pub fn sample<F: Variant>(
     let lights = &scene.lights;
     // The number that picks a light goes on to pick the point, so all lights share one set of strata.
     let Vec2 { mut x, y } = sampler.point(dimension);
-    let (distant, mut probability) = choose(&mut x, lights.distant_probability(receiver));
+    let (distant, mut probability) =
+        choose_unless_sure(&mut x, lights.distant_probability(receiver));
     let lamp = if distant {
-        let (sky, share) = choose(&mut x, lights.sky_probability);
+        let (sky, share) = choose_unless_sure(&mut x, lights.sky_probability);
         probability *= share;
         if sky {
             let mut sample = lights.sky.sample(Vec2 { x, y }, probability);

@@ -55,7 +55,7 @@ impl Cluster {
 
 /// Within 0.2% of `1 / √x`, and not above it: Newton's step on the well-known guess from the bits.
 #[inline(always)]
-fn rough_inverse_root(x: f32) -> f32 {
+pub(super) fn rough_inverse_root(x: f32) -> f32 {
     let guess = f32::from_bits(0x5f37_59df_u32.wrapping_sub(x.to_bits() >> 1));
     guess * mul_add(-0.5 * x * guess, guess, 1.5)
 }
@@ -64,7 +64,10 @@ fn rough_inverse_root(x: f32) -> f32 {
 #[inline(always)]
 fn first_probability(clusters: &[Cluster], children: u32, receiver: &Receiver) -> f32 {
     let first = clusters[children as usize].importance(receiver);
-    first / (first + clusters[(children + 1) as usize].importance(receiver))
+    let second = clusters[(children + 1) as usize].importance(receiver);
+    // One is often zero, and a GPU is slow to divide that.
+    let greater = max(first, second) / (first + second);
+    if first < second { 1.0 - greater } else { greater }
 }
 
 /// Descends to a light, and multiplies `probability` by that of reaching it.

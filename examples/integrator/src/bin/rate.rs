@@ -22,7 +22,8 @@ fn main() -> Result<()> {
     let side = if device.info().kind == DeviceKind::Gpu { 4096 } else { 512 };
     let resident = ResidentScene::new(device, &scene)?;
     let queries = RayQueries::of(&resident);
-    let module = device.load(&KernelSet::new(integrator::PTX).with(&TRACE).with(&TRACE_BY_THREAD))?;
+    let module =
+        device.load(&KernelSet::new(integrator::PTX).with(&TRACE).with(&TRACE_BY_THREAD))?;
 
     let view = camera.for_kernel([side; 2]);
     let seen = (0..side * side).map(|i| view.ray([i % side, i / side], vec2(0.5, 0.5)));
