@@ -84,7 +84,15 @@ fn run(program: &Program, inputs: &Inputs) -> [f32; 4] {
                 _ => texture::Wrap::MIRROR,
             }),
         });
-        texels.extend(bytes.iter().map(|&texel| u32::from_le_bytes(texel)));
+        let first = texels.len();
+        texels.resize(
+            first + (image.width * image.height.next_multiple_of(Texture::STRIP)) as usize,
+            0,
+        );
+        for (index, &texel) in (0..).zip(bytes) {
+            let place = Texture::place(image.width, index % image.width, index / image.width);
+            texels[first + place as usize] = u32::from_le_bytes(texel);
+        }
     }
     let levels = if texels.is_empty() { 0 } else { 256 };
     let table: Vec<_> = (0..levels).map(|byte| srgb_to_linear(byte as u8) as f32).collect();
