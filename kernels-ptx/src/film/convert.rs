@@ -6,7 +6,7 @@ use kernel_std::{ConversionArg, Input, Plain, arguments, kernel};
 use super::Look;
 use crate::stages::plane;
 
-/// The passes, as [`Conversion::pass`] numbers them.
+/// The passes, as [`kernel_std::Conversion::pass`] numbers them.
 pub mod pass {
     /// Mean radiance.
     pub const COMBINED: u32 = 0;

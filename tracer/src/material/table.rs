@@ -1,6 +1,6 @@
 //! What the table of [inputs](super::Input) expands to.
 //!
-//! A row of `textures` is a [`Slot`](super::Slot), its [`Encoding`], and where glTF has it. A row
+//! A row of `textures` is a [`Slot`], its [`Encoding`], and where glTF has it. A row
 //! of `inputs` is:
 //!
 //! | Part | Meaning |
