@@ -2,11 +2,10 @@
 //!
 //! The GPU's tests show as ignored where there is none. With `KILN_REQUIRE_GPU=1` they fail instead.
 
-use std::f32::consts::{FRAC_PI_2, TAU};
 use std::process::ExitCode;
 
 use kernel_std::bytemuck::cast_slice;
-use kernel_std::math::Vec3;
+use kernel_std::math::{Vec3, sin_cos_turns};
 use kiln::kernel_scene::{Basic, Gltf, Graphs};
 use kiln::scene::glam::{DAffine3, DVec3, dvec3};
 use kiln::scene::graph::{Graph, Shader};
@@ -51,8 +50,8 @@ fn mean(pixels: &[Vec3]) -> Vec3 {
 fn bowl(centre: DVec3, material: Material) -> Scene {
     let [around, down] = [64, 16];
     let point = |i: u32| {
-        let (sin, cos) = (TAU * (i % around) as f32 / around as f32).sin_cos();
-        let (depth, radius) = (FRAC_PI_2 * (i / around) as f32 / down as f32).sin_cos();
+        let (sin, cos) = sin_cos_turns((i % around) as f32 / around as f32);
+        let (depth, radius) = sin_cos_turns(0.25 * (i / around) as f32 / down as f32);
         [radius * cos, -depth, radius * sin]
     };
     let quad = |a: u32| {

@@ -25,6 +25,10 @@ pub fn at_depth_of(camera: &Camera, ray: Ray, point: DVec3) -> DVec3 {
 }
 
 /// Swings a camera round a pivot for a movement of the mouse, and brings it nearer for a turn of the wheel.
+#[allow(
+    clippy::disallowed_methods,
+    reason = "the mouse decides the camera, so its last bits are free"
+)]
 pub fn orbit(camera: &Camera, pivot: DVec3, movement: DVec2, wheel: f64) -> Camera {
     let angles = -RADIANS_PER_PIXEL * movement;
     let turn = DAffine3::from_rotation_y(angles.x)
