@@ -1,5 +1,6 @@
 //! `cargo run --release -- [SCENE.glb] [WIDTHxHEIGHT] [SAMPLES]` opens a window on a scene.
 //!
+//! The default scene is `builtin:example`.
 //! The left button picks an object and drags it. The right button orbits, and the wheel zooms.
 #![forbid(unsafe_code)]
 
@@ -7,6 +8,7 @@ mod view;
 
 use std::env::args;
 use std::error::Error;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use kiln::scene::glam::{DAffine3, DVec2, DVec3, Vec2};
@@ -24,13 +26,19 @@ struct Grip {
     point: DVec3,
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
+fn main() -> ExitCode {
+    let Err(error) = run() else { return ExitCode::SUCCESS };
+    eprintln!("error: {error}");
+    ExitCode::FAILURE
+}
+
+fn run() -> Result<(), Box<dyn Error>> {
     let mut settings = RenderSettings::default();
     let size = args().nth(2).unwrap_or("960x540".into());
     let (width, height) = size.split_once('x').ok_or("give the size as WIDTHxHEIGHT")?;
     settings.size = [width.parse()?, height.parse()?];
     settings.tracing.samples = args().nth(3).map_or(Ok(1024), |samples| samples.parse())?;
-    let scene = load(args().nth(1))?;
+    let scene = load(args().nth(1).filter(|path| path != "builtin:example"))?;
     let pivot = scene.bounds().map_or(DVec3::ZERO, |bounds| bounds.min.midpoint(bounds.max));
     let device = kiln::DeviceSpec::Auto.open(None)?;
     let mut renderer = Renderer::new(&*device, &scene, &settings)?;
