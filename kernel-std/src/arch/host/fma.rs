@@ -3,14 +3,19 @@
 //! Where code is not compiled for FMA, `f32::mul_add` calls `fmaf`. Rust links an exact one of its own,
 //! except on Windows and macOS, and MinGW's is wrong (rust-lang/rust#140515).
 
+#[cfg(target_arch = "x86")]
+use core::arch::x86::{_mm_cvtss_f32, _mm_fmadd_ss, _mm_set_ss};
+#[cfg(target_arch = "x86_64")]
+use core::arch::x86_64::{_mm_cvtss_f32, _mm_fmadd_ss, _mm_set_ss};
+
 /// In a kernel that is compiled for FMA, this is a test of one flag and one instruction.
 #[inline(always)]
 pub fn mul_add(a: f32, b: f32, c: f32) -> f32 {
     #[inline]
     #[target_feature(enable = "fma")]
-    #[allow(clippy::disallowed_methods, reason = "here it is an instruction")]
     fn instruction(a: f32, b: f32, c: f32) -> f32 {
-        a.mul_add(b, c)
+        // An unoptimised build does not inline `f32::mul_add`, which would then call `fmaf` even here.
+        _mm_cvtss_f32(_mm_fmadd_ss(_mm_set_ss(a), _mm_set_ss(b), _mm_set_ss(c)))
     }
 
     if std::arch::is_x86_feature_detected!("fma") {
