@@ -1,6 +1,7 @@
 //! Times Kiln on scenes that it generates, and prints tables in Markdown.
 #![allow(clippy::disallowed_methods, reason = "timings do not depend on a scene's last bits")]
 
+mod denoise;
 mod edits;
 mod eval;
 mod frames;
@@ -57,6 +58,8 @@ enum Name {
     Frames,
     /// Speed with more and more of a scene in the host's memory
     Spill,
+    /// The denoisers at 1920×1080; on a CPU, KILN_OIDN names Intel's library to time beside them
+    Denoise,
 }
 
 /// A device, and the size of job that keeps it busy for a fraction of a second.
@@ -97,6 +100,7 @@ fn main() -> Result<()> {
         Name::Edits => edits::run(&bench, options.smoke),
         Name::Frames => frames::run(&bench, &textured()?),
         Name::Spill => spill::run(&bench, &textured()?),
+        Name::Denoise => denoise::run(&bench, options.smoke),
     })
 }
 

@@ -12,6 +12,9 @@ use crate::driver::{Context, Function, Gpu, Route, Source};
 /// The driver's compiler runs on the caller's stack, and is written for that of a main thread.
 const COMPILER_STACK_BYTES: usize = 16 << 20;
 
+/// This many lines of PTX take the driver over a second. Bytes would count tables, which take none.
+const LARGE_LINES: usize = 7000;
+
 /// A function for each kernel of the set, in order.
 pub(crate) fn load(context: &Arc<Context>, gpu: &Gpu, set: &KernelSet) -> Result<Vec<Function>> {
     let span = tracing::debug_span!("load", device = gpu.info.id, kernels = set.kernels().len());
@@ -50,15 +53,42 @@ fn sources(set: &KernelSet) -> Result<Vec<Source>> {
         })?;
         let entry = module.entry_of(kernel).map_err(|cause| refuse(&cause))?;
         let text = module.cut(entry);
-        // Kernels with calls are the large ones, and follow the calling convention as it is.
-        let is_large = set.kernels().len() > 1 && text.contains(".func");
         Ok(Source {
             kernel: kernel.name(),
             entry: entry.name().into(),
             text,
-            route: if is_large { Route::Linker } else { Route::Direct },
+            route: Route::Direct,
             block_threads: entry.block_threads(),
         })
     };
-    set.kernels().iter().map(source).collect()
+    let mut sources = set.kernels().iter().map(source).collect::<Result<Vec<_>>>()?;
+    let all_lines = sources.iter().map(|source| source.text.lines().count()).sum();
+    for source in &mut sources {
+        source.route = route(&source.text, all_lines);
+    }
+    Ok(sources)
+}
+
+/// The linker takes a kernel with calls, which follows the calling convention as it is. It also takes a large
+/// one, if the others of the set have much to compile meanwhile.
+fn route(text: &str, all_lines: usize) -> Route {
+    let lines = text.lines().count();
+    let others = all_lines - lines;
+    let is_large = lines > LARGE_LINES && others > lines / 2;
+    if is_large || others > 0 && text.contains(".func") { Route::Linker } else { Route::Direct }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_linker_takes_only_what_it_can_compile_beside_other_kernels() {
+        let large = "\n".repeat(8000);
+        assert_eq!(route(&large, 16_000), Route::Linker);
+        assert_eq!(route(&large, 10_000), Route::Direct);
+        assert_eq!(route(&large[..5000], 16_000), Route::Direct);
+        assert_eq!(route(".func", 100), Route::Linker);
+        assert_eq!(route(".func", 1), Route::Direct);
+    }
 }

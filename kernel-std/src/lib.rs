@@ -67,7 +67,7 @@ mod state;
 pub mod texture;
 mod work;
 
-pub use arch::subroutine;
+pub use arch::{prefetch, subroutine};
 pub use arg::{Arg, Input, Output, Plain};
 pub use atomic::{Atomic, Fixed};
 pub use block::{Block, PerThread, Shared, Thread};

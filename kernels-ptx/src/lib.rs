@@ -23,11 +23,13 @@ mod family;
 pub mod bake;
 pub mod film;
 pub mod graph;
+mod listed;
 pub mod query;
 pub mod stages;
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub use family::Family;
+pub use listed::{Listed, ListedArg};
 
 /// Every kernel of this crate, in every variant.
 #[cfg(not(target_arch = "nvptx64"))]

@@ -32,6 +32,9 @@ pub enum Error {
     /// A checkpoint or a part is unreadable, damaged, missing or of another job. It is left as it is.
     #[error("{0}")]
     Stored(String),
+    /// The weights of a neural denoiser are missing, damaged, or cannot be downloaded.
+    #[error("{0}")]
+    Weights(String),
     /// A file could not be written. One that was there before is untouched.
     #[error("cannot write {}: {cause}", scene::printable(&.path.to_string_lossy()))]
     Output {
@@ -57,7 +60,7 @@ impl Error {
         match self {
             Self::Settings(_) => 2,
             Self::Scene(scene::Error::OutOfMemory { .. }) => 5,
-            Self::Scene(_) | Self::Stored(_) => 3,
+            Self::Scene(_) | Self::Stored(_) | Self::Weights(_) => 3,
             Self::Device(cause) | Self::Stopped { cause, .. } => match cause {
                 device_api::Error::OutOfMemory { .. } | device_api::Error::DoesNotFit { .. } => 5,
                 _ => 4,

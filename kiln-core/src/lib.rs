@@ -23,9 +23,10 @@
 pub extern crate scene_core as scene;
 
 // The modules in the order of the data. Each uses only those before it, and `error` and `limits`:
-// devices, finish, write, trace, job; render, bake and eval; dispatch and parity.
+// devices, finish, write, trace, denoise, job; render, bake and eval; dispatch and parity.
 
 mod bake;
+mod denoise;
 mod devices;
 mod dispatch;
 mod error;
@@ -43,11 +44,16 @@ pub use bake::{
     BakePass, BakeReport, BakeSettings, BakeTarget, Baked, Green, HighToLow, IdSource, LightPaths,
     NormalSpace, TexelPlace, Texels, TrianglePlace, bake,
 };
+pub use denoise::Denoise;
+#[cfg(feature = "download")]
+pub use denoise::download::download_weights;
+pub use denoise::weights::weights_folder;
 pub use device_api::{self, Device, Mode, Outcome, Progress, Watch};
 pub use devices::{DeviceList, DeviceSpec, list_devices};
 pub use dispatch::Job;
 pub use dispatch::merge::{MergeSettings, Merged, merge};
 pub use error::{Error, Result};
+pub use eval::denoise::{DenoiseSettings, denoise};
 pub use eval::displace::{DisplaceSettings, Displaced, displace};
 pub use eval::graph::{EvalSettings, evaluate, evaluate_sky};
 pub use eval::rays::RayQueries;

@@ -17,6 +17,7 @@ mod interruptions;
 mod jobs;
 #[cfg(target_os = "linux")]
 mod memory;
+mod noise;
 mod overwriting;
 mod pictures;
 mod poses;

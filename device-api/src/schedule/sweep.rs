@@ -18,12 +18,13 @@ pub struct Samples {
     continues: bool,
     done: u64,
     chunk_size: Option<u32>,
+    first_chunk: u32,
 }
 
 impl Samples {
     /// Samples whose sums overwrite the output, wherever the range starts.
     pub fn fresh(range: Range<u32>) -> Self {
-        Self { range, continues: false, done: 0, chunk_size: None }
+        Self { range, continues: false, done: 0, chunk_size: None, first_chunk: 0 }
     }
 
     /// Samples that are added to the sums in the output.
@@ -41,6 +42,13 @@ impl Samples {
     #[must_use]
     pub fn chunk_size(self, size: u32) -> Self {
         Self { chunk_size: Some(size), ..self }
+    }
+
+    /// Starts with a chunk of this many items × samples, where like work has shown that it takes no more than
+    /// 25 ms. Without that, the first chunks are small.
+    #[must_use]
+    pub fn first_chunk(self, size: u32) -> Self {
+        Self { first_chunk: size, ..self }
     }
 
     /// The chunk of at most `budget` that starts `done` along the line.
@@ -117,7 +125,7 @@ pub(super) fn sweep(
 
     let mut progress = Progress::new(samples.done, total);
     let mut relay = Relay::new(watch, progress);
-    let mut budget = pace.first;
+    let mut budget = pace.first.max(samples.first_chunk);
     relay.report(progress.done);
     while progress.done < total && !relay.is_cancelled() {
         let chunk = samples.chunk(
@@ -182,6 +190,22 @@ mod tests {
                 prop_assert_eq!(got, wanted);
             }
         }
+    }
+
+    #[test]
+    fn a_first_chunk_is_taken_within_the_bounds_of_the_pace() {
+        let pace = Pace { first: 100, most: 10_000, target: Duration::from_millis(60) };
+        let first = |size| {
+            let mut taken = 0;
+            let samples = Samples::fresh(0..1000).first_chunk(size);
+            sweep(0..100, &samples, &pace, &mut (), |chunk, _| {
+                taken = chunk.items * chunk.samples;
+                Ok(ControlFlow::Break(()))
+            })
+            .unwrap();
+            taken
+        };
+        assert_eq!([0, 3000, 50_000].map(first), [100, 3000, 10_000]);
     }
 
     #[test]

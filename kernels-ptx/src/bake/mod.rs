@@ -22,6 +22,8 @@ use tracer::sampler::dimension;
 
 pub use texel::{Patch, Texel};
 
+use crate::ListedArg;
+
 export! {
     kernels { project::DISCOUNT_MISSES }
     families {
@@ -50,6 +52,10 @@ arguments! {
         pub tangents: Input<[Vec4; 3]>,
         /// One counter, of the samples that were not finite, and count as zero.
         pub dropped: Output<u32>,
+        /// The texels that get samples.
+        pub listed: ListedArg,
+        /// The floats from one texel's sums to the next's.
+        pub stride: u32,
         /// How far rays look.
         pub distance: f32,
         /// Keys the random numbers.
@@ -62,6 +68,8 @@ arguments! {
         pub value: u32,
         /// One of the constants of [`space`].
         pub space: u32,
+        /// Fills the struct up to its alignment.
+        pub padding: u32,
     }
 }
 

@@ -8,6 +8,7 @@ use tracer::geometry::{Hit, Query, Ray, Stack};
 use tracer::surface::Surface;
 
 use super::{BakeArg, Part, Texel};
+use crate::{Listed, ListedArg};
 
 family! {
     /// Traces the ray whose index is the chunk's last sample. A texel that it misses gets no centre.
@@ -20,8 +21,8 @@ family! {
 
 kernel! {
     /// An evaluation counts its samples even where the ray missed. This takes them off the count.
-    pub static DISCOUNT_MISSES = |grid, moved: Input<Texel>, sums: Output<f32>, swept: Plain<Swept>| {
-        discount_misses(grid, moved, sums, swept);
+    pub static DISCOUNT_MISSES = |grid, moved: Input<Texel>, sums: Output<f32>, listed: ListedArg, swept: Plain<Swept>| {
+        discount_misses(grid, moved, sums, listed, swept);
     };
 }
 
@@ -50,6 +51,8 @@ pub struct Swept {
     pub samples: u32,
     /// The number of items that got one more sample.
     pub end: u32,
+    /// The floats from one item's sums to the next's.
+    pub stride: u32,
 }
 
 /// A ray starts this many clearances farther out, so that it meets a surface that lies in the baked
@@ -69,7 +72,7 @@ fn run<F: Variant>(
     grid.for_each_in_warp(
         #[inline(always)]
         |warp, index| {
-            let item = chunk.first_item + index.unwrap_or(0);
+            let item = bake.listed.item(chunk.first_item + index.unwrap_or(0));
             let texel = &texels[item as usize];
             let ray = ray(job, bake.point(texel, chunk.sample_range().end - 1));
             let ray = index.is_some().then_some(ray);
@@ -82,14 +85,16 @@ fn run<F: Variant>(
 }
 
 #[inline(always)]
-fn discount_misses(grid: Grid, moved: &[Texel], sums: Cells<f32>, swept: Swept) {
+fn discount_misses(grid: Grid, moved: &[Texel], sums: Cells<f32>, listed: Listed, swept: Swept) {
     grid.for_each(
         #[inline(always)]
-        |item| {
+        |index| {
             let samples =
-                swept.samples + u32::from(item < swept.end) - u32::from(item < swept.start);
+                swept.samples + u32::from(index < swept.end) - u32::from(index < swept.start);
+            let item = listed.item(index);
+            let count = swept.stride * item + 3;
             if moved[item as usize].centre.is_miss() {
-                sums.set(4 * item + 3, sums.get(4 * item + 3) - samples as f32);
+                sums.set(count, sums.get(count) - samples as f32);
             }
         },
     );

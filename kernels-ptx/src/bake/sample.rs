@@ -69,9 +69,9 @@ pub(super) fn accumulate(
     grid.for_each_in_warp(
         #[inline(always)]
         |warp, index| {
-            let item = chunk.first_item + index.unwrap_or(0);
+            let item = job.listed.item(chunk.first_item + index.unwrap_or(0));
             let texel = &texels[item as usize];
-            let at = 4 * item;
+            let at = job.stride * item;
             let mut sum = Vec4::ZERO;
             if index.is_some() & (chunk.continues != 0) {
                 sum = vec4(sums.get(at), sums.get(at + 1), sums.get(at + 2), sums.get(at + 3));

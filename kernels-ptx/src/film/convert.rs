@@ -16,6 +16,8 @@ pub mod pass {
     pub const NORMAL: u32 = 2;
     /// Mean distance of the samples that had a first hit, with the same alpha.
     pub const DEPTH: u32 = 3;
+    /// The number of samples.
+    pub const SAMPLES: u32 = 4;
 }
 
 arguments! {
@@ -59,6 +61,9 @@ pub fn mean(pixel: &[f32], pass: u32) -> Vec4 {
     let samples = max(combined.w, 1.0);
     if pass == pass::COMBINED {
         return combined / samples;
+    }
+    if pass == pass::SAMPLES {
+        return Vec3::splat(combined.w).extend(combined.w / samples);
     }
     let albedo = read(pixel, plane::ALBEDO);
     let normal_and_depth = read(pixel, plane::NORMAL_AND_DEPTH);

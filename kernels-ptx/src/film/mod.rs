@@ -2,6 +2,7 @@
 
 pub mod convert;
 mod look;
+pub mod noise;
 mod sum;
 
 pub use convert::CoarseArg;
@@ -9,6 +10,6 @@ pub use look::Look;
 pub(crate) use sum::add_sample;
 
 export! {
-    kernels { convert::CONVERT_FILM }
+    kernels { convert::CONVERT_FILM, noise::SELECT_NOISY, noise::COUNT_SAMPLES }
     families {}
 }

@@ -13,6 +13,7 @@
 //! carries all that it needs, and is traced in the round that made it. So a sample gets its light in
 //! one order in both modes: a vertex's emission, its shadow rays, and then the next vertex.
 
+mod first_hit;
 mod intersect;
 mod mega;
 mod path;
@@ -25,6 +26,7 @@ mod sum_radiance;
 mod trace_shadows;
 mod vertex;
 
+use kernel_std::math::Vec3;
 use kernel_std::{Input, Plain, QueueId, arguments};
 use tracer::SceneArg;
 use tracer::camera::Camera;
@@ -32,6 +34,7 @@ use tracer::camera::Camera;
 pub use path::Path;
 pub use state::State;
 
+use crate::ListedArg;
 use crate::bake::{Patch, Texel};
 
 export! {
@@ -67,6 +70,8 @@ pub mod plane {
     pub const NORMAL_AND_DEPTH: u32 = 2;
     /// The planes with all passes. With the combined pass alone there is one.
     pub const ALL: u32 = 3;
+    /// The planes that [`Job::GUIDES`](super::Job::GUIDES) adds after those: an albedo, and a normal and depth.
+    pub const GUIDES: u32 = 2;
 }
 
 /// The most indirect bounces.
@@ -83,6 +88,8 @@ arguments! {
         pub texels: Input<Texel>,
         /// The pieces of triangles that the texels cover.
         pub patches: Input<Patch>,
+        /// The items that get samples.
+        pub listed: ListedArg,
         /// The view of a render.
         pub camera: Plain<Camera>,
         /// Keys the random numbers.
@@ -91,6 +98,10 @@ arguments! {
         pub bounces: u32,
         /// The constants of [`Job`], combined.
         pub flags: u32,
+        /// The most that indirect light adds to a channel at a time, or infinity.
+        pub clamp: f32,
+        /// Fills the struct up to its alignment.
+        pub padding: u32,
     }
 }
 
@@ -99,6 +110,8 @@ impl Job<'_> {
     pub const IRRADIANCE: u32 = 1;
     /// Light that reaches the first surface directly is left out.
     pub const INDIRECT_ONLY: u32 = 2;
+    /// A sample's last planes are guides for a denoiser.
+    pub const GUIDES: u32 = 4;
 
     /// Whether paths start on a surface, so that their first hit needs no ray.
     #[inline(always)]
@@ -117,5 +130,23 @@ impl Job<'_> {
     #[inline(always)]
     fn counts_light_along(&self, path: &Path) -> bool {
         path.bounce() == 0 || self.counts_light_at(path.bounce() - 1)
+    }
+
+    /// Light that reaches the `bounce`th scattering from its source. If it is indirect, it is dimmed to the
+    /// clamp, and keeps its hue.
+    #[inline(always)]
+    fn clamped_at(&self, bounce: u32, radiance: Vec3) -> Vec3 {
+        let largest = radiance.max_component();
+        if (largest > self.clamp) & (bounce > 0) {
+            radiance * (self.clamp / largest)
+        } else {
+            radiance
+        }
+    }
+
+    /// The same for light that a path's ray finds.
+    #[inline(always)]
+    fn clamped_along(&self, path: &Path, radiance: Vec3) -> Vec3 {
+        self.clamped_at(path.bounce().saturating_sub(1), radiance)
     }
 }

@@ -33,7 +33,8 @@ pub fn shade_background<F: Variant>(job: &Job, path: &Path) -> Vec3 {
     if let Some(folded) = path.folded() {
         // A plain sky is left to the rays alone. The module `vertex` explains the rest.
         let share = if lights.sky.texels.is_empty() { 1.0 } else { folded.share };
-        return throughput * radiance.zip(lights.sky.evaluate(folded.direction).0, min) * share;
+        let radiance = radiance.zip(lights.sky.evaluate(folded.direction).0, min);
+        return job.clamped_along(path, throughput * radiance * share);
     }
     let radiance = light::sky_radiance::<F>(&job.scene, direction, radiance);
     let mut weight = 1.0;
@@ -41,7 +42,7 @@ pub fn shade_background<F: Variant>(job: &Job, path: &Path) -> Vec3 {
         let light_pdf = lights.sky_pdf(&path.receiver(), sky_pdf) * lights.picks() as f32;
         weight = mis_weight(pdf_solid_angle, light_pdf);
     }
-    throughput * radiance * weight
+    job.clamped_along(path, throughput * radiance * weight)
 }
 
 #[inline(always)]

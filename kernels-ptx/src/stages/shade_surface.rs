@@ -5,7 +5,7 @@ use kernel_std::{Grid, Slots, Wave, WaveArg};
 use tracer::Variant;
 use tracer::bsdf::{Arrival, Bsdf, Event, Layer};
 use tracer::geometry::{Hit, Leaf, Ray};
-use tracer::material::{Material, Shading, Wanted};
+use tracer::material::{Input, Material, Shading, Wanted};
 use tracer::medium::{Media, Medium};
 use tracer::sampler::dimension;
 use tracer::shadow::ShadowRay;
@@ -14,7 +14,7 @@ use tracer::surface::Surface;
 use super::path::Segment;
 use super::state::add_radiance;
 use super::vertex::{Vertex, emitted, passes_glass};
-use super::{Job, JobArg, Path, RAYS, SHADOWS, State, plane};
+use super::{Job, JobArg, Path, RAYS, SHADOWS, State, first_hit};
 
 family! {
     /// Shades each hit, queues its shadow rays, and queues or frees its path.
@@ -43,18 +43,19 @@ pub fn shade_surface<F: Variant>(
     let may_scatter = path.bounce() <= job.bounces;
     let may_pass = F::GLASS && surface.flags & (Leaf::CLEAR | Leaf::VOLUME) != 0;
     let goes_on = (may_scatter | may_pass) & (index < Segment::LAST_VERTEX);
-    let wanted = if goes_on { Wanted::ALL } else { Wanted::EMISSION };
+    let is_white = (index == 0) & (job.flags & Job::IRRADIANCE != 0);
+    let wanted = match (is_white, goes_on) {
+        (true, _) => const { Wanted::only(Input::Normal) },
+        (false, true) => Wanted::ALL,
+        (false, false) => Wanted::EMISSION,
+    };
     let mut shading = Shading::new::<F>(scene, &surface, direction, wanted);
     let mut arrival = Arrival::new(&surface, -direction);
     let normal = arrival.turned(shading.values.normal);
 
-    if (index == 0) & (slots.planes == plane::ALL) {
-        let from_near_plane = (surface.position - path.segment.origin).length();
-        let depth = job.camera.near_distance(direction) + from_near_plane;
-        slots.set(plane::ALBEDO, path.segment.slot, shading.values.base_color.extend(1.0));
-        slots.set(plane::NORMAL_AND_DEPTH, path.segment.slot, normal.extend(depth));
+    if (slots.planes > 1) & goes_on {
+        first_hit::record::<F>(job, slots, path, &shading, surface.position, normal);
     }
-    let is_white = (index == 0) & (job.flags & Job::IRRADIANCE != 0);
     if is_white {
         shading.values.emission = Vec3::ZERO;
     }

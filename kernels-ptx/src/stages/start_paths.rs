@@ -1,7 +1,7 @@
 //! Starts a path for a slot: at the camera, or on the surface of a texel.
 
 use kernel_std::math::{Vec3, Vec4, vec3};
-use kernel_std::{Grid, Slots, Wave, WaveArg};
+use kernel_std::{Batch, Grid, Slots, Wave, WaveArg};
 use tracer::Variant;
 use tracer::geometry::{Hit, Visibility};
 use tracer::medium::Media;
@@ -10,7 +10,7 @@ use tracer::surface::Surface;
 
 use super::JobArg;
 use super::path::{History, Passage, Segment};
-use super::{Job, Path, RAYS, State, plane};
+use super::{Job, Path, RAYS, State, first_hit, plane};
 
 family! {
     /// Starts a path for each free slot, and appends it to [`RAYS`].
@@ -27,8 +27,11 @@ pub(super) const DARK_SAMPLE: Vec4 = Vec3::ZERO.extend(1.0);
 /// The path of a slot, and its first hit if that is known without tracing.
 #[inline(always)]
 pub fn start_path<F: Variant>(job: &Job, slots: Slots, slot: u32) -> (Path, Hit) {
-    let (pixel, sample) = slots.batch.work(slot);
-    let texel = job.texels.get(pixel[0] as usize);
+    let Batch { tile, chunk, .. } = slots.batch;
+    let item = job.listed.item(chunk.first_item + slot / chunk.samples);
+    let pixel = tile.pixel(item);
+    let sample = chunk.first_sample + slot % chunk.samples;
+    let texel = job.texels.get(item as usize);
     let sampler = Sampler::new(job.seed, texel.map_or(pixel, |texel| texel.coordinates), sample);
     let within_pixel = sampler.point(dimension::PIXEL);
     let mut throughput = Vec3::ONE;
@@ -48,10 +51,7 @@ pub fn start_path<F: Variant>(job: &Job, slots: Slots, slot: u32) -> (Path, Hit)
             (hit, (surface.position, -normal))
         }
     };
-    if slots.planes == plane::ALL {
-        slots.set(plane::ALBEDO, slot, Vec4::ZERO);
-        slots.set(plane::NORMAL_AND_DEPTH, slot, Vec4::ZERO);
-    }
+    first_hit::clear(slots, slot);
     let segment = Segment { origin, slot, direction, sample_and_vertex: sample << 8 };
     let pdf_solid_angle = f32::INFINITY;
     let history = History { throughput, pdf_solid_angle, normal: Vec3::ZERO, key: sampler.key };

@@ -6,24 +6,25 @@ use kernel_std::{Batch, Film, FilmArg, Grid, kernel};
 use super::plane;
 use super::start_paths::DARK_SAMPLE;
 use crate::film::add_sample;
+use crate::{Listed, ListedArg};
 
 kernel! {
     /// Adds a batch's samples to the film.
-    pub static SUM_RADIANCE = |grid, film: FilmArg| {
-        run(grid, film);
+    pub static SUM_RADIANCE = |grid, film: FilmArg, listed: ListedArg| {
+        run(grid, film, listed);
     };
 }
 
 /// Sums each plane of each pixel.
 #[inline(always)]
-fn run(grid: Grid, film: Film) {
+fn run(grid: Grid, film: Film, listed: Listed) {
     let Film { slots, sums, .. } = film;
     let Batch { tile, chunk, .. } = slots.batch;
     assert!(4 * slots.planes <= tile.pass_stride, "a pixel of the film is too small for a sample");
     grid.for_each(
         #[inline(always)]
         |index| {
-            let pixel = tile.film_index(tile.pixel(chunk.first_item + index));
+            let pixel = tile.film_index(tile.pixel(listed.item(chunk.first_item + index)));
             for plane in 0..slots.planes {
                 let at = pixel + 4 * plane;
                 let mut sum = Vec4::ZERO;

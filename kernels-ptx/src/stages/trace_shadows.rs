@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use kernel_std::{Grid, Warp, Wave, WaveArg, Worker};
-use tracer::geometry::{REFILL_BELOW, Stack, Traversal};
+use tracer::geometry::{Stack, Traversal};
 use tracer::shadow::ShadowRay;
 use tracer::{Scene, Variant};
 
@@ -18,6 +18,9 @@ family! {
         run::<F>(grid, wave, &job.scene);
     };
 }
+
+/// A lane that ends here waits for memory, and the others with it. So a warp refills later than in `INTERSECT`.
+const REFILL_BELOW: u32 = 18;
 
 #[inline(always)]
 fn run<F: Variant>(grid: Grid, wave: Wave, scene: &Scene) {

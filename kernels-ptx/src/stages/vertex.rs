@@ -66,7 +66,7 @@ pub(super) fn emitted(job: &Job, path: &Path, surface: &Surface, radiance: Vec3)
             weight = mis_weight(pdf_solid_angle, light_pdf * lights.picks() as f32);
         }
     }
-    path.history.throughput * radiance * weight
+    job.clamped_along(path, path.history.throughput * radiance * weight)
 }
 
 /// A point at which a path scatters.
@@ -111,6 +111,7 @@ impl<F: Variant> Vertex<'_, '_, F> {
             light_pdf = if is_lamp { light_pdf } else { TYPICAL_LIGHT_PDF * share };
         }
         ray.radiance *= mis_weight(light_pdf, scatter.pdf_solid_angle * share) * share;
+        ray.radiance = self.job.clamped_at(path.bounce(), ray.radiance);
         ray.slot = path.segment.slot;
         if F::GLASS {
             ray.set_medium(path.passage.media.current());

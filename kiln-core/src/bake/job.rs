@@ -1,6 +1,7 @@
 //! A bake as a job for the runner. Its layers are its passes, and their items are its records.
 
 use device_api::{Budget, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Plan};
+use kernels_ptx::film::noise::Sampling;
 use scene::{Scene, ValidScene};
 
 use super::finish::seams::Seams;
@@ -9,9 +10,10 @@ use super::options::{BakeTarget, Worded};
 use super::prepare::PreparedBake;
 use super::prepare::params::PassParams;
 use super::prepare::roles::{added_are_named_high, primitives};
-use super::session::{BakeSession, film_layout};
+use super::session::BakeSession;
 use super::settings::{BakeSettings, HighToLow};
-use crate::job::finisher::Finisher;
+use crate::denoise::DENOISE;
+use crate::denoise::cleaner::{Cleaner, Denoising};
 use crate::job::host_plan::HostNeeds;
 use crate::job::kind::{FinishingData, JobSpec, Layer, PreparedJob, Scope, Session, Sums};
 use crate::trace::pipeline;
@@ -61,6 +63,10 @@ impl<'a> JobSpec for BakeSpec<'a> {
             source_fingerprint: _,
             mask: _,
             samples: _,
+            noise: _,
+            clamp: _,
+            denoise: _,
+            weights: _,
             mode: _,
         } = self.settings;
         let names = |names: &[String]| serde_json::json!(names).to_string();
@@ -108,11 +114,17 @@ impl<'a> JobSpec for BakeSpec<'a> {
             distances.push(("max-ray-distance", *max_ray_distance));
         }
         named.extend(distances.iter().filter_map(|&(name, it)| Some((name, it?.to_string()))));
+        named.extend(self.settings.tracing().optional_settings());
+        named.extend(self.settings.denoiser().map(|it| (DENOISE, word(it.name()))));
         named
     }
 
     fn finishing_settings(&self) -> Vec<&'static str> {
-        vec!["margin", "green", "id"]
+        vec!["margin", "green", "id", DENOISE]
+    }
+
+    fn denoising(&self) -> Result<Option<Denoising>> {
+        self.settings.denoising()
     }
 
     /// The mode of the passes that trace whole paths.
@@ -140,10 +152,25 @@ impl PreparedJob for PreparedBake<'_> {
     fn layers(&self) -> Vec<Layer> {
         let layer = |pass: &PassParams| Layer {
             items: self.records(),
-            planes: film_layout().planes(),
+            planes: pass.layout.planes(),
             samples: pass.samples,
+            grain: pass.grain(),
         };
         self.passes.iter().map(layer).collect()
+    }
+
+    fn sampling(&self, layer: usize) -> Option<Sampling> {
+        let PassParams { pass, layout, samples, .. } = self.passes[layer];
+        layout.is_measured().then(|| Sampling {
+            items: self.records(),
+            width: 0,
+            block_rows: 1,
+            planes: layout.planes(),
+            albedo: 0,
+            value: pass.measured_value(),
+            threshold: self.settings.noise.unwrap_or(0.0),
+            most: samples,
+        })
     }
 
     fn needs(&self, device: &DeviceInfo, mode: Mode) -> Needs {
@@ -181,9 +208,9 @@ impl PreparedJob for PreparedBake<'_> {
         BakeSession::unwritten_bytes(self, plan)
     }
 
-    fn finish(&self, sums: Vec<Sums>, _: &Finisher) -> Result<Baked> {
+    fn finish(&self, sums: Vec<Sums>, cleaner: Option<Cleaner>) -> Result<Baked> {
         let _span = tracing::debug_span!("finish").entered();
-        Ok(BakeFinishing::new(self).finish(sums))
+        BakeFinishing::new(self).finish(sums, cleaner)
     }
 
     fn finishing_data(&self) -> FinishingData<'_> {

@@ -19,7 +19,7 @@ use scene::Scene;
 
 pub use self::finish::Baked;
 pub use self::finish::report::{BakeReport, TexelPlace, TrianglePlace};
-pub(crate) use self::finish::stored::finish_stored;
+pub(crate) use self::finish::stored::StoredBake;
 pub(crate) use self::job::BakeSpec;
 pub use self::options::{BakeTarget, Green, IdSource, LightPaths, NormalSpace, Texels};
 pub use self::pass::BakePass;

@@ -8,10 +8,12 @@ use device_api::EvalArgs;
 use kernels_ptx::Family;
 use kernels_ptx::bake::surface_value::Value;
 use kernels_ptx::bake::{self, BakeArg, Texel};
+use kernels_ptx::film::noise::value;
 use scene::glam::{DVec3, Vec3, vec3};
 
 use super::options::{Green, IdSource, LightPaths, NormalSpace, PassOptions};
-use crate::Content::{self, Color, Data};
+use crate::Content::{self, Color, Count, Data};
+use crate::denoise::Subject;
 use crate::trace::source::Gather;
 
 /// Defines the passes from a table, so that no list of them can miss one.
@@ -81,6 +83,8 @@ passes! {
     Id: "id", Data, 1, SurfaceValue(Value::Indices), IdColor, None;
     /// The share of rays that the surface stops: its alpha, as the material's mode applies it.
     Opacity: "opacity", Data, 16, SurfaceValue(Value::Opacity), Coverage, None;
+    /// The most samples that any of the bake's passes gave the texel.
+    Samples: "samples", Count, 1, SurfaceValue(Value::Position), Samples, None;
 }
 
 /// A row of the table.
@@ -129,6 +133,8 @@ enum Resolve {
     SignedRatio,
     /// The colour of the material `x` or of the object `y`.
     IdColor,
+    /// The count, which finishing raises to that of the other passes.
+    Samples,
 }
 
 /// The texture of a glTF material that can hold a pass.
@@ -255,8 +261,41 @@ impl BakePass {
         self.info().resolve != Resolve::Coverage
     }
 
+    pub(super) fn is_direction(self) -> bool {
+        self.info().resolve == Resolve::Direction
+    }
+
+    /// What adaptive sampling takes its sums for: one of the constants of [`value`].
+    pub(super) fn measured_value(self) -> u32 {
+        match self.info().resolve {
+            _ if self.traces_paths() => value::LIGHT,
+            Resolve::Ratio | Resolve::SignedRatio => value::RATIO,
+            Resolve::Direction => value::DIRECTION,
+            _ => value::MEAN,
+        }
+    }
+
+    /// What a denoiser takes it for. A pass without rays has no noise to take out.
+    pub(super) fn subject(self) -> Option<Subject> {
+        match self.info().kernel {
+            Kernel::SurfaceValue(_) => None,
+            Kernel::Radiance => Some(Subject::Guided),
+            Kernel::BentNormal => Some(Subject::Directions),
+            _ => Some(Subject::Lightmap),
+        }
+    }
+
+    /// Brings a denoised value back to what the pass can hold: a unit direction, or a grey from 0 to 1.
+    pub(super) fn mend(self, value: Vec3) -> Vec3 {
+        match self.content() {
+            _ if self.is_direction() => (value * 2.0 - 1.0).normalize_or(Vec3::Z) * 0.5 + 0.5,
+            Data => Vec3::splat((value.element_sum() / 3.0).clamp(0.0, 1.0)),
+            _ => value,
+        }
+    }
+
     pub(super) fn is_in_tangent_space(self, space: NormalSpace) -> bool {
-        self.info().resolve == Resolve::Direction && space == NormalSpace::Tangent
+        self.is_direction() && space == NormalSpace::Tangent
     }
 
     /// Whether its values mean the same on both sides of a seam, so that a margin may cross one.
@@ -265,6 +304,7 @@ impl BakePass {
             Resolve::Mean
             | Resolve::Coverage
             | Resolve::Position
+            | Resolve::Samples
             | Resolve::Ratio
             | Resolve::SignedRatio => true,
             Resolve::Direction => !self.is_in_tangent_space(space),
@@ -284,6 +324,7 @@ impl BakePass {
                     vec3(x, if flips { -y } else { y }, z).normalize_or(Vec3::Z) * 0.5 + 0.5
                 }
                 Resolve::Position => (DVec3::from(vec3(x, y, z)) + origin).as_vec3(),
+                Resolve::Samples => Vec3::splat(samples),
                 Resolve::Ratio => Vec3::splat(ratio()),
                 Resolve::SignedRatio => Vec3::splat((0.5 + ratio()).clamp(0.0, 1.0)),
                 Resolve::IdColor => match options.id {

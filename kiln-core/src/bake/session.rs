@@ -3,14 +3,15 @@
 use std::ops::{ControlFlow, Range};
 
 use device_api::{
-    Buffer, Device, DeviceInfo, KernelSet, MemDesc, Mode, Module, Needs, Outcome, Plan, RawBuffer,
-    Relay, Result, Samples, ShaderEval, Watch, Workspace, run_tiles,
+    Buffer, Device, DeviceInfo, KernelSet, MemDesc, Mode, Module, Needs, Outcome, Plan, Relay,
+    Result, Samples, ShaderEval, Watch, Workspace, run_tiles,
 };
 use kernel_std::math::Vec4;
 use kernel_std::{Input, Plain};
-use kernels_ptx::PTX;
 use kernels_ptx::bake::project::{ProjectionArg, Swept};
 use kernels_ptx::bake::{BakeArg, DISCOUNT_MISSES, PROJECT, Part, Patch, Texel, space};
+use kernels_ptx::stages::JobArg;
+use kernels_ptx::{ListedArg, PTX};
 use scene::{DeviceScene, Scene};
 use tracer::Features;
 
@@ -20,9 +21,11 @@ use super::prepare::PreparedBake;
 use super::prepare::params::PassParams;
 use super::prepare::records::{Records, whole_patches};
 use super::settings::BakeSettings;
+use crate::Tracing;
 use crate::job::kind::Session;
 use crate::job::range::WorkRange;
-use crate::trace::film_layout::{FilmLayout, Plane};
+use crate::trace::adaptive::Adaptive;
+use crate::trace::film_layout::FilmLayout;
 use crate::trace::pipeline::Tracer;
 use crate::trace::source::PathSource;
 
@@ -35,7 +38,7 @@ const STAGED: u32 = 1 << 18;
 /// The room for patches. A tile that has more than its share of them is cut shorter.
 #[derive(Clone, Copy, Debug)]
 struct PatchRoom {
-    /// One for each face, and those of the one record that has most.
+    /// One for each face, and enough for any records that cannot be cut apart.
     fixed: usize,
     per_record: usize,
 }
@@ -44,13 +47,14 @@ impl PatchRoom {
     fn new(bake: &PreparedBake) -> Self {
         let counts = bake.listing.counts;
         let per_record = counts.patches.div_ceil(counts.records.max(1) as usize);
-        Self { fixed: bake.faces.len() + counts.most_patches, per_record }
+        let grain = bake.passes.iter().map(PassParams::grain).max().unwrap_or(1) as usize;
+        Self { fixed: bake.faces.len() + grain * counts.most_patches, per_record }
     }
 }
 
-/// Every pass has one plane: the sum of its values, and their number.
-pub(super) fn film_layout() -> FilmLayout {
-    FilmLayout::with([Plane::Combined])
+/// The floats of a record's sums, in the pass that has most.
+fn most_floats(bake: &PreparedBake) -> usize {
+    bake.passes.iter().map(|pass| pass.layout.pixel_floats() as usize).max().unwrap_or(0)
 }
 
 /// A bake on a device. It allocates only when it is made.
@@ -87,9 +91,14 @@ impl<'a> BakeSession<'a> {
         if settings.high_to_low.is_some() {
             set = set.with(PROJECT.pick(features)).with(&DISCOUNT_MISSES);
         }
-        settings.passes.iter().fold(set, |set, pass| match pass.method(settings.light) {
-            Method::Kernel(family, _) => set.with(family.pick(features)),
-            Method::Paths { .. } => set,
+        if settings.passes.iter().any(|&pass| settings.layout(pass).is_measured()) {
+            set = Adaptive::kernels(set);
+        }
+        settings.passes.iter().chain(settings.guides()).fold(set, |set, pass| {
+            match pass.method(settings.light) {
+                Method::Kernel(family, _) => set.with(family.pick(features)),
+                Method::Paths { .. } => set,
+            }
         })
     }
 
@@ -106,13 +115,12 @@ impl<'a> BakeSession<'a> {
             desc("dropped bake samples", size_of::<u32>()),
         ];
         let texels = (1 + usize::from(bake.settings.high_to_low.is_some())) * size_of::<Texel>();
-        let record =
-            texels + film_layout().pixel_bytes() as usize + room.per_record * size_of::<Patch>();
+        let record = texels + 4 * most_floats(bake) + room.per_record * size_of::<Patch>();
         needs.bytes_per_item = record as u64;
         needs.most_tile_items = Some(MOST_TILE_RECORDS);
         let tracer = Tracer { mode, features: bake.scene.features() };
         needs.workspace =
-            bake.settings.traces_paths().then(|| tracer.workspace(device, film_layout()));
+            bake.settings.traces_paths().then(|| tracer.workspace(device, FilmLayout::PLAIN));
         needs
     }
 
@@ -160,18 +168,14 @@ impl<'a> BakeSession<'a> {
             texels: Buffer::zeroed(device, "bake texels", records)?,
             projected: bake.settings.high_to_low.as_ref().map(projected).transpose()?,
             patches,
-            sums: Buffer::zeroed(
-                device,
-                "bake sums",
-                film_layout().pixel_floats() as usize * records,
-            )?,
+            sums: Buffer::zeroed(device, "bake sums", most_floats(bake) * records)?,
             dropped: Buffer::zeroed(device, "dropped bake samples", 1)?,
             loaded: 0..0,
             staged: Records::default(),
         })
     }
 
-    fn arg(&self, pass: &PassParams) -> BakeArg {
+    fn arg(&self, pass: &PassParams, listed: ListedArg) -> BakeArg {
         let settings = self.bake.settings;
         BakeArg {
             scene: self.scene.arg(),
@@ -180,15 +184,18 @@ impl<'a> BakeSession<'a> {
             parts: self.parts.input(),
             tangents: self.tangents.input(),
             dropped: self.dropped.output(),
+            listed,
+            stride: pass.layout.pixel_floats(),
             distance: pass.distance,
             seed: settings.seed,
             projection_shift: pass.projection_shift,
             at_centre: (!pass.spreads).into(),
             value: 0,
-            space: match settings.normal_space {
+            space: match pass.normal_space {
                 NormalSpace::Tangent => space::TANGENT,
                 NormalSpace::Object => space::OBJECT,
             },
+            padding: 0,
         }
     }
 
@@ -196,7 +203,7 @@ impl<'a> BakeSession<'a> {
     /// this one. It is false if the watch cancelled.
     fn project(
         &self,
-        pass: &PassParams,
+        bake: BakeArg,
         items: u32,
         sample: u32,
         watch: &mut dyn Watch,
@@ -207,38 +214,41 @@ impl<'a> BakeSession<'a> {
             return Ok(true);
         };
         let job = ProjectionArg {
-            bake: BakeArg { distance: high.max_ray_distance.unwrap_or(f32::MAX), ..self.arg(pass) },
+            bake: BakeArg { distance: high.max_ray_distance.unwrap_or(f32::MAX), ..bake },
             cage: self.cage.input(),
             extrusion: high.extrusion,
             padding: 0,
         };
         let kernel = self.module.function(PROJECT.pick(self.features))?;
-        let ray = sample >> pass.projection_shift;
+        let ray = sample >> bake.projection_shift;
         let rays = Samples::fresh(ray..ray + 1);
         let job = ShaderEval::new(&kernel, &self.texels, moved, job, 0..items, rays);
         Ok(self.device.shader_eval(job, watch)?.is_complete())
     }
 
     /// Takes the samples whose projecting ray missed out of each texel's count, up to progress `done`.
-    fn discount_misses(&self, group: &WorkRange, done: u64) -> Result<()> {
+    fn discount_misses(&self, bake: &BakeArg, group: &WorkRange, done: u64) -> Result<()> {
         let Some(moved) = &self.projected else { return Ok(()) };
         let items = u64::from(group.len());
         let mut queue = self.device.queue()?;
         let samples = (done / items) as u32;
         let end = (done % items) as u32;
-        let swept = Plain(Swept { start: group.ahead, samples, end });
+        let swept = Plain(Swept { start: group.ahead, samples, end, stride: bake.stride });
         let kernel = self.module.function(&DISCOUNT_MISSES)?;
-        kernel.launch(&mut *queue, group.len(), (moved.input(), self.sums.output(), swept))?;
+        kernel.launch(
+            &mut *queue,
+            group.len(),
+            (moved.input(), self.sums.output(), bake.listed, swept),
+        )?;
         queue.fence()
     }
 
     fn evaluate(
         &mut self,
-        pass: &PassParams,
+        (pass, arg): (&PassParams, BakeArg),
         group: &WorkRange,
         watch: &mut dyn Watch,
     ) -> Result<Outcome> {
-        let arg = self.arg(pass);
         let items = 0..group.len();
         let samples = group.sweep();
         let texels = self.projected.as_ref().unwrap_or(&self.texels);
@@ -256,11 +266,11 @@ impl<'a> BakeSession<'a> {
                     PathSource::Texels { texels: texels.input(), patches: arg.patches, gather };
                 let bounces = if is_direct_only { 0 } else { settings.bounces };
                 let tracer = Tracer { mode: *mode, features: self.features };
+                let job = source.job(arg.scene, &Tracing { bounces, ..settings.tracing() });
                 let pipeline =
-                    tracer.pipeline(&self.module, source.job(arg.scene, arg.seed, bounces))?;
-                let floats = film_layout().pixel_floats();
+                    tracer.pipeline(&self.module, JobArg { listed: arg.listed, ..job })?;
                 let job =
-                    ShaderEval::paths(workspace, &pipeline, &self.sums, floats, items, samples);
+                    ShaderEval::paths(workspace, &pipeline, &self.sums, arg.stride, items, samples);
                 self.device.shader_eval(job, watch)
             }
         }
@@ -268,8 +278,8 @@ impl<'a> BakeSession<'a> {
 }
 
 impl Session for BakeSession<'_> {
-    fn sums(&self) -> &RawBuffer {
-        self.sums.raw()
+    fn sums(&self) -> &Buffer<f32> {
+        &self.sums
     }
 
     fn fitting(&self, records: Range<u32>) -> u32 {
@@ -301,8 +311,14 @@ impl Session for BakeSession<'_> {
     }
 
     /// It takes the samples in groups, each of those that share a projecting ray.
-    fn run(&mut self, tile: &WorkRange, watch: &mut dyn Watch) -> Result<Outcome> {
+    fn run(
+        &mut self,
+        tile: &WorkRange,
+        listed: ListedArg,
+        watch: &mut dyn Watch,
+    ) -> Result<Outcome> {
         let pass = &self.bake.passes[tile.layer];
+        let arg = self.arg(pass, listed);
         self.device
             .queue()
             .and_then(|mut queue| self.dropped.zero(&mut *queue).and_then(|()| queue.fence()))?;
@@ -318,12 +334,12 @@ impl Session for BakeSession<'_> {
         let mut outcome = run_tiles(groups, tile.ahead.into(), watch, |group, watch| {
             // Projecting adds no sample, so this relay passes on no progress.
             let mut projecting = Relay::new(watch, group.progress());
-            if !self.project(pass, group.len(), group.samples.start, &mut projecting)? {
+            if !self.project(arg, group.len(), group.samples.start, &mut projecting)? {
                 return Ok(group.cancelled());
             }
-            let evaluated = self.evaluate(pass, &group, watch)?;
+            let evaluated = self.evaluate((pass, arg), &group, watch)?;
             if pass.pass.discounts_misses() {
-                self.discount_misses(&group, evaluated.progress.done)?;
+                self.discount_misses(&arg, &group, evaluated.progress.done)?;
             }
             Ok(evaluated)
         })?;

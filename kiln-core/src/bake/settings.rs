@@ -1,12 +1,17 @@
 //! What to bake.
 
+use std::path::PathBuf;
+
 use device_api::Mode;
 
+use super::finish::charts::sheet_size;
 use super::options::{BakeTarget, Green, IdSource, LightPaths, NormalSpace, PassOptions, Texels};
 use super::pass::BakePass;
+use crate::denoise::cleaner::Denoising;
 use crate::error::require;
 use crate::limits::check_size;
-use crate::{Result, Tracing};
+use crate::trace::film_layout::{FilmLayout, Plane};
+use crate::{Denoise, Result, Tracing};
 
 /// What to bake. Distances are in the scene's units.
 #[derive(Clone, Debug, PartialEq)]
@@ -50,6 +55,14 @@ pub struct BakeSettings {
     pub mask: bool,
     /// The samples of each texel. Without it, each pass takes its [default](BakePass::default_samples).
     pub samples: Option<u32>,
+    /// Samples each pass adaptively, as [`Tracing::noise`] does. A block is 16 covered texels in a row.
+    pub noise: Option<f32>,
+    /// [`Tracing::clamp`] for the passes that trace whole paths.
+    pub clamp: Option<f32>,
+    /// Denoises the passes that trace rays, each chart by itself and before the margin.
+    pub denoise: Option<Denoise>,
+    /// The folder of a neural denoiser's weights. Without it, the [usual one](crate::weights_folder).
+    pub weights: Option<PathBuf>,
     /// The indirect bounces of the passes that trace whole paths. 0 gives direct light alone.
     pub bounces: u32,
     /// Keys the random numbers.
@@ -80,6 +93,10 @@ impl Default for BakeSettings {
             source_fingerprint: None,
             mask: false,
             samples: None,
+            noise: None,
+            clamp: None,
+            denoise: None,
+            weights: None,
             bounces,
             seed,
             mode,
@@ -122,8 +139,48 @@ impl BakeSettings {
             !(self.mask && self.target == BakeTarget::Vertices),
             "a mask shows texels, and a bake to vertices has none"
         );
-        let samples = self.samples.unwrap_or(1);
-        Tracing { samples, bounces: self.bounces, ..Tracing::default() }.check()
+        require!(
+            !(self.denoiser().is_some() && self.target == BakeTarget::Vertices),
+            "a denoiser needs neighbouring texels, and a bake to vertices has none; use --noise"
+        );
+        self.tracing().check()
+    }
+
+    /// What it has in common with a render.
+    pub(super) fn tracing(&self) -> Tracing {
+        let Self { samples, bounces, seed, noise, clamp, mode, .. } = *self;
+        Tracing { samples: samples.unwrap_or(1), bounces, seed, noise, clamp, mode }
+    }
+
+    /// Its denoiser, if it has a pass for one.
+    pub(super) fn denoiser(&self) -> Option<Denoise> {
+        self.denoise.filter(|_| self.passes.iter().any(|pass| pass.has_rays()))
+    }
+
+    /// The denoising that it ends with, which has a method for each pass with rays.
+    pub(crate) fn denoising(&self) -> Result<Option<Denoising>> {
+        let Some(denoise) = self.denoiser() else { return Ok(None) };
+        let subjects = self.passes.iter().filter_map(|pass| pass.subject());
+        let methods = subjects.map(|subject| denoise.method(subject, self.weights.as_deref()));
+        let methods = methods.collect::<Result<_>>()?;
+        Ok(Some(Denoising { methods, size: sheet_size(self.size), has_positions: true }))
+    }
+
+    /// The passes that are baked after its own, to guide its denoiser.
+    pub(super) fn guides(&self) -> &'static [BakePass] {
+        const ALL: &[BakePass] = &[BakePass::Normal, BakePass::Position, BakePass::Albedo];
+        match self.denoiser() {
+            None => &[],
+            Some(_) if self.passes.contains(&BakePass::Combined) => ALL,
+            Some(_) => &ALL[..2],
+        }
+    }
+
+    /// The planes of a record of one of its passes.
+    pub(super) fn layout(&self, pass: BakePass) -> FilmLayout {
+        let is_adaptive = self.noise.is_some() && !pass.is_at_centre();
+        let is_measured = is_adaptive || self.denoise.is_some() && pass.has_rays();
+        if is_measured { FilmLayout::with([Plane::Variance]) } else { FilmLayout::PLAIN }
     }
 
     /// Whether some pass is in tangent space.

@@ -1,6 +1,7 @@
-//! Jobs that run one kernel over records: a shader graph by itself, displacement, and ray queries.
+//! Jobs that trace no paths: a shader graph by itself, displacement, ray queries, and denoising a given picture.
 
 mod batches;
+pub(crate) mod denoise;
 pub(crate) mod displace;
 pub(crate) mod graph;
 pub(crate) mod rays;

@@ -37,7 +37,7 @@ impl Display {
                 ..Look::LINEAR
             },
             Content::Color => Look { srgb: 1, ..Look::LINEAR },
-            Content::Data => Look::LINEAR,
+            Content::Data | Content::Count => Look::LINEAR,
             Content::SignedData => Look { scale: 0.5, offset: 0.5, ..Look::LINEAR },
         }
     }

@@ -1,6 +1,12 @@
 //! Finished pictures on the host.
 
+use std::path::Path;
+
 use xxhash_rust::xxh3::Xxh3;
+
+use crate::Result;
+use crate::error::require;
+use crate::limits::check_size;
 
 /// What a picture's RGB stands for, which decides how a PNG stores it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +20,8 @@ pub enum Content {
     Data,
     /// Numbers from −1 to 1, stored as `x / 2 + ½`.
     SignedData,
+    /// Counts from 0 up. A PNG shows the largest as white.
+    Count,
 }
 
 /// How a picture's RGB relates to its alpha. Where alpha is only 0 or 1, the two are the same.
@@ -52,6 +60,41 @@ impl Picture {
         assert_eq!(pixels.len(), size[0] as usize * size[1] as usize);
         let window = Window { origin: [0; 2], whole_size: size };
         Self { pass, content, size, pixels, alpha: AlphaMode::Straight, window }
+    }
+
+    /// A picture of linear values with premultiplied alpha, row by row, for [`denoise`](crate::denoise()).
+    ///
+    /// # Errors
+    ///
+    /// If the size passes a [limit](crate::limits), or is not that of the pixels.
+    pub fn from_pixels(size: [u32; 2], pixels: Vec<[f32; 4]>) -> Result<Self> {
+        check_size(size)?;
+        let [width, height] = size;
+        let len = pixels.len();
+        require!(
+            len == width as usize * height as usize,
+            "{len} pixels do not make {width}x{height}"
+        );
+        Ok(Self {
+            alpha: AlphaMode::Premultiplied,
+            ..Self::new("combined", Content::Radiance, size, pixels)
+        })
+    }
+
+    /// The same from an OpenEXR or Radiance HDR file. Of several layers it takes the combined one, or else the first.
+    ///
+    /// # Errors
+    ///
+    /// If the file is unreadable, damaged, too large or of another format.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let (size, pixels) = scene::load_pixels(path.as_ref())?;
+        Self::from_pixels(size, pixels)
+    }
+
+    /// The same picture with other values.
+    pub(crate) fn with_pixels(&self, pixels: Vec<[f32; 4]>) -> Self {
+        assert_eq!(pixels.len(), self.pixels.len());
+        Self { pixels, ..*self }
     }
 
     /// The name of its pass.

@@ -13,8 +13,10 @@ use super::kind::{Layer, Sums};
 use super::part::Part;
 use super::range::WorkRange;
 use crate::Result;
+use crate::trace::adaptive::samples_of;
 
-/// Neighbouring items that have had the same number of samples.
+/// Neighbouring items that have had the same number of samples. In a measured layer it is only their progress:
+/// 0 before any sample, and the layer's samples once each has had those or has stopped.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Run {
     pub(super) items: Range<u32>,
@@ -52,6 +54,31 @@ impl LayerSums {
         Ok(Self { layer, runs, bands, sums: zeroed(items * layer.planes as usize)? })
     }
 
+    /// The most samples that an item has had.
+    pub(super) fn most_samples(&self) -> u32 {
+        if !self.layer.is_measured() {
+            return self.runs.iter().map(|run| run.samples).max().unwrap_or(0);
+        }
+        self.sums.chunks(self.layer.planes as usize).map(samples_of).max().unwrap_or(0)
+    }
+
+    /// Sets the samples that its items are to get. None may have had more.
+    pub(super) fn set_samples(&mut self, samples: u32) {
+        if std::mem::replace(&mut self.layer.samples, samples) > samples {
+            self.reopen();
+        }
+    }
+
+    /// Has the items of a measured layer asked again whether they need samples. With one sample they start anew,
+    /// since no progress lies between none and all.
+    pub(super) fn reopen(&mut self) {
+        if self.layer.is_measured() {
+            let most = u32::from(self.layer.samples > 1);
+            let reopened = |run: &Run| Run { samples: run.samples.min(most), ..run.clone() };
+            self.runs = coalesce(self.runs.iter().map(reopened));
+        }
+    }
+
     /// Where some items of one band lie in the sums.
     pub(super) fn place(&self, items: &Range<u32>) -> Range<usize> {
         let planes = self.layer.planes as usize;
@@ -77,7 +104,7 @@ pub(super) fn coalesce(runs: impl IntoIterator<Item = Run>) -> Vec<Run> {
 
 /// A part's items of a layer, before any sample.
 pub(super) fn untouched(layer: Layer, part: Part) -> Vec<Run> {
-    coalesce(part.share(layer.items).map(|items| Run { items, samples: 0 }))
+    coalesce(part.share(layer.items, layer.grain).map(|items| Run { items, samples: 0 }))
 }
 
 /// The state of a job, or of a part of one.
@@ -87,13 +114,15 @@ pub(super) struct Accumulator {
     pub(super) dropped_samples: u64,
     /// The numerics versions that have given samples.
     pub(super) numerics: BTreeSet<u32>,
+    /// Whether it has changed since a checkpoint had it.
+    pub(super) is_unsaved: bool,
 }
 
 impl Accumulator {
     pub(super) fn new(layers: &[Layer], part: Part) -> Result<Self> {
         let layers =
             layers.iter().map(|&layer| LayerSums::new(layer, part)).collect::<Result<_>>()?;
-        Ok(Self { layers, dropped_samples: 0, numerics: BTreeSet::new() })
+        Ok(Self { layers, dropped_samples: 0, numerics: BTreeSet::new(), is_unsaved: false })
     }
 
     pub(super) fn progress(&self) -> Progress {
@@ -113,7 +142,15 @@ impl Accumulator {
             let mut ranges: Vec<WorkRange> = Vec::new();
             for run in state.runs.iter().filter(|run| run.samples < state.layer.samples) {
                 let samples = run.samples..state.layer.samples;
-                let mut range = WorkRange { layer, items: run.items.clone(), samples, ahead: 0 };
+                let grain = state.layer.grain;
+                let mut range = WorkRange {
+                    layer,
+                    items: run.items.clone(),
+                    samples,
+                    ahead: 0,
+                    grain,
+                    first_chunk: 0,
+                };
                 // A stop in mid-sample leaves two runs. Joined again, they do not fragment.
                 if let Some(last) = ranges.pop_if(|last| {
                     (last.items.end, last.samples.start, last.ahead)
@@ -147,6 +184,7 @@ impl Accumulator {
         state.runs = coalesce(outside.chain(runs_after(range, done)));
         self.dropped_samples = self.dropped_samples.saturating_add(dropped_samples);
         self.numerics.insert(NUMERICS_VERSION);
+        self.is_unsaved = true;
     }
 
     pub(super) fn into_sums(self) -> Vec<Sums> {
@@ -178,7 +216,8 @@ mod tests {
     fn every_item_gets_each_sample_once_however_the_work_is_cut_and_stopped() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
-            let layer = Layer { items: random.u32(1..200), planes: 1, samples: random.u32(1..9) };
+            let layer =
+                Layer { items: random.u32(1..200), planes: 1, samples: random.u32(1..9), grain: 1 };
             let part = Part::new(0, random.u32(1..4)).unwrap();
             let mut accumulator = Accumulator::new(&[layer], part).unwrap();
             while let Some(mut range) = random.choice(accumulator.pending().remove(0)) {
@@ -190,15 +229,18 @@ mod tests {
                     assert_eq!(accumulator.progress().done, before + step);
                 }
             }
-            let own = part.share(layer.items).flatten().map(|_| layer.samples as f32);
+            let own = part.share(layer.items, 1).flatten().map(|_| layer.samples as f32);
             assert!(accumulator.layers[0].sums.iter().map(|sums| sums[0]).eq(own));
         }
     }
 
     #[test]
     fn stops_do_not_fragment_a_range() {
-        let mut accumulator =
-            Accumulator::new(&[Layer { items: 100, planes: 1, samples: 50 }], Part::WHOLE).unwrap();
+        let mut accumulator = Accumulator::new(
+            &[Layer { items: 100, planes: 1, samples: 50, grain: 1 }],
+            Part::WHOLE,
+        )
+        .unwrap();
         for _ in 0..30 {
             let [range] = &accumulator.pending().remove(0)[..] else {
                 panic!("{:?}", accumulator.pending())

@@ -90,7 +90,14 @@ mod tests {
     use super::*;
 
     fn shared(items: u32, speeds: &[f64], least: u64) -> Vec<u64> {
-        let range = |items| WorkRange { layer: 0, items, samples: 0..10, ahead: 0 };
+        let range = |items| WorkRange {
+            layer: 0,
+            items,
+            samples: 0..10,
+            ahead: 0,
+            grain: 1,
+            first_chunk: 0,
+        };
         let pending = vec![vec![range(0..items / 3), range(items / 3..items)]];
         let shares = partition(pending, speeds, least);
         shares.iter().map(|share| share.iter().map(WorkRange::left).sum::<u64>() / 10).collect()

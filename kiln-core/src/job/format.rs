@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -70,14 +71,21 @@ struct StoredLayer {
     items: u32,
     planes: u32,
     samples: u32,
+    /// Only a measured layer has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    grain: Option<NonZeroU32>,
     /// The first item, one past the last, and the samples that they have had.
     runs: Vec<[u32; 3]>,
 }
 
 impl Header {
     pub(super) fn layers(&self) -> Vec<Layer> {
-        let layer =
-            |&StoredLayer { items, planes, samples, .. }: &_| Layer { items, planes, samples };
+        let layer = |&StoredLayer { items, planes, samples, grain, .. }: &_| Layer {
+            items,
+            planes,
+            samples,
+            grain: grain.map_or(1, u32::from),
+        };
         self.layers.iter().map(layer).collect()
     }
 
@@ -116,6 +124,7 @@ impl Header {
                 && self
                     .runs(index)
                     .all(|run| !run.items.is_empty() && run.samples <= layer.samples)
+                && self.runs(index).all(|run| run.items.start.is_multiple_of(layer.grain))
                 && self.runs(index).is_sorted_by_key(|run| run.items.start)
                 && covered == untouched(layer, part);
             is_sound.then_some(())?;
@@ -151,9 +160,16 @@ pub(super) fn write(
     let finishing = finishing.unwrap_or(Box::new(|_| Ok(())));
     let mut measured = Tally::new(io::sink());
     finishing(&mut measured).map_err(|cause| file.error(cause))?;
-    let layer = |LayerSums { layer: Layer { items, planes, samples }, runs, .. }: &LayerSums| {
+    let layer = |LayerSums { layer, runs, .. }: &LayerSums| {
         let runs = runs.iter().map(|run| [run.items.start, run.items.end, run.samples]).collect();
-        StoredLayer { items: *items, planes: *planes, samples: *samples, runs }
+        let grain = NonZeroU32::new(layer.grain).filter(|_| layer.is_measured());
+        StoredLayer {
+            items: layer.items,
+            planes: layer.planes,
+            samples: layer.samples,
+            grain,
+            runs,
+        }
     };
     let header = Header {
         numerics: accumulator.numerics.clone(),

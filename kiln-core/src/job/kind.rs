@@ -2,23 +2,24 @@
 //!
 //! A job is some [`Layer`]s of items, and each item has running sums that take its samples in
 //! order. That is all that the runner, a checkpoint or a part knows of it. A job goes from a
-//! [`JobSpec`] to a [`PreparedJob`] on the host, has a [`Session`] on each device, and is finished
-//! with a [`Finisher`].
+//! [`JobSpec`] to a [`PreparedJob`] on the host, has a [`Session`] on each device, and is finished.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::{ControlFlow, Range};
 
 use device_api::{
-    Budget, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Outcome, Plan, RawBuffer,
+    Budget, Buffer, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Outcome, Plan,
     Watch,
 };
+use kernels_ptx::ListedArg;
+use kernels_ptx::film::noise::Sampling;
 use scene::Scene;
 
-use super::finisher::Finisher;
 use super::host_plan::HostNeeds;
 use super::part::Part;
 use super::range::WorkRange;
+use crate::denoise::cleaner::{Cleaner, Denoising};
 use crate::{Encoding, Result};
 
 /// Items that are evaluated alike: a render's pixels, or the texels of one pass of a bake.
@@ -27,11 +28,19 @@ pub(crate) struct Layer {
     pub(crate) items: u32,
     /// An item's sums, in groups of four floats.
     pub(crate) planes: u32,
-    /// The samples that each item is to get.
+    /// The samples that each item is to get, unless it stops before.
     pub(crate) samples: u32,
+    /// The items are cut only at multiples of this, so that blocks which stop together stay together.
+    pub(crate) grain: u32,
 }
 
 impl Layer {
+    /// Whether its noise is measured. Its sums then end in the planes of
+    /// [`noise`](kernels_ptx::film::noise), which tell how many samples each item has had.
+    pub(crate) fn is_measured(&self) -> bool {
+        self.grain > 1
+    }
+
     pub(crate) fn item_bytes(&self) -> u64 {
         u64::from(self.planes) * size_of::<[f32; 4]>() as u64
     }
@@ -78,6 +87,11 @@ pub(crate) trait JobSpec: Sync {
         Vec::new()
     }
 
+    /// The denoising that it ends with, whose weights this reads.
+    fn denoising(&self) -> Result<Option<Denoising>> {
+        Ok(None)
+    }
+
     /// The kernel mode to run on a device.
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice;
 
@@ -103,6 +117,12 @@ pub(crate) trait PreparedJob: Sync {
 
     fn layers(&self) -> Vec<Layer>;
 
+    /// When the items of a layer stop, if it is measured. The runner fills in the items and the most samples, and
+    /// a width of 0 stands for all the items.
+    fn sampling(&self, _layer: usize) -> Option<Sampling> {
+        None
+    }
+
     /// Exactly what [`open`](PreparedJob::open) allocates. The runner fills in the number of items.
     fn needs(&self, device: &DeviceInfo, mode: Mode) -> Needs;
 
@@ -124,8 +144,8 @@ pub(crate) trait PreparedJob: Sync {
         0
     }
 
-    /// Makes the result of the complete sums of every layer.
-    fn finish(&self, sums: Vec<Sums>, finisher: &Finisher) -> Result<Self::Output>;
+    /// Makes the result of the complete sums of every layer. There is a cleaner if the spec has a denoising.
+    fn finish(&self, sums: Vec<Sums>, cleaner: Option<Cleaner>) -> Result<Self::Output>;
 
     /// What part 0 stores beside its sums.
     fn finishing_data(&self) -> FinishingData<'_>;
@@ -139,7 +159,7 @@ pub(crate) trait PreparedJob: Sync {
 /// A job on one device. It allocates nothing.
 pub(crate) trait Session: Send {
     /// The buffer that holds the sums of the current tile, from its first byte.
-    fn sums(&self) -> &RawBuffer;
+    fn sums(&self) -> &Buffer<f32>;
 
     /// How many of these items, from the first, fit in its buffers. They are at most a tile.
     fn fitting(&self, items: Range<u32>) -> u32 {
@@ -152,6 +172,11 @@ pub(crate) trait Session: Send {
     }
 
     /// Adds the missing samples to a tile that has been loaded. Its progress goes through
-    /// [`WorkRange::pending`].
-    fn run(&mut self, tile: &WorkRange, watch: &mut dyn Watch) -> device_api::Result<Outcome>;
+    /// [`WorkRange::pending`]. If items are listed, the range has as many, from the tile's first, and stands for them.
+    fn run(
+        &mut self,
+        tile: &WorkRange,
+        listed: ListedArg,
+        watch: &mut dyn Watch,
+    ) -> device_api::Result<Outcome>;
 }

@@ -8,7 +8,6 @@
 mod accumulator;
 mod balance;
 mod checkpoint;
-pub(crate) mod finisher;
 mod format;
 pub(crate) mod host_plan;
 pub(crate) mod kind;
@@ -23,6 +22,7 @@ pub(crate) mod runner;
 pub(crate) mod stats;
 #[cfg(test)]
 mod tests;
+mod time_limit;
 mod worker;
 
 /// Names the arithmetic and the random numbers. Releases with the same version give the same bits.

@@ -42,11 +42,14 @@ impl Part {
     }
 
     /// Its items of a layer. Bands go to the parts back and forth, which evens out a slope in their cost.
-    /// Stored files depend on this rule.
-    pub(crate) fn share(self, items: u32) -> impl Iterator<Item = Range<u32>> {
+    /// Stored files depend on this rule. Every edge but the last is a multiple of the grain.
+    pub(crate) fn share(self, items: u32, grain: u32) -> impl Iterator<Item = Range<u32>> {
         let index = u64::from(self.index);
         let count = u64::from(self.count);
-        let edge = move |band: u64| (u64::from(items) * band / (BANDS * count)) as u32;
+        let grains = u64::from(items.div_ceil(grain));
+        let edge = move |band: u64| {
+            (grains * band / (BANDS * count) * u64::from(grain)).min(items.into()) as u32
+        };
         (0..BANDS).map(move |round| {
             let band = round * count + if round % 2 == 0 { index } else { count - 1 - index };
             edge(band)..edge(band + 1)
@@ -82,7 +85,7 @@ mod tests {
     fn parts_cover_a_layer_once_and_share_a_slope_evenly() {
         for (items, count) in [(0, 3), (5, 7), (1000, 1), (1920 * 1080, 7), (u32::MAX, 1000)] {
             let shares: Vec<Vec<_>> =
-                (0..count).map(|index| Part { index, count }.share(items).collect()).collect();
+                (0..count).map(|index| Part { index, count }.share(items, 1).collect()).collect();
             let mut bands = shares.concat();
             bands.sort_by_key(|band| (band.start, band.end));
             let end = bands.iter().try_fold(0, |at, band| (band.start == at).then_some(band.end));

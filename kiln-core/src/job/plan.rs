@@ -1,5 +1,6 @@
 //! Plans a prepared job's memory, on its devices and on the host together.
 
+use device_api::Error::DoesNotFit;
 use device_api::{Budget, Choice, Device, DeviceKind, Needs, Plan};
 use scene::host::Account;
 
@@ -9,7 +10,9 @@ use super::kind::PreparedJob;
 use super::part::Part;
 use super::runner::Runner;
 use super::stats::{DevicePlan, SpilledBuffer};
+use super::worker::Worker;
 use crate::Result;
+use crate::denoise::cleaner::Denoising;
 use crate::devices::host_limit;
 
 /// What a job would take of each device, and of the host.
@@ -26,6 +29,8 @@ pub struct MemoryPlan {
 pub(super) struct Allowance {
     pub(super) needs: Needs,
     pub(super) limit: Option<u64>,
+    /// What it takes there after that.
+    pub(super) denoising_bytes: u64,
 }
 
 impl Allowance {
@@ -37,6 +42,13 @@ impl Allowance {
 }
 
 impl Runner<'_> {
+    /// The index of the device that denoises: the one with the most threads.
+    pub(super) fn cleaning_device(&self) -> usize {
+        let widest =
+            (0..self.devices.len()).max_by_key(|&index| self.devices[index].info().threads);
+        widest.expect("a job has a device")
+    }
+
     /// Fails if the host has no room. A device that has none is left to its own plan to tell.
     ///
     /// A part ends in its sums, and a job that is none ends in pictures.
@@ -45,6 +57,7 @@ impl Runner<'_> {
         job: &impl PreparedJob,
         choices: &[Choice],
         part: Option<Part>,
+        denoising: Option<&Denoising>,
     ) -> Result<(Vec<Allowance>, HostPlan)> {
         let layers = job.layers();
         let mut host = job.host_needs(self.encoding);
@@ -74,7 +87,7 @@ impl Runner<'_> {
         let staging = std::mem::take(&mut host.staging);
         let mut allowances = Vec::new();
         for (&device, choice) in self.devices.iter().zip(choices) {
-            let mut needs = job.needs(device.info(), choice.mode);
+            let mut needs = Worker::needs(job, device.info(), choice.mode);
             needs.items = longest;
             needs.host_limit = host_limit(device, self.memory_limit, self.host_memory);
             host.staging += staging;
@@ -92,7 +105,17 @@ impl Runner<'_> {
             }
             host.spilled += plan.map_or(0, |plan| plan.spilled_bytes);
             host.staging += plan.as_ref().map_or(0, copy);
-            allowances.push(Allowance { needs, limit });
+            allowances.push(Allowance { needs, limit, denoising_bytes: 0 });
+        }
+        if let Some(denoising) = denoising {
+            let device = self.devices[self.cleaning_device()];
+            let allowance = &mut allowances[self.cleaning_device()];
+            match denoising.bytes(device, self.memory_limit) {
+                // The error must name a size that would do for the whole job.
+                Err(DoesNotFit { needed, .. }) if needed < least_bytes(&allowance.needs) => {}
+                bytes => allowance.denoising_bytes = bytes?,
+            }
+            host.finishing += if is_on_host(device) { allowance.denoising_bytes } else { 0 };
         }
         Ok((allowances, host.plan(&account)?))
     }
@@ -105,7 +128,7 @@ pub(crate) fn is_on_host(device: &dyn Device) -> bool {
 
 fn least_bytes(needs: &Needs) -> u64 {
     match Plan::new(needs, Budget::new(Some(0), 0)) {
-        Err(device_api::Error::DoesNotFit { needed, .. }) => needed,
+        Err(DoesNotFit { needed, .. }) => needed,
         _ => 0,
     }
 }

@@ -14,6 +14,10 @@ pub(crate) struct WorkRange {
     /// A stop can fall in the middle of a sample. This many items, from the first, have already had
     /// `samples.start`. It is less than the number of items.
     pub(crate) ahead: u32,
+    /// That of its layer.
+    pub(crate) grain: u32,
+    /// See [`Samples::first_chunk`].
+    pub(crate) first_chunk: u32,
 }
 
 impl WorkRange {
@@ -24,7 +28,7 @@ impl WorkRange {
     /// Its samples, as a scheduler takes them.
     pub(crate) fn sweep(&self) -> Samples {
         let start = if self.samples.start == 0 { Samples::fresh } else { Samples::continuing };
-        start(self.samples.clone()).resume(self.ahead.into())
+        start(self.samples.clone()).resume(self.ahead.into()).first_chunk(self.first_chunk)
     }
 
     /// Items times samples still to do.
@@ -36,9 +40,9 @@ impl WorkRange {
         self.samples.start == 0 && self.ahead == 0
     }
 
-    /// Takes off the first `most` items, or all that there are.
+    /// Takes off the first `most` items, rounded up to its grain, or all that there are.
     pub(super) fn take(&mut self, most: u32) -> Self {
-        let len = most.min(self.len());
+        let len = most.checked_next_multiple_of(self.grain).unwrap_or(u32::MAX).min(self.len());
         let mut taken = Self { items: self.items.start..self.items.start + len, ..self.clone() };
         if self.ahead >= len {
             taken.samples.start += 1;

@@ -8,7 +8,6 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::accumulator::{Accumulator, lock};
 use super::checkpoint::Checkpoint;
-use super::finisher::Finisher;
 use super::format::{self, Role};
 use super::kind::{JobSpec, PreparedJob, Scope};
 use super::part::Part;
@@ -16,7 +15,9 @@ use super::plan::{Allowance, MemoryPlan, is_on_host};
 use super::round;
 use super::runner::Runner;
 use super::stats::{DevicePlan, DeviceStats, Stats};
+use super::time_limit::within;
 use super::worker::Worker;
+use crate::denoise::cleaner::{Cleaner, Denoising};
 use crate::devices::threads::{at_once, overlap};
 use crate::error::require;
 use crate::{Error, OutputFile, Result};
@@ -28,8 +29,8 @@ impl Runner<'_> {
         spec: &S,
         watch: &mut dyn Watch,
     ) -> Result<(<S::Prepared as PreparedJob>::Output, Stats)> {
-        self.run(spec, None, watch, |job, accumulator, finisher| {
-            job.finish(accumulator.into_sums(), finisher)
+        self.run(spec, None, watch, |job, accumulator, cleaner| {
+            job.finish(accumulator.into_sums(), cleaner)
         })
     }
 
@@ -53,8 +54,9 @@ impl Runner<'_> {
 
     pub(crate) fn plans(&self, spec: &impl JobSpec, part: Option<Part>) -> Result<MemoryPlan> {
         let choices = self.choices(spec)?;
+        let denoising = denoising(spec, part)?;
         let job = spec.prepare(Scope::Plan(part.unwrap_or(Part::WHOLE)))?;
-        let (allowances, host) = self.plan_host(&job, &choices, part)?;
+        let (allowances, host) = self.plan_host(&job, &choices, part, denoising.as_ref())?;
         let plan = |((&device, choice), allowance): ((&&dyn Device, Choice), Allowance)| {
             let plan = Plan::new(&allowance.needs, Budget::of(device, allowance.limit))?;
             Ok(DevicePlan {
@@ -62,6 +64,7 @@ impl Runner<'_> {
                 mode: choice.mode,
                 plan,
                 on_host: allowance.spilled(&plan),
+                denoising_bytes: allowance.denoising_bytes,
             })
         };
         let devices = self.devices.iter().zip(choices).zip(allowances).map(plan);
@@ -83,21 +86,33 @@ impl Runner<'_> {
         spec: &S,
         asked_part: Option<Part>,
         watch: &mut dyn Watch,
-        finish: impl FnOnce(&S::Prepared, Accumulator, &Finisher) -> Result<T>,
+        finish: impl FnOnce(&S::Prepared, Accumulator, Option<Cleaner>) -> Result<T>,
     ) -> Result<(T, Stats)> {
         let start = Instant::now();
+        require!(
+            asked_part.is_none() || self.time_limit.is_none(),
+            "a part cannot have a time limit, since all parts must end at the same samples"
+        );
         let part = asked_part.unwrap_or(Part::WHOLE);
         let choices = self.choices(spec)?;
+        let denoising = denoising(spec, asked_part)?;
+        let cleaning = self.devices[self.cleaning_device()];
         let devices: Vec<_> = self.devices.iter().copied().zip(choices.iter().copied()).collect();
         let checkpoint = self.checkpoint.as_ref();
         let checkpoint = checkpoint.map(|path| Checkpoint::new(path, spec, part));
         let mut checkpoint = checkpoint.transpose()?;
-        let (modules, job) = overlap(
-            || at_once(&devices, |(device, choice)| device.load(&spec.kernels(choice.mode))),
+        let ((cleaning_module, modules), job) = overlap(
+            || {
+                let modules =
+                    at_once(&devices, |(device, choice)| device.load(&spec.kernels(choice.mode)));
+                (denoising.as_ref().map(|it| cleaning.load(&it.kernels())), modules)
+            },
             || spec.prepare(Scope::Run(part)),
         );
         let job = job?;
-        let (allowances, _) = self.plan_host(&job, &choices, asked_part)?;
+        let (allowances, _) = self.plan_host(&job, &choices, asked_part, denoising.as_ref())?;
+        let cleaning_module =
+            cleaning_module.transpose().map_err(|e| self.failed(&cleaning.info().id, e, None))?;
         let accumulator = match &mut checkpoint {
             Some(checkpoint) => checkpoint.load(&job.layers())?,
             None => Accumulator::new(&job.layers(), part)?,
@@ -107,12 +122,12 @@ impl Runner<'_> {
         let workers = at_once(devices, |(((device, choice), module), allowance)| {
             let open = |module| {
                 Plan::allocate(device, &allowance.needs, allowance.limit, |plan| {
-                    job.open(device, &module, choice.mode, plan)
+                    Worker::new(&job, (device, &module), choice, plan)
                 })
             };
             let opened = module.and_then(open);
-            let (plan, session) = opened.map_err(|e| self.failed(&device.info().id, e, None))?;
-            let mut worker = Worker::new(device, choice, &plan, session);
+            let (plan, mut worker) = opened.map_err(|e| self.failed(&device.info().id, e, None))?;
+            worker.stats.planned_bytes = plan.bytes().max(allowance.denoising_bytes);
             worker.stats.on_host = allowance.spilled(&plan);
             Ok(worker)
         });
@@ -120,24 +135,30 @@ impl Runner<'_> {
         workers.iter().for_each(|worker| warn_of_spill(&worker.stats));
 
         let accumulator = Mutex::new(accumulator);
-        let (tracing_seconds, unsaved) =
-            self.rounds(&mut workers, &accumulator, checkpoint.as_ref(), watch)?;
+        let mut rounds = |watch: &mut dyn Watch| {
+            self.rounds(&mut workers, &accumulator, checkpoint.as_ref(), watch)
+        };
+        let (tracing_seconds, unsaved) = match self.time_limit {
+            Some(limit) => within(start.checked_add(limit), &accumulator, watch, rounds)?,
+            None => rounds(watch)?,
+        };
         let accumulator = accumulator.into_inner().expect("a thread's panic has been passed on");
         let dropped_samples = accumulator.dropped_samples;
+        let samples = accumulator.layers.iter().map(|state| state.layer.samples).max();
         let mut shares: Vec<_> = workers.iter().map(|worker| worker.stats.clone()).collect();
 
+        let cleaner = denoising.as_ref().zip(cleaning_module);
+        let cleaner = cleaner
+            .map(|(it, module)| Cleaner::new(it, (cleaning, module), self.memory_limit, watch));
+        // A GPU is slow to free its buffers, so finishing waits for that only if it needs their room.
         let freed = Once::new();
-        let widest = self.devices.iter().max_by_key(|device| device.info().threads);
-        let device = *widest.expect("a job has a device");
-        let finisher = Finisher { device, memory_limit: self.memory_limit, freed: &freed };
         let ((), (finished, seconds)) = overlap(
             || freed.call_once(|| drop(workers)),
             || {
-                // The host's plan gives the room of a CPU's buffers to the pictures.
-                if self.devices.iter().any(|&device| is_on_host(device)) {
+                if cleaner.is_some() || self.devices.iter().any(|&device| is_on_host(device)) {
                     freed.wait();
                 }
-                (finish(&job, accumulator, &finisher), start.elapsed().as_secs_f64())
+                (finish(&job, accumulator, cleaner), start.elapsed().as_secs_f64())
             },
         );
         for (share, device) in shares.iter_mut().zip(&self.devices) {
@@ -147,6 +168,7 @@ impl Runner<'_> {
         Ok((
             finished?,
             Stats {
+                samples,
                 seconds,
                 dropped_samples,
                 checkpoint_error,
@@ -167,7 +189,6 @@ impl Runner<'_> {
         let next_due = || checkpoint.and(Instant::now().checked_add(self.checkpoint_interval));
         let mut due = next_due();
         let mut relay = Relay::new(watch, lock(accumulator).progress());
-        let mut saved = lock(accumulator).progress().done;
         let mut tracing_seconds = 0.0;
         let mut result = Ok::<_, round::Failure>(());
         loop {
@@ -178,11 +199,10 @@ impl Runner<'_> {
             let is_due = due.is_some_and(|due| Instant::now() >= due);
             let mut unsaved = None;
             if let Some(checkpoint) = checkpoint.filter(|_| ends || is_due) {
-                if progress.done > saved || (ends && !checkpoint.path().exists()) {
-                    match checkpoint.save(&lock(accumulator)) {
-                        Ok(()) => saved = progress.done,
-                        Err(error) => unsaved = Some(error),
-                    }
+                let mut accumulator = lock(accumulator);
+                if accumulator.is_unsaved || (ends && !checkpoint.path().exists()) {
+                    unsaved = checkpoint.save(&accumulator).err();
+                    accumulator.is_unsaved = unsaved.is_some();
                 }
                 due = next_due();
             }
@@ -219,6 +239,11 @@ impl Runner<'_> {
         let checkpoint = saved.map(|checkpoint| checkpoint.path().into());
         Error::Stopped { device: device.into(), cause, checkpoint }
     }
+}
+
+/// A part is not finished, so it needs neither weights nor room for a denoiser.
+fn denoising(spec: &impl JobSpec, part: Option<Part>) -> Result<Option<Denoising>> {
+    if part.is_some() { Ok(None) } else { spec.denoising() }
 }
 
 fn warn_of_spill(DeviceStats { device, on_host, .. }: &DeviceStats) {

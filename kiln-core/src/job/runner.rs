@@ -7,7 +7,7 @@ use device_api::Device;
 
 use crate::Encoding;
 
-/// Where and how jobs run. Nothing here changes a result.
+/// Where and how jobs run. Nothing here changes a result, but that a time limit chooses its samples.
 ///
 /// ```
 /// use kiln::{DeviceSpec, Job, Merged, OutputFile, Part, RenderSettings, Runner};
@@ -48,6 +48,10 @@ pub struct Runner<'d> {
     pub checkpoint: Option<PathBuf>,
     /// The time from one checkpoint to the next. The default is a minute.
     pub checkpoint_interval: Duration,
+    /// Ends a job's tracing about this long after its start, at a whole sample count of at least 1 and at most
+    /// that of its settings. [`Stats::samples`](crate::Stats::samples) has the count, which gives the same bits
+    /// without a limit. A part cannot have one.
+    pub time_limit: Option<Duration>,
     /// How the caller will write the pictures. A job is refused if the host has no room for that.
     pub encoding: Encoding,
 }
@@ -61,6 +65,7 @@ impl<'d> Runner<'d> {
             host_memory: None,
             checkpoint: None,
             checkpoint_interval: Duration::from_secs(60),
+            time_limit: None,
             encoding: Encoding::default(),
         }
     }

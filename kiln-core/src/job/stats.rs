@@ -17,6 +17,9 @@ pub struct Stats {
     pub kernel: String,
     /// Why that mode ran.
     pub kernel_reason: String,
+    /// The samples that a pixel could get: those of the settings, or those at which a time limit ended the job.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub samples: Option<u32>,
     /// The samples that this run traced, over the time of tracing.
     pub samples_per_second: f64,
     /// From the loaded scene to pixels on the host, with the BVH build and the upload.
@@ -126,4 +129,13 @@ pub struct DevicePlan {
     pub plan: Plan,
     /// The scene's buffers that would lie in the host's memory.
     pub on_host: Vec<SpilledBuffer>,
+    /// What denoising would allocate there, once the plan's buffers are free.
+    pub denoising_bytes: u64,
+}
+
+impl DevicePlan {
+    /// The most that the job would have allocated there at once.
+    pub fn peak_bytes(&self) -> u64 {
+        self.plan.bytes().max(self.denoising_bytes)
+    }
 }

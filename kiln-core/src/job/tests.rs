@@ -2,33 +2,23 @@
 
 use device_api::{
     Budget, Buffer, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Outcome, Plan,
-    Progress, RawBuffer, Watch,
+    Progress, Watch,
 };
 use kernel_std::Ptx;
+use kernels_ptx::ListedArg;
 use scene::Scene;
 
-use super::finisher::Finisher;
 use super::host_plan::HostNeeds;
 use super::kind::{FinishingData, JobSpec, Layer, PreparedJob, Scope, Session, Sums};
 use super::range::WorkRange;
 use super::runner::Runner;
+use crate::denoise::cleaner::Cleaner;
 use crate::{Encoding, Result};
 
 const ITEMS: u32 = 1000;
 
-/// Each item's sums are its index. Finishing takes as much of the device as it may.
+/// Each item's sums are its index.
 struct Indices(Scene);
-
-fn item_needs() -> Needs {
-    let mut needs = Needs::default();
-    needs.items = ITEMS.into();
-    needs.bytes_per_item = 16;
-    needs
-}
-
-fn tile_buffer(device: &dyn Device, plan: &Plan) -> device_api::Result<Buffer<[f32; 4]>> {
-    Buffer::zeroed(device, "tile", plan.tile_items as usize)
-}
 
 impl JobSpec for Indices {
     type Prepared = Self;
@@ -57,14 +47,16 @@ impl JobSpec for Indices {
 }
 
 impl PreparedJob for Indices {
-    type Output = (Sums, Plan);
+    type Output = Sums;
 
     fn layers(&self) -> Vec<Layer> {
-        vec![Layer { items: ITEMS, planes: 1, samples: 1 }]
+        vec![Layer { items: ITEMS, planes: 1, samples: 1, grain: 1 }]
     }
 
     fn needs(&self, _: &DeviceInfo, _: Mode) -> Needs {
-        item_needs()
+        let mut needs = Needs::default();
+        needs.bytes_per_item = 16;
+        needs
     }
 
     fn open<'a>(
@@ -74,16 +66,15 @@ impl PreparedJob for Indices {
         _: Mode,
         plan: &Plan,
     ) -> device_api::Result<Box<dyn Session + 'a>> {
-        Ok(Box::new((device, tile_buffer(device, plan)?)))
+        Ok(Box::new((device, Buffer::<f32>::zeroed(device, "tile", 4 * plan.tile_items as usize)?)))
     }
 
     fn host_needs(&self, _: Encoding) -> HostNeeds {
         HostNeeds::default()
     }
 
-    fn finish(&self, mut sums: Vec<Sums>, finisher: &Finisher) -> Result<Self::Output> {
-        let (plan, _) = finisher.allocate(&item_needs(), tile_buffer)?;
-        Ok((sums.remove(0), plan))
+    fn finish(&self, mut sums: Vec<Sums>, _: Option<Cleaner>) -> Result<Sums> {
+        Ok(sums.remove(0))
     }
 
     fn finishing_data(&self) -> FinishingData<'_> {
@@ -91,14 +82,19 @@ impl PreparedJob for Indices {
     }
 }
 
-impl Session for (&dyn Device, Buffer<[f32; 4]>) {
-    fn sums(&self) -> &RawBuffer {
-        self.1.raw()
+impl Session for (&dyn Device, Buffer<f32>) {
+    fn sums(&self) -> &Buffer<f32> {
+        &self.1
     }
 
-    fn run(&mut self, tile: &WorkRange, _: &mut dyn Watch) -> device_api::Result<Outcome> {
+    fn run(
+        &mut self,
+        tile: &WorkRange,
+        _: ListedArg,
+        _: &mut dyn Watch,
+    ) -> device_api::Result<Outcome> {
         let sums: Sums = tile.items.clone().map(|item| [item as f32; 4]).collect();
-        self.1.write(&mut *self.0.queue()?, 0, &sums)?;
+        self.1.write(&mut *self.0.queue()?, 0, sums.as_flattened())?;
         let mut outcome = Outcome::default();
         outcome.progress = Progress::new(tile.left(), tile.left());
         Ok(outcome)
@@ -106,11 +102,11 @@ impl Session for (&dyn Device, Buffer<[f32; 4]>) {
 }
 
 #[test]
-fn finishing_gets_the_sums_and_the_whole_budget_of_a_device() {
+fn finishing_gets_the_sums_of_every_tile() {
     let device = crate::DeviceSpec::Cpu.open(Some(1)).unwrap();
     let mut runner = Runner::new([&*device]);
     runner.memory_limit = Some(8000);
-    let ((sums, plan), stats) = runner.whole(&Indices(Scene::default()), &mut ()).unwrap();
+    let (sums, stats) = runner.whole(&Indices(Scene::default()), &mut ()).unwrap();
     assert!(sums.into_iter().eq((0..ITEMS).map(|item| [item as f32; 4])));
-    assert_eq!((plan.bytes(), stats.peak_bytes, stats.tiles), (8000, 8000, 2));
+    assert_eq!((stats.planned_bytes, stats.peak_bytes, stats.tiles), (8000, 8000, 2));
 }

@@ -1,6 +1,7 @@
 //! Checks that a device gives the CPU's bits.
 
 mod cause;
+mod clean;
 mod difference;
 mod pinned;
 mod replay;
@@ -40,6 +41,7 @@ pub struct ParityRun {
 /// Renders every pass of a scene, and bakes every pass of one of its objects, on each device in both
 /// modes. It compares the bits with those of the first device in mega mode, and follows a render's first
 /// wrong pixel to its [`Cause`]. A small render then has all that may be spilled in the host's memory.
+/// Last come adaptive sampling, the filter, and the kernels of the neural denoiser.
 ///
 /// # Errors
 ///
@@ -70,11 +72,20 @@ pub fn parity(
         let size = size.map(|side| side.min(32));
         render_spilled(device, scene, &RenderSettings { size, ..settings(mode) })
     })?);
-    for (job, settings) in bakes(scene, size, tracing) {
+    let bakes = bakes(scene, size, tracing);
+    for (job, settings) in &bakes {
         let modes = if settings.traces_paths() { MODES } else { &MODES[..1] };
-        runs.extend(compare(&job, devices, modes, |device, mode| {
+        runs.extend(compare(job, devices, modes, |device, mode| {
             let settings = BakeSettings { mode: Some(mode), ..settings.clone() };
             Ok(bake(device, scene, &settings, &mut ())?.pictures)
+        })?);
+    }
+    let plain = settings(Mode::Mega);
+    runs.extend(clean::runs(devices, scene, &plain, bakes.first().map(|(_, bake)| bake))?);
+    if let Some(&first) = devices.first() {
+        let noisy = render(first, scene, &plain, &mut ())?.pictures;
+        runs.extend(compare("neural denoiser", devices, &MODES[..1], |device, _| {
+            clean::through_networks(device, &noisy)
         })?);
     }
     Ok(runs)
@@ -94,9 +105,12 @@ fn render_spilled(
     {
         runner.memory_limit = Some(needed);
     }
-    // The warning that the scene does not fit would be of no use to anyone.
-    let render = || Ok(runner.render(scene, settings, &mut ())?.pictures);
-    tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), render)
+    Ok(quietly(|| runner.render(scene, settings, &mut ()))?.pictures)
+}
+
+/// Runs a job that is awkward on purpose, whose warnings would be of no use to anyone.
+fn quietly<T>(job: impl FnOnce() -> T) -> T {
+    tracing::subscriber::with_default(tracing::subscriber::NoSubscriber::new(), job)
 }
 
 /// A bake for each evaluation type, of the object that asks most of the kernels.

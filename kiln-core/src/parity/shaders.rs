@@ -39,7 +39,7 @@ pub fn shader_parity(
         runs.extend(compare(job, devices, &[Mode::Mega, Mode::Split], |device, mode| {
             let tracing = Tracing { mode: Some(mode), ..tracing };
             let settings = RenderSettings { size, tracing, ..RenderSettings::default() };
-            Ok(render(device, &scene, &settings, &mut ())?.pictures)
+            Ok(super::quietly(|| render(device, &scene, &settings, &mut ()))?.pictures)
         })?);
     }
     runs.extend(compare("eval", devices, &[Mode::Mega], |device, _| {

@@ -27,7 +27,7 @@ pub struct Film<'d> {
     pub(super) coarse: Buffer<f32>,
     /// The side of the square that each of those covers, or 0 while there are none.
     block: Arc<AtomicU32>,
-    layout: FilmLayout,
+    pub(super) layout: FilmLayout,
     window: Window,
     convert: Function<(ConversionArg, Plain<Look>, CoarseArg)>,
     /// The lock keeps two clones from converting into it at once.
@@ -91,9 +91,9 @@ impl<'d> Film<'d> {
 
     /// The sums where they lie, row by row, for a kernel of your own to read.
     ///
-    /// A pixel starts with the sum of its samples' red, green and blue, and their number. With any other
-    /// pass, eight more floats follow: the sums of the albedo and the number of hits, and those of the
-    /// normal and the depth.
+    /// A pixel starts with the sum of its samples' red, green and blue, and their number. With an albedo,
+    /// normal or depth pass, eight more floats follow: the sums of the albedo and the number of hits, and those
+    /// of the normal and the depth. With adaptive sampling or a denoiser, sixteen of Kiln's own end the pixel.
     pub fn sums(&self) -> &Buffer<f32> {
         &self.sums
     }

@@ -1,9 +1,8 @@
 //! Tracing for a window, in frames that keep to a time.
 
-use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use device_api::{Outcome, Progress, Samples, Task, Watch};
+use device_api::{Outcome, Progress, Samples, Task};
 use kernel_std::math::vec2;
 
 use super::film::coarse_tile;
@@ -31,18 +30,19 @@ impl Renderer<'_> {
         let mut spent = None;
         while self.done < total {
             let film =
-                FilmState { tile: self.film.tile, done: self.done, block: self.film.block() };
+                FilmState { tile: self.film.tile, done: self.traced, block: self.film.block() };
             let Some(step) = self.pace.next(film, budget, spent) else { break };
             let began = Instant::now();
             let paths = match step {
                 Step::Coarse(block) => self.trace_coarse(block)?,
                 Step::Fine(paths) => {
-                    let outcome = self.trace(Some(paths as u32), &mut OneChunk(film.done))?;
-                    dropped_samples += outcome.dropped_samples;
-                    self.done - film.done
+                    dropped_samples += self.trace(Some(paths as u32), &mut ())?.dropped_samples;
+                    self.traced - film.done
                 }
             };
-            self.pace.record(paths, began.elapsed(), spent.is_none());
+            if paths > 0 {
+                self.pace.record(paths, began.elapsed(), spent.is_none());
+            }
             spent = Some(start.elapsed());
         }
         let mut outcome = Outcome::default();
@@ -71,18 +71,5 @@ impl Renderer<'_> {
             .task(Task::render(workspace, &pipeline, &film.coarse, tile, samples), &mut ())?;
         film.set_block(block);
         Ok(tile.pixels())
-    }
-}
-
-/// Cancels a job once it has gone on from here.
-struct OneChunk(u64);
-
-impl Watch for OneChunk {
-    fn progress(&mut self, progress: Progress) -> ControlFlow<()> {
-        if progress.done > self.0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    }
-
-    fn interval(&self) -> Duration {
-        Duration::ZERO
     }
 }

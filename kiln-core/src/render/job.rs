@@ -1,23 +1,27 @@
 //! A render as a job for the runner. It has one layer, whose items are the region's pixels.
 
 use device_api::{
-    Budget, Buffer, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Outcome, Pipeline,
-    Plan, RawBuffer, Task, Watch, Workspace,
+    Budget, Buffer, Choice, Device, DeviceInfo, KernelSet, Mode, Module, Needs, Outcome, Plan,
+    Task, Watch, Workspace,
 };
 use kernel_std::Tile;
 use kernel_std::math::Vec2;
+use kernels_ptx::ListedArg;
+use kernels_ptx::film::noise::Sampling;
 use kernels_ptx::stages::JobArg;
 use scene::{Camera, DeviceScene, PackOptions, Packed, Scene, ValidScene};
 use tracer::Features;
 use tracer::geometry::{Ray, Visibility};
 use tracer::sampler::{Sampler, dimension};
 
-use super::finish::RenderFinishing;
+use super::finish::{self, RenderFinishing};
 use super::settings::RenderSettings;
-use crate::job::finisher::Finisher;
+use crate::denoise::DENOISE;
+use crate::denoise::cleaner::{Cleaner, Denoising};
 use crate::job::host_plan::HostNeeds;
 use crate::job::kind::{FinishingData, JobSpec, Layer, PreparedJob, Scope, Session, Sums};
 use crate::job::range::WorkRange;
+use crate::trace::adaptive::Adaptive;
 use crate::trace::film_layout::FilmLayout;
 use crate::trace::glass;
 use crate::trace::pipeline::{self, Tracer};
@@ -47,25 +51,39 @@ impl<'a> JobSpec for RenderSpec<'a> {
     }
 
     fn settings(&self) -> Vec<(&'static str, String)> {
-        let RenderSettings { size: [columns, rows], region: _, camera: _, passes, tracing } =
-            self.settings;
+        let RenderSettings {
+            size: [columns, rows],
+            region: _,
+            camera: _,
+            passes,
+            tracing,
+            denoise: _,
+            weights: _,
+        } = self.settings;
         let Tile { x, y, width, height, .. } = self.settings.tile();
         let view = |camera: &Camera| (camera.transform, camera.projection, camera.near, camera.far);
         let is_chosen = |camera: &Camera| view(camera) == view(&self.camera);
         let camera = self.scene.cameras.iter().position(is_chosen);
-        vec![
+        let mut named = vec![
             ("size", format!("{columns}x{rows}")),
             ("region", format!("{x},{y},{width},{height}")),
             ("camera", camera.map_or("framing".into(), |index| index.to_string())),
             ("passes", passes.iter().map(|pass| pass.name()).collect::<Vec<_>>().join(",")),
             ("bounces", tracing.bounces.to_string()),
             ("seed", tracing.seed.to_string()),
-        ]
+        ];
+        named.extend(tracing.optional_settings());
+        named.extend(self.settings.denoiser().map(|it| (DENOISE, it.name().into())));
+        named
     }
 
-    /// The passes decide only the film's layout, which a checkpoint checks by itself.
+    /// They decide only the film's layout, which a checkpoint checks by itself.
     fn finishing_settings(&self) -> Vec<&'static str> {
-        vec!["passes"]
+        vec!["passes", DENOISE]
+    }
+
+    fn denoising(&self) -> Result<Option<Denoising>> {
+        finish::denoising(self.settings)
     }
 
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
@@ -74,7 +92,8 @@ impl<'a> JobSpec for RenderSpec<'a> {
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {
-        Tracer { mode, features: self.scene.features() }.kernels()
+        let set = Tracer { mode, features: self.scene.features() }.kernels();
+        if self.settings.layout().is_measured() { Adaptive::kernels(set) } else { set }
     }
 
     fn prepare(&self, _: Scope) -> Result<Self::Prepared> {
@@ -132,7 +151,12 @@ impl PreparedJob for PreparedRender<'_> {
     fn layers(&self) -> Vec<Layer> {
         let items = self.settings.tile().pixels() as u32;
         let samples = self.settings.tracing.samples;
-        vec![Layer { items, planes: self.layout().planes(), samples }]
+        let grain = self.settings.sampling().map_or(1, |it| it.block_rows * it.width);
+        vec![Layer { items, planes: self.layout().planes(), samples, grain }]
+    }
+
+    fn sampling(&self, _: usize) -> Option<Sampling> {
+        self.settings.sampling()
     }
 
     fn needs(&self, device: &DeviceInfo, mode: Mode) -> Needs {
@@ -153,20 +177,28 @@ impl PreparedJob for PreparedRender<'_> {
         let (scene, job) = self.upload(device, plan.spilled)?;
         let tile = self.settings.tile();
         let workspace = Workspace::new(device, plan.workspace.expect("a render asks for one"))?;
-        let pipeline = Tracer { mode, features: self.features }.pipeline(module, job)?;
+        let tracer = Tracer { mode, features: self.features };
+        let module = module.clone();
         let floats = plan.tile_items as usize * tile.pass_stride as usize;
         let film = Buffer::zeroed(device, "film", floats)?;
-        Ok(Box::new(RenderSession { device, workspace, pipeline, film, tile, _scene: scene }))
+        Ok(Box::new(RenderSession {
+            device,
+            workspace,
+            tracer,
+            module,
+            job,
+            film,
+            tile,
+            _scene: scene,
+        }))
     }
 
     fn host_needs(&self, encoding: Encoding) -> HostNeeds {
-        let needs = RenderFinishing::new(self.settings).host_needs(encoding);
-        HostNeeds { released: self.packed.bytes(), ..needs.expect("the passes are its own") }
+        HostNeeds { released: self.packed.bytes(), ..finish::host_needs(self.settings, encoding) }
     }
 
-    fn finish(&self, sums: Vec<Sums>, _: &Finisher) -> Result<Vec<Picture>> {
-        let pictures = RenderFinishing::new(self.settings).finish(self.settings.window(), sums);
-        Ok(pictures.expect("the sums are those of this render"))
+    fn finish(&self, mut sums: Vec<Sums>, cleaner: Option<Cleaner>) -> Result<Vec<Picture>> {
+        finish::finish(self.settings, sums.remove(0), cleaner)
     }
 
     fn finishing_data(&self) -> FinishingData<'_> {
@@ -177,20 +209,29 @@ impl PreparedJob for PreparedRender<'_> {
 struct RenderSession<'a> {
     device: &'a dyn Device,
     workspace: Workspace,
-    pipeline: Pipeline,
+    tracer: Tracer,
+    module: Module,
+    job: JobArg,
     film: Buffer<f32>,
     tile: Tile,
     _scene: DeviceScene,
 }
 
 impl Session for RenderSession<'_> {
-    fn sums(&self) -> &RawBuffer {
-        self.film.raw()
+    fn sums(&self) -> &Buffer<f32> {
+        &self.film
     }
 
-    fn run(&mut self, range: &WorkRange, watch: &mut dyn Watch) -> device_api::Result<Outcome> {
-        let Self { workspace, pipeline, film, tile, .. } = self;
+    fn run(
+        &mut self,
+        range: &WorkRange,
+        listed: ListedArg,
+        watch: &mut dyn Watch,
+    ) -> device_api::Result<Outcome> {
+        let Self { workspace, tracer, module, job, film, tile, .. } = self;
         let pixels = range.items.clone();
+        let listed = ListedArg { first: pixels.start, ..listed };
+        let pipeline = &tracer.pipeline(module, JobArg { listed, ..*job })?;
         let samples = range.sweep();
         let task = Task::render_range(workspace, pipeline, film, *tile, pixels, samples);
         self.device.task(task, watch)

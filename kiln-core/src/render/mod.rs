@@ -1,5 +1,6 @@
 //! Pictures through a camera.
 
+mod cleaning;
 pub(crate) mod film;
 pub(crate) mod finish;
 mod frame;
@@ -7,6 +8,7 @@ pub(crate) mod job;
 mod pace;
 pub(crate) mod pass;
 pub(crate) mod renderer;
+mod sampling;
 pub(crate) mod settings;
 
 use device_api::{Device, Watch};

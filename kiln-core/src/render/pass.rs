@@ -22,6 +22,8 @@ pub enum RenderPass {
     Normal,
     /// The distance to that surface along the ray, with the same alpha.
     Depth,
+    /// The number of samples that each pixel has had, with alpha 1.
+    Samples,
 }
 
 /// What the host knows of a pass.
@@ -36,7 +38,8 @@ pub(super) struct RenderPassInfo {
 
 impl RenderPass {
     /// Every pass.
-    pub const ALL: &[Self] = &[Self::Combined, Self::Albedo, Self::Normal, Self::Depth];
+    pub const ALL: &[Self] =
+        &[Self::Combined, Self::Albedo, Self::Normal, Self::Depth, Self::Samples];
 
     /// Its name on the command line and in files.
     pub fn name(self) -> &'static str {
@@ -49,17 +52,13 @@ impl RenderPass {
             Self::Albedo => ("albedo", Content::Color, Plane::Albedo, pass::ALBEDO),
             Self::Normal => ("normal", Content::SignedData, Plane::NormalAndDepth, pass::NORMAL),
             Self::Depth => ("depth", Content::Data, Plane::NormalAndDepth, pass::DEPTH),
+            Self::Samples => ("samples", Content::Count, Plane::Combined, pass::SAMPLES),
         };
         let alpha = match self {
             Self::Combined | Self::Albedo | Self::Normal => AlphaMode::Premultiplied,
-            Self::Depth => AlphaMode::Straight,
+            Self::Depth | Self::Samples => AlphaMode::Straight,
         };
         RenderPassInfo { name, content, alpha, plane, conversion }
-    }
-
-    /// The layout of a film that gives these passes.
-    pub(super) fn layout(passes: &[Self]) -> FilmLayout {
-        FilmLayout::with(passes.iter().map(|pass| pass.info().plane))
     }
 
     /// Its picture, of pixels that have been made from the sums.

@@ -4,17 +4,21 @@ use std::fmt;
 use std::sync::Arc;
 
 use device_api::{
-    Budget, Device, Mode, Module, Needs, Outcome, Plan, Samples, Task, Watch, Workspace,
+    Budget, Device, KernelSet, MemDesc, Mode, Module, Needs, Outcome, Plan, Watch, Workspace,
 };
+use kernels_ptx::PTX;
 use kernels_ptx::film::CONVERT_FILM;
 use kernels_ptx::stages::JobArg;
 use scene::{Camera, Editor, LiveScene, Scene};
 
+use super::cleaning::Cleaning;
 use super::film::Film;
 use super::pace::Pace;
 use super::settings::RenderSettings;
 use crate::devices::handle::DeviceHandle;
 use crate::devices::threads::overlap;
+use crate::error::require;
+use crate::trace::adaptive::Adaptive;
 use crate::trace::pipeline::{self, Tracer};
 use crate::{ResidentScene, Result};
 
@@ -52,9 +56,17 @@ pub struct Renderer<'d> {
     camera: Camera,
     /// Whether the camera is the scene's, and so changes with it.
     follows_scene: bool,
+    /// The progress of a run.
     pub(super) done: u64,
+    /// The samples in the film, which are fewer than that once pixels stop.
+    pub(super) traced: u64,
+    /// The most that a pixel has had.
+    pub(super) most_samples: u32,
     /// Whether the film may hold anything.
-    has_traced: bool,
+    pub(super) has_traced: bool,
+    /// There is one while the film is measured and allocated.
+    pub(super) adaptive: Option<Adaptive>,
+    cleaning: Option<Cleaning<'d>>,
     pub(super) pace: Pace,
 }
 
@@ -103,16 +115,15 @@ impl<'d> Renderer<'d> {
     ) -> Result<Self> {
         settings.check()?;
         let device = &*handle;
-        let mode = choose_mode(device, Budget::of(device, memory_limit), scene, settings);
+        let budget = Budget::of(device, memory_limit);
+        let mode = choose_mode(device, budget, scene, settings);
         let tracer = Tracer { mode, features: scene.features() };
-        let (module, live) = overlap(
-            || device.load(&tracer.kernels().with(&CONVERT_FILM)),
-            || LiveScene::new(scene),
-        );
+        let (module, live) = overlap(|| device.load(&kernels(tracer)), || LiveScene::new(scene));
         let live = live?;
         let module = module?;
         let mut renderer = Self {
             film: Film::new(handle.clone(), &module, settings)?,
+            cleaning: Cleaning::new(&handle, &module, settings, budget)?,
             plan: Plan::new(&Needs::default(), Budget::new(None, 0))?,
             memory_limit,
             workspace: None,
@@ -123,6 +134,9 @@ impl<'d> Renderer<'d> {
             camera: settings.camera(scene)?,
             follows_scene: true,
             done: 0,
+            traced: 0,
+            most_samples: 0,
+            adaptive: None,
             has_traced: false,
             pace: Pace::new(0, 0),
         };
@@ -145,6 +159,23 @@ impl<'d> Renderer<'d> {
         &self.film
     }
 
+    /// Denoises the samples so far as its settings say, on the device, and gives a film whose combined pass is the
+    /// result. Once a run is complete, that has the bits of a [`render`](crate::render()). While some pixel
+    /// has no sample, it denoises the coarse picture of a [frame](Renderer::frame), if there is one.
+    ///
+    /// # Errors
+    ///
+    /// If the settings have no denoiser, or the device fails.
+    pub fn denoised(&mut self) -> Result<&Film<'d>> {
+        require!(
+            self.cleaning.is_some(),
+            "the settings must have a denoiser and the combined pass"
+        );
+        self.upload()?;
+        let cleaning = self.cleaning.as_ref().expect("it was there before the upload");
+        cleaning.run(&self.film, self.traced < self.film.tile.pixels())
+    }
+
     /// What it renders.
     pub fn settings(&self) -> &RenderSettings {
         &self.settings
@@ -155,7 +186,7 @@ impl<'d> Renderer<'d> {
         &self.camera
     }
 
-    /// Traces until every pixel has its samples, or the watch cancels. Another call goes on from
+    /// Traces until every pixel has its samples or has stopped, or the watch cancels. Another call goes on from
     /// there, to the same bits as one call would have given.
     ///
     /// # Errors
@@ -164,24 +195,6 @@ impl<'d> Renderer<'d> {
     pub fn run(&mut self, watch: &mut dyn Watch) -> Result<Outcome> {
         self.upload()?;
         self.trace(None, watch)
-    }
-
-    pub(super) fn trace(
-        &mut self,
-        chunk_size: Option<u32>,
-        watch: &mut dyn Watch,
-    ) -> Result<Outcome> {
-        self.has_traced = true;
-        let samples = Samples::fresh(0..self.settings.tracing.samples);
-        let samples = samples.resume(std::mem::take(&mut self.done));
-        let samples = chunk_size.into_iter().fold(samples, Samples::chunk_size);
-        let pipeline = self.tracer.pipeline(&self.module, self.job()?)?;
-        let Film { ref device, ref sums, tile, .. } = self.film;
-        let workspace = self.workspace.as_mut().expect("the upload has made one");
-        let outcome =
-            device.task(Task::render(workspace, &pipeline, sums, tile, samples), watch)?;
-        self.done = outcome.progress.done;
-        Ok(outcome)
     }
 
     pub(super) fn job(&self) -> Result<JobArg> {
@@ -200,7 +213,8 @@ impl<'d> Renderer<'d> {
     }
 
     /// Takes up other settings, such as a new size or fewer samples. It builds no BVH. The film is emptied,
-    /// unless only the samples have changed and no pixel has more than those.
+    /// unless it can go on to the new settings: to samples that no pixel has passed, to a lower noise, or to
+    /// another denoiser.
     ///
     /// # Errors
     ///
@@ -208,21 +222,33 @@ impl<'d> Renderer<'d> {
     /// the next run tries again.
     pub fn set_settings(&mut self, settings: &RenderSettings) -> Result<()> {
         settings.check()?;
-        let mut old = self.settings.clone();
-        old.tracing.samples = settings.tracing.samples;
-        if old == *settings {
-            self.settings = old;
-            let total = self.film.tile.pixels() * u64::from(settings.tracing.samples);
-            return if self.done > total { self.restart() } else { Ok(()) };
-        }
-
+        let old = self.settings.clone();
         let scene = self.scene.scene();
         let camera = (settings.camera != old.camera).then(|| settings.camera(scene)).transpose()?;
         let pixels =
             |settings: &RenderSettings| (settings.size, settings.tile(), settings.layout());
         let is_resized = pixels(settings) != pixels(&old);
+        let is_cleaned_anew =
+            (settings.denoiser(), &settings.weights) != (old.denoiser(), &old.weights);
+        if is_resized || is_cleaned_anew {
+            self.cleaning =
+                Cleaning::new(&self.film.device, &self.module, settings, self.plan.budget)?;
+        }
+        if !is_resized && old.leads_to(settings) {
+            self.settings = settings.clone();
+            if self.most_samples > settings.tracing.samples {
+                self.restart()?;
+            } else if old.tracing.noise != settings.tracing.noise
+                || old.tracing.samples > settings.tracing.samples
+            {
+                self.reopen();
+            }
+            return if is_cleaned_anew { self.replan().map(drop) } else { Ok(()) };
+        }
+
         if is_resized {
             self.film = Film::new(self.film.device.clone(), &self.module, settings)?;
+            self.adaptive = None;
         }
         if let Some(camera) = camera {
             self.camera = camera;
@@ -321,7 +347,7 @@ impl<'d> Renderer<'d> {
     /// If the device fails.
     pub fn restart(&mut self) -> Result<()> {
         self.film.set_block(0);
-        self.done = 0;
+        (self.done, self.traced, self.most_samples) = (0, 0, 0);
         // Edits come in bursts, and most find the film as empty as the last has left it.
         if std::mem::take(&mut self.has_traced) {
             let mut queue = self.film.device.queue()?;
@@ -335,16 +361,27 @@ impl<'d> Renderer<'d> {
         let names =
             |tracer: Tracer| Vec::from_iter(tracer.kernels().kernels().iter().map(|it| it.name()));
         if names(tracer) != names(self.tracer) {
-            self.module = self.film.device.load(&tracer.kernels().with(&CONVERT_FILM))?;
+            self.module = self.film.device.load(&kernels(tracer))?;
         }
         self.tracer = tracer;
         Ok(())
     }
 
+    /// All that lives as long as the film.
+    fn film_buffers(&self) -> Vec<MemDesc> {
+        let mut buffers = Vec::from(Film::buffers(&self.film.tile));
+        if self.film.layout.is_measured() {
+            let list = MemDesc::new("noisy items", self.film.tile.pixels() * Adaptive::ITEM_BYTES);
+            buffers.extend([list, Adaptive::counters()]);
+        }
+        buffers.extend(self.cleaning.iter().flat_map(Cleaning::buffers));
+        buffers
+    }
+
     /// The whole film stays on the device, so a plan can shrink only the pool.
     fn needs(&self) -> Needs {
         let mut needs = self.scene.needs(self.memory_limit);
-        needs.fixed = Film::buffers(&self.film.tile).into();
+        needs.fixed = self.film_buffers();
         needs.workspace =
             Some(self.tracer.workspace(self.film.device.info(), self.settings.layout()));
         needs
@@ -359,10 +396,17 @@ impl<'d> Renderer<'d> {
         if self.scene.live.arg().is_some()
             && self.workspace.is_some()
             && self.film.is_allocated()
+            && self.adaptive.is_some() == self.film.layout.is_measured()
+            && self.cleaning.as_ref().is_none_or(Cleaning::is_allocated)
             && self.has_planned_pool()
         {
             return Ok(0);
         }
+        self.replan()
+    }
+
+    /// Plans for the buffers that it needs now, and allocates those that it lacks.
+    fn replan(&mut self) -> Result<u64> {
         match self.grow() {
             Err(device_api::Error::OutOfMemory { .. }) => self.plan_anew(),
             other => Ok(other?),
@@ -381,7 +425,7 @@ impl<'d> Renderer<'d> {
         let mut needs = self.scene.live.packed().needs();
         let spilled_bytes = needs.scene.drain(..self.plan.spilled).map(|it| it.bytes).sum();
         needs.cold_buffers = 0;
-        needs.fixed = Film::buffers(&self.film.tile).into();
+        needs.fixed = self.film_buffers();
         let wanted = self.tracer.workspace(self.film.device.info(), self.settings.layout());
         needs.workspace = if self.has_planned_pool() { self.plan.workspace } else { Some(wanted) };
         let mut plan = Plan::new(&needs, Budget::new(self.memory_limit, 0))?;
@@ -413,6 +457,11 @@ impl<'d> Renderer<'d> {
         let device = &*self.scene.device;
         let bytes = self.scene.live.sync(device, plan.spilled)?;
         self.film.allocate()?;
+        if self.film.layout.is_measured() && self.adaptive.is_none() {
+            let module = device.load(&Adaptive::kernels(KernelSet::new(PTX)))?;
+            self.adaptive = Some(Adaptive::new(device, &module, self.film.tile.pixels() as u32)?);
+        }
+        self.cleaning.as_mut().map_or(Ok(()), Cleaning::allocate)?;
         if self.workspace.is_none() {
             let desc = plan.workspace.expect("the needs have one");
             self.workspace = Some(Workspace::new(device, desc)?);
@@ -420,6 +469,10 @@ impl<'d> Renderer<'d> {
         }
         Ok(bytes)
     }
+}
+
+fn kernels(tracer: Tracer) -> KernelSet {
+    tracer.kernels().with(&CONVERT_FILM)
 }
 
 fn choose_mode(

@@ -1,7 +1,10 @@
 //! What to render.
 
+use std::path::PathBuf;
+
 use kernel_std::Tile;
-use kernels_ptx::stages::JobArg;
+use kernels_ptx::film::noise::{Sampling, value};
+use kernels_ptx::stages::{Job, JobArg};
 use scene::{Camera, Packed, Scene};
 use tracer::SceneArg;
 
@@ -9,9 +12,12 @@ use super::pass::RenderPass;
 use crate::error::require;
 use crate::finish::picture::Window;
 use crate::limits::check_size;
-use crate::trace::film_layout::FilmLayout;
+use crate::trace::film_layout::{FilmLayout, Plane};
 use crate::trace::source::PathSource;
-use crate::{Result, Tracing};
+use crate::{Denoise, Result, Tracing};
+
+/// The rows of a block of pixels that stop together.
+const BLOCK_ROWS: u32 = 4;
 
 /// What to render.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,8 +31,12 @@ pub struct RenderSettings {
     pub camera: Option<String>,
     /// The pictures to give.
     pub passes: Vec<RenderPass>,
-    /// The samples, bounces, seed and kernel mode.
+    /// The samples, noise, bounces, seed and kernel mode.
     pub tracing: Tracing,
+    /// Denoises the combined pass.
+    pub denoise: Option<Denoise>,
+    /// The folder of a neural denoiser's weights. Without it, the [usual one](crate::weights_folder).
+    pub weights: Option<PathBuf>,
 }
 
 impl Default for RenderSettings {
@@ -37,6 +47,8 @@ impl Default for RenderSettings {
             camera: None,
             passes: vec![RenderPass::Combined],
             tracing: Tracing::default(),
+            denoise: None,
+            weights: None,
         }
     }
 }
@@ -68,8 +80,44 @@ impl RenderSettings {
         Window { origin: [x, y], whole_size: self.size }
     }
 
+    /// Its denoiser, if it has a pass for one.
+    pub(super) fn denoiser(&self) -> Option<Denoise> {
+        self.denoise.filter(|_| self.passes.contains(&RenderPass::Combined))
+    }
+
+    /// Adaptive sampling and the denoisers have the same planes, so one film serves any of them.
     pub(crate) fn layout(&self) -> FilmLayout {
-        RenderPass::layout(&self.passes)
+        let is_measured = self.tracing.noise.is_some() || self.denoiser().is_some();
+        let measured = [Plane::GuideAlbedo, Plane::Variance].into_iter().filter(|_| is_measured);
+        FilmLayout::with(self.passes.iter().map(|pass| pass.info().plane).chain(measured))
+    }
+
+    /// When its pixels stop, if their noise is measured.
+    pub(super) fn sampling(&self) -> Option<Sampling> {
+        let (layout, tile) = (self.layout(), self.tile());
+        Some(Sampling {
+            items: tile.pixels() as u32,
+            width: tile.width,
+            block_rows: BLOCK_ROWS,
+            planes: layout.planes(),
+            albedo: layout.offset(Plane::GuideAlbedo)?,
+            value: value::LIGHT,
+            threshold: self.tracing.noise.unwrap_or(0.0),
+            most: self.tracing.samples,
+        })
+    }
+
+    /// Whether a film of these settings can go on to the others, given enough samples and the same layout.
+    pub(super) fn leads_to(&self, other: &Self) -> bool {
+        let Tracing { samples, noise, .. } = other.tracing;
+        let tracing = Tracing { samples, noise, ..self.tracing };
+        let same = Self {
+            tracing,
+            denoise: other.denoise,
+            weights: other.weights.clone(),
+            ..self.clone()
+        };
+        same == *other && noise.unwrap_or(0.0) <= self.tracing.noise.unwrap_or(0.0)
     }
 
     pub(crate) fn camera(&self, scene: &Scene) -> Result<Camera> {
@@ -88,6 +136,7 @@ impl RenderSettings {
     /// The kernels' argument, given a packed scene and its copy on their device.
     pub(crate) fn job(&self, packed: &Packed, scene: SceneArg, camera: &Camera) -> JobArg {
         let source = PathSource::Camera(packed.camera(camera, self.size));
-        source.job(scene, self.tracing.seed, self.tracing.bounces)
+        let flags = if self.layout().is_measured() { Job::GUIDES } else { 0 };
+        JobArg { flags, ..source.job(scene, &self.tracing) }
     }
 }

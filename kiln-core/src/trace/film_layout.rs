@@ -9,6 +9,14 @@ pub(crate) enum Plane {
     Albedo,
     /// The shading normal at the first hit, and its distance.
     NormalAndDepth,
+    /// For a denoiser, the colour of the first rough surface, through any mirrors and glass.
+    GuideAlbedo,
+    /// The shading normal there, and the length of the way.
+    GuideNormal,
+    /// The mean at the last level of [adaptive sampling](kernels_ptx::film::noise), and the number of samples.
+    Mean,
+    /// The variance of a sample at that level, and the level.
+    Variance,
 }
 
 impl Plane {
@@ -19,6 +27,10 @@ impl Plane {
             Self::Albedo | Self::NormalAndDepth => {
                 &[Self::Combined, Self::Albedo, Self::NormalAndDepth]
             }
+            Self::GuideAlbedo | Self::GuideNormal => {
+                &[Self::Combined, Self::GuideAlbedo, Self::GuideNormal]
+            }
+            Self::Mean | Self::Variance => &[Self::Combined, Self::Mean, Self::Variance],
         }
     }
 }
@@ -32,6 +44,9 @@ pub(crate) struct FilmLayout {
 }
 
 impl FilmLayout {
+    /// A sum and a count alone.
+    pub(crate) const PLAIN: Self = Self { present: 1 << Plane::Combined as u32 };
+
     /// The smallest layout that has these planes.
     pub(crate) fn with(planes: impl IntoIterator<Item = Plane>) -> Self {
         let planes = planes.into_iter().flat_map(Plane::written_with);
@@ -46,6 +61,16 @@ impl FilmLayout {
 
     pub(crate) fn planes(self) -> u32 {
         self.present.count_ones()
+    }
+
+    /// Whether the noise of its pixels is measured.
+    pub(crate) fn is_measured(self) -> bool {
+        self.offset(Plane::Mean).is_some()
+    }
+
+    /// The planes that a sample has a value for, which come first.
+    pub(crate) fn sampled_planes(self) -> u32 {
+        self.offset(Plane::Mean).unwrap_or(self.planes())
     }
 
     pub(crate) fn pixel_floats(self) -> u32 {
@@ -74,5 +99,8 @@ mod tests {
             assert_eq!((layout.offset(name), layout.planes()), (Some(offset), planes));
         }
         assert_eq!(FilmLayout::with([Plane::Combined]).offset(Plane::Albedo), None);
+        let all = FilmLayout::with([Plane::Albedo, Plane::GuideAlbedo, Plane::Variance]);
+        assert_eq!(all.offset(Plane::GuideAlbedo), Some(all.sampled_planes() - plane::GUIDES));
+        assert_eq!(all.sampled_planes(), all.planes() - kernels_ptx::film::noise::PLANES);
     }
 }

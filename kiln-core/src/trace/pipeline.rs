@@ -47,11 +47,11 @@ impl Tracer {
     pub(crate) fn workspace(self, device: &DeviceInfo, layout: FilmLayout) -> WorkspaceDesc {
         let pool = (self.mode == Mode::Split)
             .then(|| PoolShape::new(bytes_per_path(self.features), QUEUES));
-        WorkspaceDesc::for_device(device, None, layout.planes(), pool)
+        WorkspaceDesc::for_device(device, None, layout.sampled_planes(), pool)
     }
 
     pub(crate) fn pipeline(self, module: &Module, job: JobArg) -> Result<Pipeline> {
-        let sum = module.function(&SUM_RADIANCE)?.bind(());
+        let sum = module.function(&SUM_RADIANCE)?.bind((job.listed,));
         if self.mode == Mode::Mega {
             return Ok(Pipeline::mega(module.function(self.mega())?.bind((job,)), sum));
         }

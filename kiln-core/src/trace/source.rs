@@ -2,10 +2,13 @@
 
 use bytemuck::Zeroable;
 use kernel_std::{Input, Plain};
+use kernels_ptx::ListedArg;
 use kernels_ptx::bake::{Patch, Texel};
 use kernels_ptx::stages::{Job, JobArg};
 use tracer::SceneArg;
 use tracer::camera::Camera;
+
+use crate::Tracing;
 
 /// What an item of a job stands for, and so where its paths start.
 #[derive(Clone, Copy)]
@@ -29,15 +32,18 @@ pub(crate) enum Gather {
 
 impl PathSource {
     /// The argument of the path tracer's kernels.
-    pub(crate) fn job(self, scene: SceneArg, seed: u32, bounces: u32) -> JobArg {
+    pub(crate) fn job(self, scene: SceneArg, tracing: &Tracing) -> JobArg {
         let mut job = JobArg {
             scene,
             texels: Input::default(),
             patches: Input::default(),
             camera: Plain::zeroed(),
-            seed,
-            bounces,
+            listed: ListedArg::default(),
+            seed: tracing.seed,
+            bounces: tracing.bounces,
             flags: 0,
+            clamp: tracing.clamp.unwrap_or(f32::INFINITY),
+            padding: 0,
         };
         match self {
             Self::Camera(camera) => job.camera = Plain(camera),

@@ -106,7 +106,10 @@ pub(crate) fn write_png(
     compression: png::Compression,
     file: impl Write,
 ) -> io::Result<()> {
-    let look = display.look(picture.content());
+    let mut look = display.look(picture.content());
+    if picture.content() == crate::Content::Count {
+        look.scale = 1.0 / picture.pixels().iter().fold(1.0, |most, pixel| pixel[0].max(most));
+    }
     let shown = |&pixel: &[f32; 4]| {
         let [r, g, b, a] = picture.straight(pixel);
         look.apply(Vec3::from([r, g, b])).extend(a).to_array()

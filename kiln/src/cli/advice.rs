@@ -30,6 +30,7 @@ pub fn warn_of_png_clipping(pictures: &[Picture], display: &Display) {
         Content::Radiance => {
             ([0.0, libm::exp2f(-display.exposure)], "lower --exposure, or write an EXR")
         }
+        Content::Count => return,
         Content::SignedData => ([-1.0, 1.0], "an EXR keeps them"),
         _ => ([0.0, 1.0], "an EXR keeps them"),
     };

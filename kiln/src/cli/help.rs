@@ -22,6 +22,7 @@ Examples:
 pub const RENDER: &str = "\
 Examples:
   kiln render scene.glb -o scene.png --size 1920x1080 --env sky.exr --exposure 1
+  kiln render scene.glb -o scene.png --samples 1024 --noise 0.02 --denoise filter
   kiln render scene.glb -o scene.exr --samples 4096 --checkpoint scene.ckpt --progress json
   kiln render scene.glb -o 0.part --part 0/4 --device cuda:0,cuda:1 --memory-limit 2GiB";
 
@@ -37,6 +38,16 @@ Examples:
 pub const DISPLACE: &str = "\
 Examples:
   kiln displace scene.glb -o rough.glb --object Ground --height height.png --scale 0.05";
+
+pub const DENOISE: &str = "\
+Examples:
+  kiln denoise noisy.exr --albedo albedo.exr --normal normal.exr -o clean.exr
+  kiln denoise noisy.exr --denoise filter -o clean.png";
+
+pub const WEIGHTS: &str = "\
+Examples:
+  kiln weights
+  kiln weights --weights /shared/kiln-weights";
 
 pub const MERGE: &str = "\
 Examples:

@@ -3,6 +3,7 @@
 mod advice;
 mod bake;
 mod completions;
+mod denoise;
 mod devices;
 mod displace;
 mod eval;
@@ -10,6 +11,7 @@ mod help;
 mod info;
 mod job;
 mod merge;
+mod noise;
 mod outlet;
 mod output;
 mod parity;
@@ -24,6 +26,7 @@ mod signals;
 mod sky;
 mod terminal;
 mod threads;
+mod weights;
 
 use std::process::ExitCode;
 use std::sync::LazyLock;
@@ -66,6 +69,12 @@ enum Command {
     /// Move the vertices of objects by a height, and write a GLB
     #[command(after_help = help::DISPLACE)]
     Displace(displace::Args),
+    /// Take the noise out of any renderer's picture
+    #[command(after_help = help::DENOISE)]
+    Denoise(denoise::Args),
+    /// Download the weights of the neural denoiser
+    #[command(after_help = help::WEIGHTS)]
+    Weights(weights::Args),
     /// Join the parts of a render or a bake
     #[command(after_help = help::MERGE)]
     Merge(Box<merge::Args>),
@@ -92,6 +101,8 @@ fn main() -> ExitCode {
         Command::Bake(args) => bake::run(&args, &signals),
         Command::Eval(args) => eval::run(&args),
         Command::Displace(args) => displace::run(&args),
+        Command::Denoise(args) => denoise::run(&args),
+        Command::Weights(args) => weights::run(&args),
         Command::Merge(args) => merge::run(&args),
         Command::Parity(args) => parity::run(&args),
         Command::Completions(args) => completions::run(&args),

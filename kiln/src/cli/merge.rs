@@ -7,7 +7,9 @@ use kiln::{Error, MergeSettings, Merged, OutputFile, Picture, Result, Scene};
 
 use crate::bake::{BakeFiles, CheckArgs, SceneFile, judge};
 use crate::job::ImportArgs;
+use crate::noise::WeightsArgs;
 use crate::output::{OutputArgs, bytes_of, conclude};
+use crate::parse;
 use crate::paths::Paths;
 use crate::render::LookArgs;
 use crate::terminal::say;
@@ -28,6 +30,14 @@ pub struct Args {
     scene: Option<PathBuf>,
     #[command(flatten)]
     import: ImportArgs,
+    /// The device that denoises, if the job asked for that: auto, cpu, cuda or cuda:N
+    #[arg(long, value_name = "SPEC", default_value = "auto")]
+    device: kiln::DeviceSpec,
+    /// The most memory to allocate on it, such as 512MiB [default: what is free]
+    #[arg(long, value_name = "BYTES", value_parser = parse::bytes)]
+    memory_limit: Option<u64>,
+    #[command(flatten)]
+    weights: WeightsArgs,
     #[command(flatten)]
     checks: CheckArgs,
 }
@@ -59,6 +69,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut settings = MergeSettings::default();
     settings.mask = args.checks.mask.is_some();
     settings.encoding = args.output.encoding(bytes_of(&args.scene));
+    settings.device = args.device;
+    settings.memory_limit = args.memory_limit;
+    settings.weights = args.weights.folder.clone();
     let refuse = |cause: &str| Err(Error::Settings(cause.into()));
     let (stats, written, checked) = match kiln::merge(&args.parts, &settings)? {
         Merged::Render(_) if args.checks.is_given() || args.scene.is_some() => {
@@ -68,7 +81,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             let passes: Vec<_> = rendered.pictures.iter().map(Picture::pass).collect();
             let files = args.look.files(&args.output, &passes)?;
             args.paths(&passes).check_finally()?;
-            (rendered.stats, files.write(&rendered.pictures, true), None)
+            (rendered.stats, files.write(&rendered.pictures, Some(true)), None)
         }
         Merged::Bake(_) if args.look.is_given() => {
             return refuse("--exposure and --tonemap are for a render, not a bake");

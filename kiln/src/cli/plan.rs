@@ -16,7 +16,7 @@ pub fn show(plan: &MemoryPlan, as_json: bool) -> Result<()> {
 
 /// As in a job's figures, the bytes at the top are the most of any one device.
 pub fn json(MemoryPlan { devices: plans, host, .. }: &MemoryPlan) -> Value {
-    let device = |DevicePlan { device, mode, plan, on_host, .. }: &DevicePlan| {
+    let device = |all @ DevicePlan { device, mode, plan, on_host, .. }: &DevicePlan| {
         json!({
             "on_host": on_host,
             "device": device.id,
@@ -29,20 +29,21 @@ pub fn json(MemoryPlan { devices: plans, host, .. }: &MemoryPlan) -> Value {
             "tile_bytes": plan.tile_bytes,
             "bytes_per_path": plan.bytes_per_path,
             "paths": plan.paths,
-            "planned_bytes": plan.bytes(),
+            "denoising_bytes": all.denoising_bytes,
+            "planned_bytes": all.peak_bytes(),
             "tile_pixels": plan.tile_items,
             "tiles": plan.tile_count(),
         })
     };
     json!({
-        "planned_bytes": plans.iter().map(|device| device.plan.bytes()).max(),
+        "planned_bytes": plans.iter().map(DevicePlan::peak_bytes).max(),
         "tiles": plans.iter().map(|device| device.plan.tile_count()).max(),
         "devices": plans.iter().map(device).collect::<Vec<_>>(),
         "host": host,
     })
 }
 
-fn table(DevicePlan { device, mode, plan, on_host, .. }: &DevicePlan) -> String {
+fn table(DevicePlan { device, mode, plan, on_host, denoising_bytes, .. }: &DevicePlan) -> String {
     let tiles = plan.tile_count();
     let pool = plan.bytes_per_path * u64::from(plan.paths);
     let plural = if tiles == 1 { "" } else { "s" };
@@ -54,6 +55,9 @@ fn table(DevicePlan { device, mode, plan, on_host, .. }: &DevicePlan) -> String 
         row("paths", pool, format!("{} paths of {} bytes", plan.paths, plan.bytes_per_path)),
         row("total", plan.bytes(), String::new()),
     ];
+    if *denoising_bytes > 0 {
+        rows.push(row("denoise", *denoising_bytes, "after tracing, in place of that".into()));
+    }
     rows.extend(plan.budget.bytes.map(|bytes| row("budget", bytes, String::new())));
     if plan.budget.reserve > 0 {
         rows.push(row("reserve", plan.budget.reserve, "of that, for the driver".into()));

@@ -8,10 +8,10 @@ use kiln::{
 };
 
 use crate::job::{DeviceArgs, JobArgs};
+use crate::noise::NoiseArgs;
 use crate::output::{OutputArgs, conclude};
 use crate::runner::RunnerArgs;
 use crate::signals::Signals;
-use crate::terminal::summarise;
 use crate::{advice, parse};
 
 #[derive(Debug, clap::Args)]
@@ -20,9 +20,9 @@ pub struct Args {
     scene: PathBuf,
     #[command(flatten)]
     output: OutputArgs,
-    /// Samples for each pixel
-    #[arg(long, value_name = "N", default_value_t = Tracing::default().samples)]
-    samples: u32,
+    /// Samples for each pixel [default: 128, or as many as --time-limit allows]
+    #[arg(long, value_name = "N")]
+    samples: Option<u32>,
     /// The camera [default: the first, or a view of the whole scene]
     #[arg(long, value_name = "NAME|N")]
     camera: Option<String>,
@@ -41,6 +41,8 @@ pub struct Args {
     device: DeviceArgs,
     #[command(flatten)]
     runner: RunnerArgs,
+    #[command(flatten)]
+    noise: NoiseArgs,
 }
 
 /// How a render's PNG looks.
@@ -78,15 +80,17 @@ impl LookArgs {
 }
 
 impl RenderFiles {
-    /// Tries each file, and says what is amiss with its picture.
-    pub fn write(&self, pictures: &[Picture], may_have_lamps: bool) -> Vec<Result<()>> {
+    /// Tries each file, and says what is amiss with its picture. One that is of no scene gets no hints at that.
+    pub fn write(&self, pictures: &[Picture], may_have_lamps: Option<bool>) -> Vec<Result<()>> {
         let Self(files, display) = self;
         let write = |(file, picture): (&ImageFile, &Picture)| {
             file.write(picture, display)?;
             if file.is_png() {
                 advice::warn_of_png_clipping(std::slice::from_ref(picture), display);
             }
-            advice::hint_at_render(picture, file.is_png().then_some(display), may_have_lamps);
+            if let Some(may_have_lamps) = may_have_lamps {
+                advice::hint_at_render(picture, file.is_png().then_some(display), may_have_lamps);
+            }
             Ok(())
         };
         files.iter().zip(pictures).map(write).collect()
@@ -99,7 +103,12 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     settings.region = args.region;
     settings.camera = args.camera.clone();
     settings.passes = args.pass.clone();
-    settings.tracing = args.job.tracing(args.samples, args.device.kernel);
+    let samples = args.runner.samples(args.samples).unwrap_or(Tracing::default().samples);
+    settings.tracing = args.job.tracing(samples, args.device.kernel);
+    settings.tracing.noise = args.noise.noise;
+    settings.tracing.clamp = args.noise.clamp;
+    settings.denoise = args.noise.denoise;
+    settings.weights = args.noise.weights.folder.clone();
     settings.check()?;
     let passes: Vec<_> = args.pass.iter().map(|pass| pass.name()).collect();
     let paths = args.job.check_paths(&args.scene, args.runner.paths(&args.output, &passes))?;
@@ -114,7 +123,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
         return run.plan_or_part(&devices, &scene, Job::Render(&settings));
     };
     let rendered = run.with(&devices, |runner, watch| runner.render(&scene, &settings, watch))?;
-    let written = files.write(&rendered.pictures, !scene.lights.is_empty());
-    summarise(&rendered.stats);
+    let written = files.write(&rendered.pictures, Some(!scene.lights.is_empty()));
+    run.summarise(&rendered.stats);
     Ok(conclude(written, &rendered.stats, run.stats.as_ref()).unwrap_or(ExitCode::SUCCESS))
 }

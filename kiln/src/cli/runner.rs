@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use kiln::{Device, Encoding, Error, Job, OutputFile, Part, Result, Runner, Scene, Watch};
+use kiln::{Device, Encoding, Error, Job, OutputFile, Part, Result, Runner, Scene, Stats, Watch};
 
 use crate::output::{OutputArgs, conclude};
 use crate::paths::Paths;
@@ -33,6 +33,9 @@ pub struct RunnerArgs {
     /// The time between checkpoints [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, requires = "checkpoint")]
     checkpoint_interval: Option<Duration>,
+    /// Stop tracing after about this long, at a whole number of samples, and say which
+    #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, conflicts_with = "part")]
+    time_limit: Option<Duration>,
     /// Do only part I of N, from 0, and write it to OUT for `kiln merge`
     #[arg(long, value_name = "I/N")]
     part: Option<Part>,
@@ -46,6 +49,11 @@ impl RunnerArgs {
     /// Whether the command ends in pictures, and not in a plan or a part.
     pub fn makes_pictures(&self) -> bool {
         !self.dry_run && self.part.is_none()
+    }
+
+    /// The samples that were asked for. A time limit alone asks for the most.
+    pub fn samples(&self, asked: Option<u32>) -> Option<u32> {
+        asked.or(self.time_limit.map(|_| kiln::limits::SAMPLES))
     }
 
     /// Whether it writes the one part that carries what a merge needs of the scene.
@@ -108,6 +116,7 @@ impl ReadyJob<'_> {
         let mut runner = Runner::new(devices.iter().map(|device| &**device));
         runner.memory_limit = *memory_limit;
         runner.host_memory = self.args.host_memory;
+        runner.time_limit = self.args.time_limit;
         runner.encoding = self.encoding;
         runner.checkpoint = checkpoint.clone();
         runner.checkpoint_interval = checkpoint_interval.unwrap_or(runner.checkpoint_interval);
@@ -117,6 +126,16 @@ impl ReadyJob<'_> {
             say(format_args!("the same command goes on from {path}"));
         }
         result
+    }
+
+    /// Says what a job did, and how to repeat one that had a time limit.
+    pub fn summarise(&self, stats: &Stats) {
+        summarise(stats);
+        if let Some(samples) = self.args.time_limit.and(stats.samples) {
+            say(format_args!(
+                "stopped at {samples} samples; --samples {samples} in place of --time-limit gives the same picture"
+            ));
+        }
     }
 
     /// Prints the plan or writes the part, whichever the flags ask for in place of pictures.

@@ -30,6 +30,10 @@ pub(crate) enum Purpose {
     Sky,
     /// A lone channel of any name then counts as grey.
     Heights,
+    /// The values as they are. X, Y and Z then count as a colour, as the normals of some renderers need.
+    Colors,
+    /// The alpha of those in each channel, or 1 where they have none.
+    Alpha,
 }
 
 pub(super) fn damaged(cause: impl Display) -> Error {

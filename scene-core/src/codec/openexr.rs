@@ -50,10 +50,17 @@ pub(super) fn decode(bytes: &[u8], purpose: Purpose) -> Result<Floats> {
     // Heights need one channel, so alpha is read in place of the last.
     let alpha = layer.alpha.filter(|_| purpose == Purpose::Heights);
     let [red, green, blue] = layer.channels;
-    let channels = [red, green, alpha.unwrap_or(blue)];
+    let channels = match layer.alpha {
+        Some(alpha) if purpose == Purpose::Alpha => [alpha; 3],
+        _ => [red, green, alpha.unwrap_or(blue)],
+    };
     let Vec2(width, height) = header.shared_attributes.display_window.size;
     let texels = allocate(width * height)?;
     let mut picture = Floats { width: width as u32, height: height as u32, texels };
+    if purpose == Purpose::Alpha && layer.alpha.is_none() {
+        picture.texels.fill([1.0; 3]);
+        return Ok(picture);
+    }
     file.filter_chunks(false, |_, _, block| block.layer == layer.part && block.level == Vec2(0, 0))
         .map_err(refuse)?
         .decompress_parallel(false, |_, block| match block.index.layer == layer.part {
@@ -161,6 +168,7 @@ enum Rank {
     /// Plain R, G and B in one of several parts.
     Plain,
     Named,
+    Vector,
     Grey,
 }
 
@@ -183,6 +191,13 @@ fn color_layer(headers: &[Header], purpose: Purpose) -> Option<Layer> {
                 _ => Rank::Named,
             };
             layers.push((rank, Layer { part, channels: [r, g, b], alpha: find(b"A") }));
+        }
+        if matches!(purpose, Purpose::Colors | Purpose::Alpha) {
+            for prefix in names.iter().filter_map(|name| name.strip_suffix(b"X")) {
+                let find = |axis: &[u8; 1]| indices.get(&[prefix, axis].concat()[..]).copied();
+                let [Some(x), Some(y), Some(z)] = [b"X", b"Y", b"Z"].map(find) else { continue };
+                layers.push((Rank::Vector, Layer { part, channels: [x, y, z], alpha: None }));
+            }
         }
         let grey = match names[..] {
             [_] if purpose == Purpose::Heights => Some(0),

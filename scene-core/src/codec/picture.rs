@@ -27,15 +27,24 @@ pub(crate) fn decode(encoded: &[u8]) -> Result<Image> {
 
 /// Decodes an OpenEXR or Radiance picture.
 pub(crate) fn decode_floats(encoded: &[u8], purpose: Purpose) -> Result<Floats> {
-    let floats: Floats = match Format::of(encoded) {
+    let mut floats: Floats = match Format::of(encoded) {
         Some(Format::OpenExr) => {
             with_codec!("exr", "OpenEXR", super::openexr::decode(encoded, purpose))
         }
         Some(Format::Radiance) => {
             with_codec!("hdr", "Radiance HDR", super::radiance::decode(encoded))
         }
-        _ => Err(Error::unsupported("this format of environment", "use OpenEXR or Radiance HDR")),
+        _ => {
+            let what = if purpose == Purpose::Sky { "environment" } else { "picture" };
+            Err(Error::unsupported(
+                format_args!("this format of {what}"),
+                "use OpenEXR or Radiance HDR",
+            ))
+        }
     }?;
+    if purpose == Purpose::Alpha && Format::of(encoded) == Some(Format::Radiance) {
+        floats.texels.fill([1.0; 3]);
+    }
     if purpose == Purpose::Sky && is_laid_out_as_cube(&floats) {
         return Err(cube_map());
     }

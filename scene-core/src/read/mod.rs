@@ -3,6 +3,7 @@
 mod environment;
 mod gltf;
 mod graph;
+pub(crate) mod pixels;
 
 use std::path::Path;
 

@@ -27,7 +27,9 @@ fn every_pass_has_the_bits_of_the_cpu_alone_or_in_company(device: &dyn Device) {
         job.margin = 2;
         job.mode = Some(Mode::Split);
         let together = bake(device, &scene, &job).pictures;
-        for (&pass, picture) in BakePass::ALL.iter().zip(together) {
+        // The count of samples is that of the other passes.
+        let pictures = BakePass::ALL.iter().zip(together);
+        for (&pass, picture) in pictures.filter(|(pass, _)| **pass != BakePass::Samples) {
             job.passes = vec![pass];
             job.mode = Some(Mode::Mega);
             let alone = bake(&reference, &scene, &job).stats.digest;

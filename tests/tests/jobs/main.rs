@@ -3,6 +3,7 @@
 mod faults;
 mod faulty;
 mod files;
+mod measured;
 mod memory;
 mod resume;
 mod sample;
@@ -28,10 +29,10 @@ use cases;
 const ONCE: &[Cases<fn()>] = &[sharing::ONCE];
 
 const FOR_EACH_JOB: &[Cases<fn(&Sample)>] =
-    &[faults::CASES, files::CASES, memory::CASES, resume::CASES, sharing::CASES];
+    &[faults::CASES, files::CASES, measured::CASES, memory::CASES, resume::CASES, sharing::CASES];
 
 const FOR_EACH_JOB_AND_DEVICE: &[Cases<OnDevice>] =
-    &[memory::ON_DEVICES, resume::ON_DEVICES, sharing::ON_DEVICES];
+    &[measured::ON_DEVICES, memory::ON_DEVICES, resume::ON_DEVICES, sharing::ON_DEVICES];
 
 fn main() -> std::process::ExitCode {
     let short = |name: &'static str| name.trim_start_matches("jobs::");

@@ -70,7 +70,7 @@ fn sums_stay_in_their_tile_and_in_order(device: &dyn Device) {
                 capacity: CAPACITY,
             };
             let arg = FilmArg { slots, sums: film.output(), dropped: dropped.output() };
-            sum.launch(queue, items, (arg,)).unwrap();
+            sum.launch(queue, items, (arg, kernels_ptx::ListedArg::default())).unwrap();
             assert!(film.to_vec(queue).unwrap() == wanted, "{batch:?}");
         }
         assert!(wanted_dropped > 0 && dropped.to_vec(queue).unwrap() == [wanted_dropped]);

@@ -161,7 +161,7 @@ pub const REFILL_BELOW: u32 = 24;
 /// While this many lanes have leaves to test, the others wait for them.
 const LEAF_QUORUM: u32 = 10;
 /// Lanes with leaves wait for company while they are fewer than one in this many of the busy ones.
-const VISITORS_PER_TESTER: u32 = 3;
+const VISITORS_PER_TESTER: u32 = 2;
 
 /// A ray on its way through the BVH.
 #[derive(Clone, Copy, Debug)]

@@ -130,3 +130,12 @@ pub unsafe fn update<T: Integer, const SHARED: bool>(
         if size_of::<T>() == 4 { of_width!(32, u32, reg32) } else { of_width!(64, u64, reg64) }
     }
 }
+
+/// Hints that an element will be read soon. It changes no result, and the index may be out of bounds.
+#[inline(always)]
+pub fn prefetch<T>(elements: &[T], index: usize) {
+    // The last element stands for any beyond it, since a branch would keep loads from moving past this.
+    let element = elements.as_ptr().wrapping_add(index.min(elements.len().saturating_sub(1)));
+    // SAFETY: it reads and writes nothing, and no address makes it fault.
+    unsafe { asm!("prefetch.L1 [{}];", in(reg64) element, options(readonly, nostack)) };
+}

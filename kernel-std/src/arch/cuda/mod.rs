@@ -54,7 +54,7 @@ mod block;
 mod memory;
 
 pub use block::{PerThread, uniform};
-pub use memory::{load, store, update};
+pub use memory::{load, prefetch, store, update};
 
 /// Starts a kernel, and marks its PTX with the two numbers.
 ///

@@ -76,3 +76,8 @@ pub unsafe fn update<T: Integer, const SHARED: bool>(
         before
     }
 }
+
+/// Hints to a GPU that an element will be read soon. It changes no result, and the index may be out of
+/// bounds. A CPU reads ahead by itself.
+#[inline(always)]
+pub fn prefetch<T>(_elements: &[T], _index: usize) {}

@@ -7,7 +7,7 @@ use core::cell::Cell;
 use core::ops::Range;
 
 pub use block::{PerThread, uniform};
-pub use memory::{load, store, update};
+pub use memory::{load, prefetch, store, update};
 
 use crate::{Entry, Grid, QueueId, Queues, Warp, Worker};
 

@@ -31,7 +31,12 @@ pub(crate) fn grow(
 }
 
 /// Gives each pixel the value of the nearest that has one, if that is less than `margin + ½` away.
-fn find_nearest(covered: &[u32], [width, height]: [usize; 2], margin: usize, nearest: &mut [u32]) {
+pub(super) fn find_nearest(
+    covered: &[u32],
+    [width, height]: [usize; 2],
+    margin: usize,
+    nearest: &mut [u32],
+) {
     let margin = margin.min(width + height);
     let band_rows = margin.max(BAND_ROWS);
     nearest.par_chunks_mut(band_rows * width).enumerate().for_each(|(band, nearest)| {

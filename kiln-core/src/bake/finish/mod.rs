@@ -1,6 +1,8 @@
 //! The third phase of a bake: from the records' sums to pictures.
 
 mod border;
+pub(super) mod charts;
+mod denoise;
 pub(super) mod made_from;
 pub(super) mod margin;
 pub(super) mod report;
@@ -8,8 +10,9 @@ pub(super) mod seams;
 pub(super) mod stored;
 
 use rayon::prelude::*;
-use scene::glam::DVec3;
+use scene::glam::{DVec3, Vec3};
 
+use self::denoise::Noisy;
 use self::made_from::MadeFrom;
 use self::report::{BakeReport, Survey};
 use self::seams::Seams;
@@ -18,9 +21,11 @@ use super::pass::BakePass;
 use super::prepare::PreparedBake;
 use super::prepare::layout::{Canvas, Layout, NONE};
 use super::settings::BakeSettings;
+use crate::denoise::cleaner::Cleaner;
 use crate::job::host_plan::HostNeeds;
 use crate::job::kind::Sums;
-use crate::{Encoding, Picture, Stats};
+use crate::trace::adaptive::samples_of;
+use crate::{Encoding, Picture, Result, Stats};
 
 /// A finished bake.
 #[derive(Clone, Debug, Default)]
@@ -52,7 +57,7 @@ pub(crate) struct BakeFinishing<'a> {
     pub(crate) settings: &'a BakeSettings,
     pub(crate) canvas: &'a Canvas,
     pub(crate) layout: &'a Layout,
-    /// They are found only if a margin may cross them.
+    /// They are found only if a margin may cross them, or a denoiser needs the islands.
     pub(crate) seams: Seams,
     pub(crate) survey: Survey,
     /// The world position that the sums of positions count from.
@@ -73,14 +78,25 @@ impl<'a> BakeFinishing<'a> {
         Self { settings, canvas, layout, seams, survey, origin, objects }
     }
 
-    /// Makes all of a bake but its statistics. `sums` has, for each pass, those of every record.
-    pub(crate) fn finish(&self, sums: Vec<Sums>) -> Baked {
+    /// Makes all of a bake but its statistics. `sums` has, for each pass and guide, those of every record.
+    pub(crate) fn finish(
+        &self,
+        mut sums: Vec<Sums>,
+        mut cleaner: Option<Cleaner>,
+    ) -> Result<Baked> {
         let Self { settings, canvas, layout, .. } = *self;
-        let misses = |sums: &Vec<[f32; 4]>| -> Vec<u32> {
-            let missed = sums.par_iter().enumerate().filter(|(_, sum)| sum[3] <= 0.0);
+        let guides = sums.split_off(settings.passes.len());
+        let planes = Vec::from_iter(
+            settings.passes.iter().map(|&pass| settings.layout(pass).planes() as usize),
+        );
+        let misses = |(sums, &planes): (&Sums, &usize)| -> Vec<u32> {
+            let missed = sums.par_chunks(planes).enumerate().filter(|(_, sums)| sums[0][3] <= 0.0);
             missed.map(|(record, _)| record as u32).collect()
         };
-        let misses: Vec<Vec<u32>> = sums.iter().map(misses).collect();
+        let misses: Vec<Vec<u32>> = sums.iter().zip(&planes).map(misses).collect();
+        if let Some(index) = settings.passes.iter().position(|&pass| pass == BakePass::Samples) {
+            count_samples(&mut sums, &planes, index);
+        }
         let (report, masks) = report::make(canvas, layout, &self.survey, &misses, settings.mask);
 
         let margin = settings.margin_texels();
@@ -88,10 +104,13 @@ impl<'a> BakeFinishing<'a> {
         // The record that each pixel shows, and what that was made for.
         let mut shown = Vec::new();
         let mut made_for = None;
-        for ((&pass, sums), misses) in settings.passes.iter().zip(sums).zip(&misses) {
+        let mut methods = 0..;
+        for (((&pass, sums), planes), misses) in
+            settings.passes.iter().zip(sums).zip(planes).zip(&misses)
+        {
             let crosses = settings.crosses_seams(pass);
             if made_for.replace((misses, crosses)) != Some((misses, crosses)) {
-                shown = layout.by_pixel(canvas.pixels(), |record| sums[record][3] > 0.0);
+                shown = layout.by_pixel(canvas.pixels(), |record| sums[record * planes][3] > 0.0);
                 if margin > 0 {
                     shown = margin::grow(
                         canvas,
@@ -103,9 +122,19 @@ impl<'a> BakeFinishing<'a> {
                 }
             }
             let resolve = pass.resolver(settings.pass_options(), self.origin);
-            let pixel = |&record: &u32| match record {
-                NONE => [0.0; 4],
-                _ => resolve(sums[record as usize]).extend(1.0).to_array(),
+            let mut denoised: Option<Vec<Vec3>> = None;
+            if let Some(cleaner) = cleaner.as_mut().filter(|_| pass.has_rays()) {
+                let noisy =
+                    Noisy { pass, sums: sums.as_chunks().0, guides: &guides, resolve: &resolve };
+                denoised = methods
+                    .next()
+                    .map(|method| noisy.denoise(self, cleaner, method))
+                    .transpose()?;
+            }
+            let pixel = |&record: &u32| match (record, &denoised) {
+                (NONE, _) => [0.0; 4],
+                (_, Some(values)) => values[record as usize].extend(1.0).to_array(),
+                (_, None) => resolve(sums[record as usize * planes]).extend(1.0).to_array(),
             };
             pictures.extend(shown.chunks(canvas.tile_pixels()).map(|tile| {
                 let pixels = tile.par_iter().with_min_len(4096).map(pixel).collect();
@@ -114,8 +143,20 @@ impl<'a> BakeFinishing<'a> {
         }
         let tiles = canvas.tiles.clone();
         let objects = self.objects.clone();
-        Baked { pictures, tiles, objects, report, masks, ..Baked::default() }
+        Ok(Baked { pictures, tiles, objects, report, masks, ..Baked::default() })
     }
+}
+
+/// Gives each record of the pass at `index`, which has one plane, the most samples that it had in any pass.
+fn count_samples(sums: &mut [Sums], planes: &[usize], index: usize) {
+    let mut counts = std::mem::take(&mut sums[index]);
+    for (sums, &planes) in sums.iter().zip(planes) {
+        counts.par_iter_mut().zip(sums.par_chunks(planes)).for_each(|(count, sums)| {
+            let own = if planes == 1 { sums[0][3] } else { samples_of(sums) as f32 };
+            count[3] = count[3].max(own);
+        });
+    }
+    sums[index] = counts;
 }
 
 /// What finishing and writing take of the host, without the seams.
@@ -131,6 +172,9 @@ pub(crate) fn host_needs(
     let result = 16 * (passes + masks) * texels;
     // Each pass's sums are freed once it has its pictures, for which each texel names its record.
     let last_pass = result + 4 * texels - 16 * (passes - 1) * u64::from(records);
+    // A record has a value and two places in lists. A sheet's texel has a result and three indices.
+    let denoising = 20 * u64::from(records) + 28 * canvas.tile_pixels() as u64;
+    let last_pass = last_pass + if settings.denoiser().is_some() { denoising } else { 0 };
     let files = (passes + masks) * canvas.tiles.len() as u64;
     HostNeeds {
         // Masks come first, and are drawn in one piece before they are cut into tiles.
@@ -143,7 +187,7 @@ pub(crate) fn host_needs(
 
 impl BakeSettings {
     fn has_seams(&self) -> bool {
-        self.passes.iter().any(|&pass| self.crosses_seams(pass))
+        self.denoiser().is_some() || self.passes.iter().any(|&pass| self.crosses_seams(pass))
     }
 
     fn margin_texels(&self) -> u32 {

@@ -17,9 +17,11 @@ use crate::bake::prepare::layout::{Canvas, Entry, Layout};
 use crate::bake::prepare::raster::MOST_TEXELS;
 use crate::bake::prepare::strips::Strips;
 use crate::bake::settings::BakeSettings;
+use crate::denoise::cleaner::Cleaner;
 use crate::job::host_plan::HostNeeds;
-use crate::job::kind::{FinishingData, Sums};
-use crate::{Encoding, Result};
+use crate::job::kind::{FinishingData, Identity, Sums};
+use crate::trace::settings::NOISE;
+use crate::{Denoise, Encoding, Result};
 
 /// It is written with postcard, so these fields and their order are the format of a part. They are
 /// kept apart from the working types, which are free to change. A [`MadeFrom`] follows it.
@@ -143,64 +145,90 @@ fn write_strips(
     Ok(())
 }
 
-/// The bake of what parts have stored, and its settings, unless they contradict themselves.
-pub(crate) fn finish_stored(
-    bytes: Vec<u8>,
-    sums: Vec<Sums>,
-    mask: bool,
-    encoding: Encoding,
-) -> Option<Result<(Baked, BakeSettings)>> {
-    // A record takes eight bytes here and at least four in the file, and a seam the same in both.
-    let records = sums.first().map_or(0, Vec::len);
-    let layout = (bytes.len() + 4 * records) as u64;
-    if let Err(error) = (HostNeeds { finishing: layout, ..HostNeeds::default() }).check() {
-        return Some(Err(error));
-    }
-    let (stored, rest): (Stored, _) = postcard::take_from_bytes(&bytes).ok()?;
-    // The parts of Kiln 0.1.0 end here.
-    let made_from = (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose().ok()?;
-    drop(bytes);
-    let settings = BakeSettings { mask, ..stored.head.settings()? };
-    stored.is_sound(&settings, &sums).then_some(())?;
-    let Stored { head, records, aliases, overlaps, tail } = stored;
-    let canvas = Canvas { size: head.size, tiles: head.tiles };
-    let mut needs = host_needs(&settings, &canvas, records.len() as u32, encoding);
-    needs.released = (8 + 16 * sums.len() as u64) * records.len() as u64;
-    if let Err(error) = needs.check() {
-        return Some(Err(error));
+/// A bake as its parts have stored it.
+pub(crate) struct StoredBake {
+    /// Those that finishing needs.
+    pub(crate) settings: BakeSettings,
+    stored: Stored,
+    made_from: Option<MadeFrom>,
+}
+
+impl StoredBake {
+    /// It is `None` if the parts contradict themselves.
+    pub(crate) fn read(job: &Identity, bytes: Vec<u8>, sums: &[Sums]) -> Option<Result<Self>> {
+        // A record takes eight bytes here and at least four in the file, and a seam the same in both.
+        let records = sums.iter().map(Vec::len).min().unwrap_or(0);
+        let layout = (bytes.len() + 4 * records) as u64;
+        if let Err(error) = (HostNeeds { finishing: layout, ..HostNeeds::default() }).check() {
+            return Some(Err(error));
+        }
+        let (stored, rest): (Stored, _) = postcard::take_from_bytes(&bytes).ok()?;
+        // The parts of Kiln 0.1.0 end here.
+        let made_from = (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose().ok()?;
+        let settings = stored.head.settings(job)?;
+        stored.is_sound(&settings, sums).then_some(Ok(Self { settings, stored, made_from }))
     }
 
-    let seam = |(points, across, faces): StoredSeam| {
-        let [start, end, outwards] = points.map(DVec2::from);
-        Seam { ends: [start, end], outwards, across: DAffine2::from_cols_array(&across), faces }
-    };
-    let triangle = |(object, primitive, triangle, uv, position)| TrianglePlace {
-        object,
-        primitive,
-        triangle,
-        uv,
-        position,
-    };
-    let entries = records.into_iter().map(|[pixel, face]| Entry { pixel, face }).collect();
-    let bake = BakeFinishing {
-        settings: &settings,
-        canvas: &canvas,
-        layout: &Layout { entries, aliases, overlaps, ..Layout::default() },
-        seams: Seams { seams: tail.seams.into_iter().map(seam).collect(), islands: tail.islands },
-        survey: Survey {
-            zero_area_triangles: tail.zero_area_triangles,
-            outside_triangles: tail.outside_triangles,
-            zero_areas: tail.zero_areas.into_iter().map(triangle).collect(),
-            zero_area_pixels: tail.zero_area_pixels,
-        },
-        origin: head.origin.into(),
-        objects: head.objects,
-    };
-    Some(Ok((Baked { shape: Some(head.shape), made_from, ..bake.finish(sums) }, settings)))
+    fn canvas(&self) -> Canvas {
+        Canvas { size: self.stored.head.size, tiles: self.stored.head.tiles.clone() }
+    }
+
+    /// What finishing and writing take of the host.
+    pub(crate) fn host_needs(&self, encoding: Encoding) -> HostNeeds {
+        let records = self.stored.records.len();
+        let planes: u32 = planes(&self.settings).sum();
+        let released = (8 + 16 * u64::from(planes)) * records as u64;
+        HostNeeds {
+            released,
+            ..host_needs(&self.settings, &self.canvas(), records as u32, encoding)
+        }
+    }
+
+    pub(crate) fn finish(self, sums: Vec<Sums>, cleaner: Option<Cleaner>) -> Result<Baked> {
+        let canvas = self.canvas();
+        let Self { settings, stored: Stored { head, records, aliases, overlaps, tail }, made_from } =
+            self;
+        let seam = |(points, across, faces): StoredSeam| {
+            let [start, end, outwards] = points.map(DVec2::from);
+            Seam { ends: [start, end], outwards, across: DAffine2::from_cols_array(&across), faces }
+        };
+        let triangle = |(object, primitive, triangle, uv, position)| TrianglePlace {
+            object,
+            primitive,
+            triangle,
+            uv,
+            position,
+        };
+        let entries = records.into_iter().map(|[pixel, face]| Entry { pixel, face }).collect();
+        let bake = BakeFinishing {
+            settings: &settings,
+            canvas: &canvas,
+            layout: &Layout { entries, aliases, overlaps, ..Layout::default() },
+            seams: Seams {
+                seams: tail.seams.into_iter().map(seam).collect(),
+                islands: tail.islands,
+            },
+            survey: Survey {
+                zero_area_triangles: tail.zero_area_triangles,
+                outside_triangles: tail.outside_triangles,
+                zero_areas: tail.zero_areas.into_iter().map(triangle).collect(),
+                zero_area_pixels: tail.zero_area_pixels,
+            },
+            origin: head.origin.into(),
+            objects: head.objects,
+        };
+        Ok(Baked { shape: Some(head.shape), made_from, ..bake.finish(sums, cleaner)? })
+    }
+}
+
+/// The planes of each layer.
+fn planes(settings: &BakeSettings) -> impl Iterator<Item = u32> {
+    let passes = settings.passes.iter().map(|&pass| settings.layout(pass).planes());
+    passes.chain(settings.guides().iter().map(|_| 1))
 }
 
 impl Head {
-    fn settings(&self) -> Option<BakeSettings> {
+    fn settings(&self, job: &Identity) -> Option<BakeSettings> {
         let pass = |name: &String| BakePass::ALL.iter().copied().find(|pass| pass.name() == name);
         let mut settings = BakeSettings {
             passes: self.passes.iter().map(pass).collect::<Option<_>>()?,
@@ -210,6 +238,8 @@ impl Head {
             id: Worded::from_word(&self.id)?,
             uv_set: self.uv_set,
             margin: self.margin,
+            noise: job.get(NOISE).map(|word| word.parse()).transpose().ok()?,
+            denoise: Denoise::stored(job)?,
             ..BakeSettings::default()
         };
         if settings.target != BakeTarget::Vertices {
@@ -239,9 +269,10 @@ impl Stored {
             && pixels_of_records().is_sorted_by(|a, b| a < b)
             && self.aliases.iter().all(|alias| (alias.1 as usize) < self.records.len())
             && self.tail.seams.iter().flat_map(|seam| seam.2).all(has_island)
-            && (self.tail.seams.is_empty()
+            && (self.tail.seams.is_empty() && settings.denoiser().is_none()
                 || self.records.iter().all(|record| has_island(record[1])))
-            && sums.len() == self.head.passes.len()
-            && sums.iter().all(|sums| sums.len() == self.records.len())
+            && planes(settings)
+                .map(|planes| planes as usize * self.records.len())
+                .eq(sums.iter().map(Vec::len))
     }
 }

@@ -29,7 +29,8 @@ impl Listing {
         Self { counts: layout.counts(), layout, unmade_bytes: 0, starts: vec![[0, 0]] }
     }
 
-    pub(super) fn rasterise(strips: &Strips, scope: Scope) -> Result<Self> {
+    /// A part's records depend on the grain, of which each layer has one.
+    pub(super) fn rasterise(strips: &Strips, scope: Scope, grains: &[u32]) -> Result<Self> {
         if scope == Scope::Run(Part::WHOLE) {
             return Ok(Self::whole(join(strips, (0..strips.len()).collect())?));
         }
@@ -37,7 +38,8 @@ impl Listing {
         let each: Vec<Counts> = strips.map(0..strips.len(), |strip| strip.counts()).collect();
         let counts = each.iter().copied().fold(Counts::default(), Counts::and);
         let (Scope::Run(part) | Scope::Plan(part)) = scope;
-        let bands: Vec<_> = part.share(counts.records).collect();
+        let bands: Vec<_> =
+            grains.iter().flat_map(|&grain| part.share(counts.records, grain)).collect();
         let mut own = Vec::new();
         let mut starts = Vec::new();
         let mut kept = Counts::default();

@@ -36,7 +36,7 @@ use crate::trace::glass;
 /// A bake that is ready for any device.
 #[derive(Debug)]
 pub(crate) struct PreparedBake<'a> {
-    /// In the order of the settings.
+    /// In the order of the settings, and then any guides.
     pub(crate) passes: Vec<PassParams>,
     pub(crate) scene: &'a Scene,
     pub(crate) settings: &'a BakeSettings,
@@ -61,12 +61,15 @@ impl<'a> PreparedBake<'a> {
         let scene = valid.get();
         let roles = Roles::new(scene, settings)?;
         let faces = faces(scene, &roles.targets, settings)?;
+        let passes = PassParams::all(settings, largest_diagonal(scene, &faces));
+        let grains = Vec::from_iter(passes.iter().map(PassParams::grain));
         let lay_out = || match settings.target {
             BakeTarget::Vertices => vertices::lay_out(scene, &roles.targets, &faces, settings)
                 .map(|(canvas, layout)| (canvas, Listing::whole(layout))),
             _ => {
                 let canvas = raster::canvas(&faces, settings)?;
-                let listing = Listing::rasterise(&Strips::new(&faces, &canvas, settings), scope)?;
+                let listing =
+                    Listing::rasterise(&Strips::new(&faces, &canvas, settings), scope, &grains)?;
                 Ok((canvas, listing))
             }
         };
@@ -83,13 +86,8 @@ impl<'a> PreparedBake<'a> {
             glass::warn_of_hidden_lamps(scene, &packed, || spread_over(&tables.points));
         }
 
-        let diagonal = largest_diagonal(scene, &faces);
         Ok(Self {
-            passes: settings
-                .passes
-                .iter()
-                .map(|&pass| PassParams::new(pass, settings, diagonal))
-                .collect(),
+            passes,
             objects: roles.targets.iter().map(|target| target.instance).collect(),
             tables,
             scene,

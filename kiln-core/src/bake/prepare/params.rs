@@ -1,7 +1,14 @@
 //! The numbers that the settings and the scene give a pass.
 
+use kernels_ptx::film::noise::BLOCK;
+
+use crate::bake::options::NormalSpace;
 use crate::bake::pass::BakePass;
 use crate::bake::settings::BakeSettings;
+use crate::trace::film_layout::FilmLayout;
+
+/// The most samples of a denoiser's guide.
+const GUIDE_SAMPLES: u32 = 8;
 
 /// A pass, with all that the settings and the scene decide about it.
 #[derive(Clone, Copy, Debug)]
@@ -15,11 +22,29 @@ pub(crate) struct PassParams {
     pub(crate) projection_shift: u32,
     /// How far the pass's own rays look.
     pub(crate) distance: f32,
+    pub(crate) normal_space: NormalSpace,
+    /// The planes of a record.
+    pub(crate) layout: FilmLayout,
 }
 
 impl PassParams {
-    /// `diagonal` is that of the largest baked object.
-    pub(super) fn new(pass: BakePass, settings: &BakeSettings, diagonal: f64) -> Self {
+    /// Those of the settings' passes, and then those of their guides. `diagonal` is that of the largest baked object.
+    pub(super) fn all(settings: &BakeSettings, diagonal: f64) -> Vec<Self> {
+        let asked = settings.passes.iter().map(|&pass| Self::new(pass, settings, diagonal));
+        let guides = settings.guides().iter().map(|&pass| {
+            let params = Self::new(pass, settings, diagonal);
+            let samples = params.samples.min(GUIDE_SAMPLES);
+            Self { samples, normal_space: NormalSpace::Object, layout: FilmLayout::PLAIN, ..params }
+        });
+        asked.chain(guides).collect()
+    }
+
+    /// The records that are never cut apart.
+    pub(crate) fn grain(&self) -> u32 {
+        if self.layout.is_measured() { BLOCK } else { 1 }
+    }
+
+    fn new(pass: BakePass, settings: &BakeSettings, diagonal: f64) -> Self {
         let spreads = settings.spreads(pass);
         let has_rays = pass.has_rays();
         Self {
@@ -37,6 +62,8 @@ impl PassParams {
                 (true, false) => 0,
             },
             distance: pass.ray_distance(&settings.pass_options(), diagonal),
+            normal_space: settings.normal_space,
+            layout: settings.layout(pass),
         }
     }
 }

@@ -13,10 +13,11 @@ use device_api::Device;
 use scene::graph::Shader;
 use scene::{Environment, ImportOptions, MaterialInput, Scene};
 
+use super::clean::through_networks;
 use crate::example::shaded;
 use crate::{
-    BakePass, BakeSettings, Error, HighToLow, RenderSettings, Result, Tracing, bake, evaluate_sky,
-    example_scene, render,
+    BakePass, BakeSettings, Denoise, Error, HighToLow, Picture, RenderPass, RenderSettings, Result,
+    Tracing, bake, evaluate_sky, example_scene, render,
 };
 
 /// A line that names the numerics version, then a job's digest and name on each line.
@@ -68,6 +69,34 @@ const JOBS: &[(&str, Run)] = &[
         jobs.bake(&jobs.load("paired.glb")?, "Tile_low", &passes, Some(high))
     }),
     ("diffuse", |jobs| jobs.bake(&example_scene(), "Jar", &[BakePass::Diffuse], None)),
+    ("adaptive and filtered", |jobs| {
+        let tracing =
+            Tracing { samples: 40, noise: Some(0.04), clamp: Some(4.0), ..Tracing::default() };
+        let denoise = Some(Denoise::Filter);
+        let settings =
+            RenderSettings { size: [22, 13], tracing, denoise, ..RenderSettings::default() };
+        Ok(render(jobs.device, &shaded::glazed(false), &settings, &mut ())?.stats.digest)
+    }),
+    ("filtered bake", |jobs| {
+        let settings = BakeSettings {
+            objects: vec!["Vase".into()],
+            passes: vec![BakePass::Combined, BakePass::BentNormal],
+            size: [16, 16],
+            samples: Some(24),
+            noise: Some(0.05),
+            denoise: Some(Denoise::Filter),
+            ..BakeSettings::default()
+        };
+        Ok(bake(jobs.device, &example_scene(), &settings, &mut ())?.stats.digest)
+    }),
+    ("networks", |jobs| {
+        let tracing = Tracing { samples: 2, ..Tracing::default() };
+        let passes = RenderPass::ALL.into();
+        let settings =
+            RenderSettings { size: [32, 18], tracing, passes, ..RenderSettings::default() };
+        let noisy = render(jobs.device, &example_scene(), &settings, &mut ())?.pictures;
+        Ok(Picture::digest(&through_networks(jobs.device, &noisy)?))
+    }),
     ("PNG", |jobs| jobs.render(&jobs.load("png.glb")?)),
     ("JPEG", |jobs| jobs.render(&jobs.load("jpeg.glb")?)),
     ("Draco", |jobs| jobs.render(&jobs.load("draco.glb")?)),
@@ -101,7 +130,7 @@ pub fn pinned_parity(device: &dyn Device) -> Result<Vec<PinnedRun>> {
     let run = |&(job, run): &(&'static str, Run)| {
         let mut lines = DIGESTS.lines().filter_map(|line| line.split_once("  "));
         let expected = lines.find(|&(_, name)| name == job).map_or("none", |(digest, _)| digest);
-        Ok(PinnedRun { job, digest: run(&jobs)?, expected })
+        Ok(PinnedRun { job, digest: super::quietly(|| run(&jobs))?, expected })
     };
     JOBS.iter().map(run).collect()
 }

@@ -10,6 +10,7 @@ use kiln::{
 
 use super::files::has_udim;
 use crate::job::{DeviceArgs, JobArgs};
+use crate::noise::NoiseArgs;
 use crate::output::OutputArgs;
 use crate::parse;
 use crate::paths::Paths;
@@ -33,7 +34,7 @@ pub struct Args {
     /// The UV set that lays the objects out
     #[arg(long, value_name = "N", default_value_t = 0)]
     uv: usize,
-    /// Samples for each texel [default: from 1 to 512, by pass]
+    /// Samples for each texel [default: from 1 to 512, by pass, or as many as --time-limit allows]
     #[arg(long, value_name = "N")]
     samples: Option<u32>,
     /// Texels by which the islands grow
@@ -55,6 +56,8 @@ pub struct Args {
     pub device: DeviceArgs,
     #[command(flatten)]
     pub runner: RunnerArgs,
+    #[command(flatten)]
+    noise: NoiseArgs,
     #[command(flatten)]
     passes: PassArgs,
     #[command(flatten)]
@@ -215,7 +218,11 @@ impl Args {
         all.thickness_distance = passes.thickness_distance;
         all.curvature_radius = passes.curvature_radius;
         let tracing = self.job.tracing(1, self.device.kernel);
-        all.samples = self.samples;
+        all.samples = self.runner.samples(self.samples);
+        all.noise = self.noise.noise;
+        all.clamp = self.noise.clamp;
+        all.denoise = self.noise.denoise;
+        all.weights = self.noise.weights.folder.clone();
         all.bounces = tracing.bounces;
         all.seed = tracing.seed;
         all.mode = tracing.mode;

@@ -11,7 +11,7 @@ pub use self::args::{Args, CheckArgs};
 pub use self::files::{BakeFiles, SceneFile};
 use crate::output::{bytes_of, conclude};
 use crate::signals::Signals;
-use crate::terminal::{say, summarise};
+use crate::terminal::say;
 
 pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let mut settings = args.settings();
@@ -52,7 +52,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let has_lamps = !scene.lights.is_empty();
     let written =
         files.write(&baked, files.edits(&baked, &mut scene, &settings), &settings, has_lamps);
-    summarise(&baked.stats);
+    run.summarise(&baked.stats);
     let verdict = judge(&baked.report, &settings, args.checks.strict);
     Ok(conclude(written, &baked.stats, run.stats.as_ref()).unwrap_or(verdict))
 }
