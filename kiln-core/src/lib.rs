@@ -22,22 +22,25 @@
 
 pub extern crate scene_core as scene;
 
-// The modules in the order of the data. Each uses only those before it, and `error` and `limits`:
-// devices, finish, write, trace, denoise, job; render, bake and eval; dispatch and parity.
+// The modules in the order of the data. Each uses only those before it, and `disjoint`, `error` and `limits`:
+// devices, finish, write, trace, denoise, job, unwrap; render, bake and eval; lightmap, dispatch and parity.
 
 mod bake;
 mod denoise;
 mod devices;
+mod disjoint;
 mod dispatch;
 mod error;
 mod eval;
 mod example;
 mod finish;
 mod job;
+mod lightmap;
 pub mod limits;
 mod parity;
 mod render;
 mod trace;
+mod unwrap;
 mod write;
 
 pub use bake::{
@@ -70,6 +73,10 @@ pub use kernel_scene;
 pub use kernel_std::PixelFormat;
 #[doc(inline)]
 pub use kernels_ptx::query::{Hit, Ray, SurfaceHit};
+pub use lightmap::Lightmaps;
+pub use lightmap::hdr_file::HdrFile;
+pub use lightmap::probes::Probes;
+pub use lightmap::settings::LightmapSettings;
 pub use parity::{
     Cause, Difference, ParityRun, PathStep, PinnedRun, parity, pinned_parity, replay, shader_parity,
 };
@@ -81,6 +88,8 @@ pub use render::{Rendered, render};
 pub use scene::{Environment, Scene};
 pub use trace::resident::ResidentScene;
 pub use trace::settings::Tracing;
+pub use unwrap::atlas::{Atlas, AtlasRect};
+pub use unwrap::{UnwrapSettings, Unwrapped, unwrap};
 pub use write::encoding::Encoding;
 pub use write::file::OutputFile;
 pub use write::image_file::ImageFile;

@@ -15,6 +15,17 @@ pub const DISPLACED_TRIANGLES: u64 = 1 << 25;
 pub const PARTS: u32 = 1 << 16;
 /// The most indirect bounces of a path.
 pub const BOUNCES: u32 = kernels_ptx::stages::MAX_BOUNCES;
+/// The most pages of an atlas.
+pub const PAGES: u32 = 1000;
+/// The most texels in all the pages or tiles of a bake's pass.
+pub const TEXELS: u64 = 1 << 30;
+/// The most light probes.
+pub const PROBES: u32 = 1 << 17;
+
+/// The most pages of a size.
+pub(crate) fn pages([width, height]: [u32; 2]) -> u32 {
+    (TEXELS / (u64::from(width) * u64::from(height)).max(1)).min(PAGES.into()) as u32
+}
 
 pub(crate) fn check_size([width, height]: [u32; 2]) -> Result<()> {
     let sides = 1..=SIDE;

@@ -15,6 +15,7 @@ mod host;
 #[cfg(unix)]
 mod interruptions;
 mod jobs;
+mod lightmap;
 #[cfg(target_os = "linux")]
 mod memory;
 mod noise;

@@ -1,9 +1,11 @@
 //! The kernels of a bake. Each reads a [`Texel`] for every item, and keeps four floats for it: the
 //! sum of the samples' values, and the number of samples.
 //!
-//! In a bake from other meshes, [`project`] first moves the texels there.
+//! In a bake from other meshes, [`project`] first moves the texels there. In any other, [`FIND_BURIED`] first
+//! keeps the samples of passes that see the scene to what is visible of them.
 
 mod ambient_occlusion;
+mod burial;
 mod curvature;
 pub mod project;
 mod sample;
@@ -25,7 +27,7 @@ pub use texel::{Patch, Texel};
 use crate::ListedArg;
 
 export! {
-    kernels { project::DISCOUNT_MISSES }
+    kernels { burial::FIND_BURIED, burial::SIGN_COUNTS, project::DISCOUNT_MISSES }
     families {
         ambient_occlusion::AMBIENT_OCCLUSION,
         ambient_occlusion::BENT_NORMAL,
@@ -64,7 +66,8 @@ arguments! {
         pub projection_shift: u32,
         /// 1 if every sample is at its texel's centre.
         pub at_centre: u32,
-        /// What [`SURFACE_VALUE`] reads: the number of a [`Value`](surface_value::Value).
+        /// What [`SURFACE_VALUE`] reads: the number of a [`Value`](surface_value::Value). For [`SHADOW`], one
+        /// more than the index of the only lamp that counts, or 0 if all light does.
         pub value: u32,
         /// One of the constants of [`space`].
         pub space: u32,

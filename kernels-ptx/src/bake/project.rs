@@ -2,16 +2,19 @@
 
 use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{Vec3, Vec4};
-use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain, arguments, kernel};
+use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain, Warp, arguments, kernel};
 use tracer::Variant;
-use tracer::geometry::{Hit, Query, Ray, Stack};
-use tracer::surface::Surface;
+use tracer::geometry::{AlphaHook, Hit, Leaf, Query, Ray, Stack, Traversal};
+use tracer::material::MaterialAlpha;
+use tracer::sampler::dimension;
+use tracer::surface::{ROUNDING, Surface};
 
-use super::{BakeArg, Part, Texel};
+use super::{Bake, BakeArg, Part, Texel};
 use crate::{Listed, ListedArg};
 
 family! {
-    /// Traces the ray whose index is the chunk's last sample. A texel that it misses gets no centre.
+    /// Traces the ray whose index is the chunk's last sample. A texel that it misses gets no centre, and one
+    /// for which it meets a back lies [behind](Texel::BEHIND).
     #[uses(ALPHA_GRAPHS)]
     #[registers(80, EXTENDED: 128)]
     pub static PROJECT = |grid, chunk: Plain<Chunk>, texels: Input<Texel>, moved: Output<Texel>, job: ProjectionArg| {
@@ -74,14 +77,88 @@ fn run<F: Variant>(
         |warp, index| {
             let item = bake.listed.item(chunk.first_item + index.unwrap_or(0));
             let texel = &texels[item as usize];
-            let ray = ray(job, bake.point(texel, chunk.sample_range().end - 1));
-            let ray = index.is_some().then_some(ray);
-            let centre = bake.scene.trace::<F>(ray, warp, &mut stack, Query::Closest).hit;
+            let number = chunk.sample_range().end - 1;
+            let ray = ray(job, bake.point(texel, number));
+            let chance = chance(bake, texel, number);
+            let centre =
+                first_stop::<F>(bake, index.is_some().then_some(ray), chance, warp, &mut stack);
             if index.is_some() {
-                moved.set(item, Texel { centre, patches: 0, ..*texel });
+                let is_back = !centre.is_miss()
+                    && Surface::new(&bake.scene.geometry, centre)
+                        .geometric_normal
+                        .dot(ray.direction)
+                        > 0.0;
+                let points = if is_back { Texel::BEHIND } else { 0 };
+                moved.set(item, Texel { centre, patches: 0, points, ..*texel });
             }
         },
     );
+}
+
+/// The number that decides where a ray stops among half-clear surfaces. A texel's numbers are stratified, so their
+/// colours blend. A ray that serves all samples takes the middle.
+#[inline(always)]
+fn chance(bake: &Bake, texel: &Texel, number: u32) -> f32 {
+    if bake.projection_shift == u32::BITS - 1 {
+        return 0.5 - f32::EPSILON;
+    }
+    texel.sampler(bake.seed, number).value(dimension::layer(0))
+}
+
+/// Stops a ray wherever a material's opacity is at least `least`.
+struct Threshold<A> {
+    alpha: A,
+    least: f32,
+}
+
+impl<A: AlphaHook> AlphaHook for Threshold<A> {
+    #[inline(always)]
+    fn opacity(&self, leaf: &Leaf, point: Hit) -> f32 {
+        if self.alpha.opacity(leaf, point) >= self.least { 1.0 } else { 0.0 }
+    }
+}
+
+/// Goes from surface to surface, until their opacities add up to more than `chance`.
+#[inline(always)]
+fn first_stop<F: Variant>(
+    bake: &Bake,
+    mut next: Option<Ray>,
+    mut chance: f32,
+    warp: Warp,
+    stack: &mut Stack,
+) -> Hit {
+    let geometry = &bake.scene.geometry;
+    let alpha = MaterialAlpha::<F>::new(&bake.scene);
+    let end = next.map_or(0.0, |ray| ray.max_t);
+    let mut stop = Hit::MISS;
+    // A ray that has passed a decal first looks for something solid in the very same place.
+    let mut is_at_decal = false;
+    while warp.any(next.is_some()) {
+        let hook = Threshold { alpha, least: if is_at_decal { 1.0 } else { f32::MIN_POSITIVE } };
+        let mut traversal = Traversal::start(next);
+        while warp.any(traversal.is_busy()) {
+            traversal.step(geometry, &hook, warp, stack, Query::Closest);
+        }
+        let Some(ray) = next.take() else { continue };
+        let Traversal { hit, t, .. } = traversal;
+        if hit.is_miss() {
+            next = is_at_decal.then_some(Ray { min_t: ray.max_t, max_t: end, ..ray });
+            is_at_decal = false;
+            continue;
+        }
+        let leaf = &geometry.leaves[hit.leaf as usize];
+        let opacity =
+            if leaf.flags & Leaf::HAS_ALPHA == 0 { 1.0 } else { alpha.opacity(leaf, hit) };
+        if (chance < opacity) | (opacity >= 1.0) {
+            stop = hit;
+        } else {
+            chance = (chance - opacity) / (1.0 - opacity);
+            let slack = 4.0 * ROUNDING * (t + ray.origin.abs().max_component());
+            next = Some(Ray { min_t: t - slack, max_t: t + slack, ..ray });
+            is_at_decal = true;
+        }
+    }
+    stop
 }
 
 #[inline(always)]

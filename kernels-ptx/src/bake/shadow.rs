@@ -32,7 +32,8 @@ fn run<F: Variant>(grid: Grid, chunk: Chunk, texels: &[Texel], sums: Cells<f32>,
     let sky = &job.scene.lights.sky;
     // Light sampling leaves out a sky of one colour, so that takes a ray of its own.
     let plain_sky = if sky.texels.is_empty() { sky.color } else { Vec3::ZERO };
-    let rays = u32::from(!lights.any())..1 + u32::from(plain_sky != Vec3::ZERO);
+    let has_sky = (plain_sky != Vec3::ZERO) & (job.value == 0);
+    let rays = u32::from(!lights.any())..1 + u32::from(has_sky);
     accumulate(
         grid,
         chunk,
@@ -72,7 +73,13 @@ fn connect<F: Variant>(job: &Bake, sample: Sample, plain_sky: Option<Vec3>) -> O
         None => {
             let receiver = Receiver { position, normal };
             let sampler = sample.sampler.twin();
-            let light = light::sample::<F>(&job.scene, &receiver, sampler, dimension::direction(0));
+            let light = match job.value {
+                0 => light::sample::<F>(&job.scene, &receiver, sampler, dimension::direction(0)),
+                lamp => {
+                    let square = sampler.point(dimension::direction(0));
+                    job.scene.lights.lamps[lamp as usize - 1].sample(&receiver, square, 1.0)
+                }
+            };
             let weight = max(normal.dot(light.direction), 0.0) * FRAC_1_PI;
             ShadowRay::new(position, &light, light.weighted_radiance * weight)
         }

@@ -12,8 +12,13 @@ use tracer::sampling;
 pub struct Texel {
     /// The point that stands for the texel where a pass takes only one.
     pub centre: Hit,
-    /// Its column and row, which key its random numbers.
-    pub coordinates: [u32; 2],
+    /// With its row, this keys its random numbers.
+    pub column: u16,
+    /// A bit for each point of the [`lattice`](Texel::lattice) that its samples keep to. With none, they spread
+    /// freely. The highest bit is [`BEHIND`](Texel::BEHIND).
+    pub points: u16,
+    /// Its row, counted through all tiles.
+    pub row: u32,
     /// The first of the patches that its samples spread over.
     pub first_patch: u32,
     /// The number of those patches. With none, every sample is at the centre.
@@ -37,17 +42,63 @@ pub struct Patch {
 }
 
 impl Texel {
+    /// The points of the [`lattice`](Texel::lattice).
+    pub const POINTS: u32 = 15;
+    /// All of it is buried, or its projecting ray met the high mesh from inside.
+    pub const BEHIND: u16 = 1 << Self::POINTS;
+
+    /// One of some points that are spread evenly over the unit square.
+    #[inline(always)]
+    pub fn lattice(index: u32) -> Vec2 {
+        let cell = Vec2 { x: index as f32, y: ((4 * index + 2) % Self::POINTS) as f32 };
+        (cell + Vec2::splat(0.5)) * (1.0 / Self::POINTS as f32)
+    }
+
     /// The sampler of one of its samples.
     #[inline(always)]
     pub fn sampler(&self, seed: u32, sample: u32) -> Sampler {
-        Sampler::new(seed, self.coordinates, sample)
+        Sampler::new(seed, self.coordinates(), sample)
     }
 
-    /// Picks a point, uniformly over the texel's area in UV space.
+    /// A sampler whose errors cancel against its neighbours'. The texels of a block of 16×16 take runs of 256 from
+    /// one sequence, in Morton order (Ahmed and Wonka, "Screen-Space Blue-Noise Diffusion of Monte Carlo Sampling
+    /// Error via Hierarchical Ordering of Pixels", 2020). Past the samples that a path can count, each has its own.
     #[inline(always)]
-    pub fn point(&self, patches: &[Patch], random: Vec2) -> Hit {
+    pub fn shared_sampler(&self, seed: u32, sample: u32) -> Sampler {
+        let [x, y] = self.coordinates();
+        let spread = |bits: u32| {
+            let pairs = (bits & 3) | (bits & 12) << 2;
+            (pairs | pairs << 1) & 0x55
+        };
+        let index = (sample >> 8) << 16 | (spread(x) | spread(y) << 1) << 8 | sample & 0xff;
+        let is_shared = sample < 1 << 16;
+        let coordinates = if is_shared { [x >> 4, y >> 4] } else { [x, y] };
+        Sampler::new(
+            if is_shared { seed } else { !seed },
+            coordinates,
+            if is_shared { index } else { sample },
+        )
+    }
+
+    /// Its column and row.
+    #[inline(always)]
+    pub fn coordinates(&self) -> [u32; 2] {
+        [self.column.into(), self.row]
+    }
+
+    /// Picks a point, uniformly over the texel's area in UV space, or from among its [`points`](Texel::points).
+    #[inline(always)]
+    pub fn point(&self, patches: &[Patch], mut random: Vec2) -> Hit {
         if self.patches == 0 {
             return self.centre;
+        }
+        let mut points = u32::from(self.points & !Self::BEHIND);
+        if points != 0 {
+            let count = points.count_ones();
+            for _ in 0..((random.x * count as f32) as u32).min(count - 1) {
+                points &= points - 1;
+            }
+            random = Self::lattice(points.trailing_zeros());
         }
         let mut low = self.first_patch;
         let mut high = self.first_patch + self.patches - 1;

@@ -100,8 +100,9 @@ arguments! {
         pub flags: u32,
         /// The most that indirect light adds to a channel at a time, or infinity.
         pub clamp: f32,
-        /// Fills the struct up to its alignment.
-        pub padding: u32,
+        /// What weighs the light that arrives at the first surface: 0 for its BSDF. With [`Job::IRRADIANCE`], 1 takes
+        /// the cosine out of that, and 2, 3 or 4 puts in its place the direction's x, y or z, moved to between 0 and 1.
+        pub harmonic: u32,
     }
 }
 
@@ -112,6 +113,10 @@ impl Job<'_> {
     pub const INDIRECT_ONLY: u32 = 2;
     /// A sample's last planes are guides for a denoiser.
     pub const GUIDES: u32 = 4;
+    /// Light that reaches the first surface straight from a lamp is left out.
+    pub const NO_DIRECT_LAMPS: u32 = 8;
+    /// Neighbouring texels [share a sequence](Texel::shared_sampler), for a picture that will be filtered.
+    pub const BLUE_NOISE: u32 = 16;
 
     /// Whether paths start on a surface, so that their first hit needs no ray.
     #[inline(always)]

@@ -32,7 +32,10 @@ pub fn start_path<F: Variant>(job: &Job, slots: Slots, slot: u32) -> (Path, Hit)
     let pixel = tile.pixel(item);
     let sample = chunk.first_sample + slot % chunk.samples;
     let texel = job.texels.get(item as usize);
-    let sampler = Sampler::new(job.seed, texel.map_or(pixel, |texel| texel.coordinates), sample);
+    let sampler = match texel {
+        Some(texel) if job.flags & Job::BLUE_NOISE != 0 => texel.shared_sampler(job.seed, sample),
+        _ => Sampler::new(job.seed, texel.map_or(pixel, |texel| texel.coordinates()), sample),
+    };
     let within_pixel = sampler.point(dimension::PIXEL);
     let mut throughput = Vec3::ONE;
     let mut off_surface = Vec3::ZERO;
@@ -52,7 +55,7 @@ pub fn start_path<F: Variant>(job: &Job, slots: Slots, slot: u32) -> (Path, Hit)
         }
     };
     first_hit::clear(slots, slot);
-    let segment = Segment { origin, slot, direction, sample_and_vertex: sample << 8 };
+    let segment = Segment { origin, slot, direction, sample_and_vertex: sampler.sample << 8 };
     let pdf_solid_angle = f32::INFINITY;
     let history = History { throughput, pdf_solid_angle, normal: Vec3::ZERO, key: sampler.key };
     let mask = if job.is_bake() { Visibility::INDIRECT } else { Visibility::CAMERA };

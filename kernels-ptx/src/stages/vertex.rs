@@ -10,7 +10,7 @@
 //! - A light sample counts only if the mesh [curves towards](Surface::convex_normal) the light, and
 //!   its shadow ray then takes a [detour](Surface::detour).
 
-use kernel_std::math::Vec3;
+use kernel_std::math::{Vec3, max, mul_add};
 use tracer::bsdf::Bsdf;
 use tracer::geometry::{Hit, Leaf};
 use tracer::sampler::{Sampler, dimension};
@@ -34,6 +34,9 @@ const TYPICAL_LIGHT_PDF: f32 = 4.0;
 
 /// A direction that was picked with a higher density than this belongs to a mirror image.
 const SHARP_PDF: f32 = 100.0;
+
+/// A harmonic divides by no smaller cosine. That bounds its variance, and loses under 1% of an even sky.
+const LEAST_COSINE: f32 = 1.0 / 64.0;
 
 /// Whether a ray that was picked with this density passes straight through any glass. The shadow rays
 /// and the paths of one direction must agree on it. Mirror images, and the camera's view, still refract.
@@ -81,6 +84,18 @@ pub(super) struct Vertex<'a, 'j, F> {
 }
 
 impl<F: Variant> Vertex<'_, '_, F> {
+    /// The factor that [`Job::harmonic`] gives a direction.
+    #[inline(always)]
+    fn harmonic(&self, direction: Vec3) -> f32 {
+        let along = match self.job.harmonic {
+            1 => 1.0,
+            2 => direction.x,
+            3 => direction.y,
+            _ => direction.z,
+        };
+        mul_add(along, 0.5, 0.5) / max(self.bsdf.normal.dot(direction), LEAST_COSINE)
+    }
+
     /// Next-event estimation: hands `cast` a shadow ray, unless the light that it picks is dark.
     #[inline(always)]
     pub(super) fn connect(&self, path: &Path, sampler: Sampler, cast: &mut impl FnMut(ShadowRay)) {
@@ -92,13 +107,18 @@ impl<F: Variant> Vertex<'_, '_, F> {
             return;
         }
         let scatter = self.bsdf.evaluate(light.direction);
-        let radiance = path.history.throughput * scatter.value * light.weighted_radiance;
-        if radiance == Vec3::ZERO {
+        let mut radiance = path.history.throughput * scatter.value * light.weighted_radiance;
+        let is_lamp = light.pdf_solid_angle == f32::INFINITY;
+        let is_first = path.segment.vertex() == 0;
+        let is_left_out = is_first & is_lamp & (self.job.flags & Job::NO_DIRECT_LAMPS != 0);
+        if (radiance == Vec3::ZERO) | is_left_out {
             return;
+        }
+        if is_first & (self.job.harmonic != 0) {
+            radiance *= self.harmonic(light.direction);
         }
 
         let share = if scene.lights.picks() == 1 { 1.0 } else { 0.5 };
-        let is_lamp = light.pdf_solid_angle == f32::INFINITY;
         let mut ray = ShadowRay::new(receiver.position, &light, radiance);
         let mut light_pdf = light.pdf_solid_angle;
         if self.side.dot(light.direction) <= 0.0 {
@@ -133,6 +153,9 @@ impl<F: Variant> Vertex<'_, '_, F> {
         let mut pdf_solid_angle =
             (scatter.pdf_solid_angle > 0.0).then_some(scatter.pdf_solid_angle)?;
         let mut throughput = path.history.throughput * scatter.value * (1.0 / pdf_solid_angle);
+        if (index == 0) & (self.job.harmonic != 0) {
+            throughput *= self.harmonic(direction);
+        }
         // The first ray is always traced: the camera's ray has been paid for, and dark surfaces need it.
         let (largest, least) = (throughput.max_component(), least_throughput(path.bounce()));
         if (path.bounce() > 0) & (largest < least) {

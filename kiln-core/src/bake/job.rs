@@ -60,6 +60,7 @@ impl<'a> JobSpec for BakeSpec<'a> {
             curvature_radius,
             bounces,
             seed,
+            level,
             source_fingerprint: _,
             mask: _,
             samples: _,
@@ -114,6 +115,10 @@ impl<'a> JobSpec for BakeSpec<'a> {
             distances.push(("max-ray-distance", *max_ray_distance));
         }
         named.extend(distances.iter().filter_map(|&(name, it)| Some((name, it?.to_string()))));
+        named.extend(level.as_ref().map(|level| {
+            let bytes = postcard::to_allocvec(&**level).expect("numbers can be written");
+            ("layout", format!("{:032x}", xxhash_rust::xxh3::xxh3_128(&bytes)))
+        }));
         named.extend(self.settings.tracing().optional_settings());
         named.extend(self.settings.denoiser().map(|it| (DENOISE, word(it.name()))));
         named

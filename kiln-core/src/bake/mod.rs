@@ -7,6 +7,7 @@
 
 mod finish;
 mod job;
+mod level;
 mod options;
 mod pass;
 mod prepare;
@@ -18,9 +19,12 @@ use device_api::{Device, Watch};
 use scene::Scene;
 
 pub use self::finish::Baked;
+pub(crate) use self::finish::Cover;
+pub(crate) use self::finish::made_from::MadeFrom;
 pub use self::finish::report::{BakeReport, TexelPlace, TrianglePlace};
 pub(crate) use self::finish::stored::StoredBake;
 pub(crate) use self::job::BakeSpec;
+pub(crate) use self::level::{Level, MaskedLamp, ProbeGrid};
 pub use self::options::{BakeTarget, Green, IdSource, LightPaths, NormalSpace, Texels};
 pub use self::pass::BakePass;
 pub use self::settings::{BakeSettings, HighToLow};

@@ -58,6 +58,8 @@ pub enum LightPaths {
     /// Direct and indirect light together.
     #[default]
     Both,
+    /// All but what comes straight from point, spot and directional lights, which an engine can add itself.
+    NoDirectLamps,
 }
 
 /// What has a colour of its own in an ID map.
@@ -108,6 +110,6 @@ words! {
     Texels { Area = "area", Centre = "centre" }
     NormalSpace { Tangent = "tangent", Object = "object" }
     Green { Up = "up", Down = "down" }
-    LightPaths { Direct = "direct", Indirect = "indirect", Both = "both" }
+    LightPaths { Direct = "direct", Indirect = "indirect", Both = "both", NoDirectLamps = "no-direct-lamps" }
     IdSource { Material = "material", Object = "object" }
 }

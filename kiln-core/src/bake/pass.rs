@@ -12,6 +12,7 @@ use kernels_ptx::film::noise::value;
 use scene::glam::{DVec3, Vec3, vec3};
 
 use super::options::{Green, IdSource, LightPaths, NormalSpace, PassOptions};
+use super::settings::BakeSettings;
 use crate::Content::{self, Color, Count, Data};
 use crate::denoise::Subject;
 use crate::trace::source::Gather;
@@ -19,17 +20,22 @@ use crate::trace::source::Gather;
 /// Defines the passes from a table, so that no list of them can miss one.
 macro_rules! passes {
     ($(#[doc = $summary:literal] $pass:ident: $name:literal, $content:ident, $samples:literal,
-       $kernel:expr, $resolve:ident, $glb:expr;)*) => {
+       $kernel:expr, $resolve:ident, $glb:expr;)*
+     [$($inner:ident: $inner_name:literal, $inner_content:ident, $inner_kernel:expr, $inner_resolve:ident;)*]) => {
         /// A picture that a bake can give. `docs/baking.md` defines each in full.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum BakePass {
             $(#[doc = $summary] $pass,)*
+            $(#[doc(hidden)] $inner,)*
         }
 
         impl BakePass {
             /// Every pass.
             pub const ALL: &[Self] = &[$(Self::$pass),*];
+
+            /// Those that only a level's lightmaps have.
+            pub(super) const INNER: &[Self] = &[$(Self::$inner),*];
 
             fn info(self) -> PassInfo {
                 use Kernel::*;
@@ -42,6 +48,13 @@ macro_rules! passes {
                         kernel: $kernel,
                         resolve: Resolve::$resolve,
                         glb: $glb,
+                    },)*
+                    $(Self::$inner => PassInfo {
+                        name: $inner_name,
+                        content: $inner_content,
+                        kernel: $inner_kernel,
+                        resolve: Resolve::$inner_resolve,
+                        ..Self::Diffuse.info()
                     },)*
                 }
             }
@@ -68,7 +81,7 @@ passes! {
     /// The emitted radiance.
     Emit: "emit", Color, 16, SurfaceValue(Value::Emission), Mean, None;
     /// The irradiance over π: a lightmap.
-    Diffuse: "diffuse", Color, 512, Irradiance, Mean, None;
+    Diffuse: "diffuse", Color, 512, Irradiance(0), Mean, None;
     /// The radiance that leaves along the normal.
     Combined: "combined", Color, 512, Radiance, Mean, None;
     /// The share of direct light that nothing blocks.
@@ -85,6 +98,16 @@ passes! {
     Opacity: "opacity", Data, 16, SurfaceValue(Value::Opacity), Coverage, None;
     /// The most samples that any of the bake's passes gave the texel.
     Samples: "samples", Count, 1, SurfaceValue(Value::Position), Samples, None;
+    [
+        Lamp0: "lamp-0", Data, Lamp(0), Ratio;
+        Lamp1: "lamp-1", Data, Lamp(1), Ratio;
+        Lamp2: "lamp-2", Data, Lamp(2), Ratio;
+        Lamp3: "lamp-3", Data, Lamp(3), Ratio;
+        HarmonicAll: "harmonic-all", Color, Irradiance(1), Mean;
+        HarmonicX: "harmonic-x", Color, Irradiance(2), Mean;
+        HarmonicY: "harmonic-y", Color, Irradiance(3), Mean;
+        HarmonicZ: "harmonic-z", Color, Irradiance(4), Mean;
+    ]
 }
 
 /// A row of the table.
@@ -109,8 +132,10 @@ enum Kernel {
     Thickness,
     Curvature,
     Shadow,
-    /// The path tracer, for the light that arrives.
-    Irradiance,
+    /// The shadow of one of a level's masked lamps.
+    Lamp(usize),
+    /// The path tracer, for the light that arrives, with this [harmonic](kernels_ptx::stages::Job::harmonic).
+    Irradiance(u32),
     /// The path tracer, for the light that leaves.
     Radiance,
 }
@@ -159,10 +184,14 @@ pub(super) enum Method {
     /// With one kernel, and its [`BakeArg::value`].
     Kernel(&'static Family<EvalArgs<Texel, f32, BakeArg>>, u32),
     /// With the path tracer. It takes no bounce if only direct light is wanted.
-    Paths { gather: Gather, is_direct_only: bool },
+    Paths { gather: Gather, harmonic: u32, is_direct_only: bool },
 }
 
 impl BakePass {
+    pub(crate) const LAMPS: [Self; 4] = [Self::Lamp0, Self::Lamp1, Self::Lamp2, Self::Lamp3];
+    pub(crate) const HARMONICS: [Self; 4] =
+        [Self::HarmonicAll, Self::HarmonicX, Self::HarmonicY, Self::HarmonicZ];
+
     /// Its name on the command line and in files.
     pub fn name(self) -> &'static str {
         self.info().name
@@ -208,7 +237,8 @@ impl BakePass {
             Kernel::AmbientOcclusion
             | Kernel::BentNormal
             | Kernel::Shadow
-            | Kernel::Irradiance
+            | Kernel::Lamp(_)
+            | Kernel::Irradiance(_)
             | Kernel::Radiance => Visibility::Scene,
         }
     }
@@ -219,10 +249,11 @@ impl BakePass {
     }
 
     pub(super) fn traces_paths(self) -> bool {
-        matches!(self.method(LightPaths::default()), Method::Paths { .. })
+        matches!(self.info().kernel, Kernel::Irradiance(_) | Kernel::Radiance)
     }
 
-    pub(super) fn method(self, light: LightPaths) -> Method {
+    pub(super) fn method(self, settings: &BakeSettings) -> Method {
+        let light = settings.light;
         match self.info().kernel {
             Kernel::SurfaceValue(value) => Method::Kernel(&bake::SURFACE_VALUE, value as u32),
             Kernel::AmbientOcclusion => Method::Kernel(&bake::AMBIENT_OCCLUSION, 0),
@@ -230,14 +261,22 @@ impl BakePass {
             Kernel::Thickness => Method::Kernel(&bake::THICKNESS, 0),
             Kernel::Curvature => Method::Kernel(&bake::CURVATURE, 0),
             Kernel::Shadow => Method::Kernel(&bake::SHADOW, 0),
-            Kernel::Irradiance => Method::Paths {
+            Kernel::Lamp(channel) => {
+                let lamp = settings.level.as_ref().and_then(|level| level.lamps.get(channel));
+                Method::Kernel(&bake::SHADOW, lamp.map_or(0, |lamp| lamp.packed + 1))
+            }
+            Kernel::Irradiance(harmonic) => Method::Paths {
+                harmonic,
                 gather: match light {
                     LightPaths::Direct | LightPaths::Both => Gather::Irradiance,
                     LightPaths::Indirect => Gather::IndirectIrradiance,
+                    LightPaths::NoDirectLamps => Gather::IrradianceWithoutLamps,
                 },
                 is_direct_only: light == LightPaths::Direct,
             },
-            Kernel::Radiance => Method::Paths { gather: Gather::Radiance, is_direct_only: false },
+            Kernel::Radiance => {
+                Method::Paths { gather: Gather::Radiance, harmonic: 0, is_direct_only: false }
+            }
         }
     }
 
@@ -250,9 +289,11 @@ impl BakePass {
             }
             Kernel::Thickness => options.thickness_distance.unwrap_or(fraction(0.25)),
             Kernel::Curvature => options.curvature_radius.unwrap_or(fraction(0.01)),
-            Kernel::SurfaceValue(_) | Kernel::Shadow | Kernel::Irradiance | Kernel::Radiance => {
-                f32::MAX
-            }
+            Kernel::SurfaceValue(_)
+            | Kernel::Shadow
+            | Kernel::Lamp(_)
+            | Kernel::Irradiance(_)
+            | Kernel::Radiance => f32::MAX,
         }
     }
 
@@ -292,6 +333,12 @@ impl BakePass {
             Data => Vec3::splat((value.element_sum() / 3.0).clamp(0.0, 1.0)),
             _ => value,
         }
+    }
+
+    /// Whether it is light that arrives, which a smooth surface has alike on both sides of any joint.
+    pub(super) fn is_stitched(self) -> bool {
+        use Kernel::*;
+        matches!(self.info().kernel, AmbientOcclusion | Shadow | Lamp(_) | Irradiance(_))
     }
 
     pub(super) fn is_in_tangent_space(self, space: NormalSpace) -> bool {

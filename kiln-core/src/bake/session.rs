@@ -9,8 +9,10 @@ use device_api::{
 use kernel_std::math::Vec4;
 use kernel_std::{Input, Plain};
 use kernels_ptx::bake::project::{ProjectionArg, Swept};
-use kernels_ptx::bake::{BakeArg, DISCOUNT_MISSES, PROJECT, Part, Patch, Texel, space};
-use kernels_ptx::stages::JobArg;
+use kernels_ptx::bake::{
+    BakeArg, DISCOUNT_MISSES, FIND_BURIED, PROJECT, Part, Patch, SIGN_COUNTS, Texel, space,
+};
+use kernels_ptx::stages::{Job, JobArg};
 use kernels_ptx::{ListedArg, PTX};
 use scene::{DeviceScene, Scene};
 use tracer::Features;
@@ -71,6 +73,9 @@ pub(super) struct BakeSession<'a> {
     texels: Buffer<Texel>,
     /// The texels on the high mesh, if there is one.
     projected: Option<Buffer<Texel>>,
+    /// The texels with what a [survey](BakeSettings::surveys) found, and whether it is of the loaded ones.
+    surveyed: Option<Buffer<Texel>>,
+    is_surveyed: bool,
     patches: Buffer<Patch>,
     sums: Buffer<f32>,
     dropped: Buffer<u32>,
@@ -89,13 +94,15 @@ impl<'a> BakeSession<'a> {
             KernelSet::new(PTX)
         };
         if settings.high_to_low.is_some() {
-            set = set.with(PROJECT.pick(features)).with(&DISCOUNT_MISSES);
+            set = set.with(PROJECT.pick(features)).with(&DISCOUNT_MISSES).with(&SIGN_COUNTS);
+        } else if settings.surveys() {
+            set = set.with(&FIND_BURIED).with(&SIGN_COUNTS);
         }
         if settings.passes.iter().any(|&pass| settings.layout(pass).is_measured()) {
             set = Adaptive::kernels(set);
         }
         settings.passes.iter().chain(settings.guides()).fold(set, |set, pass| {
-            match pass.method(settings.light) {
+            match pass.method(settings) {
                 Method::Kernel(family, _) => set.with(family.pick(features)),
                 Method::Paths { .. } => set,
             }
@@ -114,7 +121,8 @@ impl<'a> BakeSession<'a> {
             desc("bake cage", size_of_val(&bake.tables.cage[..])),
             desc("dropped bake samples", size_of::<u32>()),
         ];
-        let texels = (1 + usize::from(bake.settings.high_to_low.is_some())) * size_of::<Texel>();
+        let copies = [true, bake.settings.high_to_low.is_some(), bake.settings.surveys()];
+        let texels = copies.map(usize::from).iter().sum::<usize>() * size_of::<Texel>();
         let record = texels + 4 * most_floats(bake) + room.per_record * size_of::<Patch>();
         needs.bytes_per_item = record as u64;
         needs.most_tile_items = Some(MOST_TILE_RECORDS);
@@ -167,6 +175,12 @@ impl<'a> BakeSession<'a> {
             cage: Buffer::upload(device, "bake cage", &bake.tables.cage)?,
             texels: Buffer::zeroed(device, "bake texels", records)?,
             projected: bake.settings.high_to_low.as_ref().map(projected).transpose()?,
+            surveyed: bake
+                .settings
+                .surveys()
+                .then(|| Buffer::zeroed(device, "surveyed texels", records))
+                .transpose()?,
+            is_surveyed: false,
             patches,
             sums: Buffer::zeroed(device, "bake sums", most_floats(bake) * records)?,
             dropped: Buffer::zeroed(device, "dropped bake samples", 1)?,
@@ -203,14 +217,12 @@ impl<'a> BakeSession<'a> {
     /// this one. It is false if the watch cancelled.
     fn project(
         &self,
-        bake: BakeArg,
+        (bake, moved): (BakeArg, Option<&Buffer<Texel>>),
         items: u32,
         sample: u32,
         watch: &mut dyn Watch,
     ) -> Result<bool> {
-        let Some((high, moved)) =
-            self.bake.settings.high_to_low.as_ref().zip(self.projected.as_ref())
-        else {
+        let Some((high, moved)) = self.bake.settings.high_to_low.as_ref().zip(moved) else {
             return Ok(true);
         };
         let job = ProjectionArg {
@@ -224,6 +236,39 @@ impl<'a> BakeSession<'a> {
         let rays = Samples::fresh(ray..ray + 1);
         let job = ShaderEval::new(&kernel, &self.texels, moved, job, 0..items, rays);
         Ok(self.device.shader_eval(job, watch)?.is_complete())
+    }
+
+    /// Looks at the loaded texels. It is false if the watch cancelled.
+    fn survey(&self, surveyed: &Buffer<Texel>, watch: &mut dyn Watch) -> Result<bool> {
+        let arg = self.arg(&self.bake.passes[0], ListedArg::default());
+        let items = self.loaded.len() as u32;
+        if self.projected.is_some() {
+            let at_centre = BakeArg { at_centre: 1, projection_shift: u32::BITS - 1, ..arg };
+            return self.project((at_centre, Some(surveyed)), items, 0, watch);
+        }
+        let kernel = self.module.function(&FIND_BURIED)?;
+        let job =
+            ShaderEval::new(&kernel, &self.texels, surveyed, arg, 0..items, Samples::fresh(0..1));
+        Ok(self.device.shader_eval(job, watch)?.is_complete())
+    }
+
+    /// The surveyed texels, if a layer's stored counts are negative where those lie [behind](Texel::BEHIND). So
+    /// checkpoints and parts carry that to finishing.
+    fn signed_by(&self, layer: usize) -> Option<&Buffer<Texel>> {
+        let is_signed = match self.projected {
+            Some(_) => layer == 0,
+            None => self.bake.settings.buries(self.bake.passes[layer].pass),
+        };
+        self.surveyed.as_ref().filter(|_| is_signed)
+    }
+
+    fn sign_counts(&self, tile: &WorkRange, sign: f32) -> Result<()> {
+        let Some(surveyed) = self.signed_by(tile.layer) else { return Ok(()) };
+        let stride = self.bake.passes[tile.layer].layout.pixel_floats();
+        let mut queue = self.device.queue()?;
+        let all = (surveyed.input(), self.sums.output(), stride, sign);
+        self.module.function(&SIGN_COUNTS)?.launch(&mut *queue, tile.len(), all)?;
+        queue.fence()
     }
 
     /// Takes the samples whose projecting ray missed out of each texel's count, up to progress `done`.
@@ -251,24 +296,30 @@ impl<'a> BakeSession<'a> {
     ) -> Result<Outcome> {
         let items = 0..group.len();
         let samples = group.sweep();
-        let texels = self.projected.as_ref().unwrap_or(&self.texels);
         let settings = self.bake.settings;
-        match pass.pass.method(settings.light) {
+        let visible = self.surveyed.as_ref().filter(|_| settings.buries(pass.pass));
+        let texels = self.projected.as_ref().or(visible).unwrap_or(&self.texels);
+        match pass.pass.method(settings) {
             Method::Kernel(family, value) => {
                 let kernel = self.module.function(family.pick(self.features))?;
                 let arg = BakeArg { value, ..arg };
                 let job = ShaderEval::new(&kernel, texels, &self.sums, arg, items, samples);
                 self.device.shader_eval(job, watch)
             }
-            Method::Paths { gather, is_direct_only } => {
+            Method::Paths { gather, harmonic, is_direct_only } => {
                 let (mode, workspace) = self.workspace.as_mut().expect("the plan has a workspace");
-                let source =
-                    PathSource::Texels { texels: texels.input(), patches: arg.patches, gather };
+                let source = PathSource::Texels {
+                    texels: texels.input(),
+                    patches: arg.patches,
+                    gather,
+                    harmonic,
+                };
                 let bounces = if is_direct_only { 0 } else { settings.bounces };
                 let tracer = Tracer { mode: *mode, features: self.features };
                 let job = source.job(arg.scene, &Tracing { bounces, ..settings.tracing() });
+                let flags = job.flags | if settings.is_lightmap() { Job::BLUE_NOISE } else { 0 };
                 let pipeline =
-                    tracer.pipeline(&self.module, JobArg { listed: arg.listed, ..job })?;
+                    tracer.pipeline(&self.module, JobArg { listed: arg.listed, flags, ..job })?;
                 let job =
                     ShaderEval::paths(workspace, &pipeline, &self.sums, arg.stride, items, samples);
                 self.device.shader_eval(job, watch)
@@ -295,7 +346,7 @@ impl Session for BakeSession<'_> {
         let _span = tracing::debug_span!("load", ?records).entered();
         let mut queue = self.device.queue()?;
         let mut first_patch = self.bake.faces.len() as u32;
-        self.loaded = 0..0;
+        (self.loaded, self.is_surveyed) = (0..0, false);
         for first in records.clone().step_by(STAGED as usize) {
             if watch.is_cancelled() {
                 return Ok(ControlFlow::Break(()));
@@ -308,6 +359,24 @@ impl Session for BakeSession<'_> {
         queue.fence()?;
         self.loaded = records.clone();
         Ok(ControlFlow::Continue(()))
+    }
+
+    fn begin(&mut self, tile: &WorkRange, watch: &mut dyn Watch) -> Result<ControlFlow<()>> {
+        if let Some(surveyed) = self.signed_by(tile.layer).filter(|_| !self.is_surveyed) {
+            // It adds no sample, so this relay passes on no progress.
+            self.is_surveyed = self.survey(surveyed, &mut Relay::new(watch, tile.progress()))?;
+            if !self.is_surveyed {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        if !tile.is_untouched() {
+            self.sign_counts(tile, 1.0)?;
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn end(&mut self, tile: &WorkRange) -> Result<()> {
+        self.sign_counts(tile, -1.0)
     }
 
     /// It takes the samples in groups, each of those that share a projecting ray.
@@ -334,7 +403,12 @@ impl Session for BakeSession<'_> {
         let mut outcome = run_tiles(groups, tile.ahead.into(), watch, |group, watch| {
             // Projecting adds no sample, so this relay passes on no progress.
             let mut projecting = Relay::new(watch, group.progress());
-            if !self.project(arg, group.len(), group.samples.start, &mut projecting)? {
+            if !self.project(
+                (arg, self.projected.as_ref()),
+                group.len(),
+                group.samples.start,
+                &mut projecting,
+            )? {
                 return Ok(group.cancelled());
             }
             let evaluated = self.evaluate((pass, arg), &group, watch)?;

@@ -1,12 +1,14 @@
 //! What to bake.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use device_api::Mode;
 
 use super::finish::charts::sheet_size;
+use super::level::Level;
 use super::options::{BakeTarget, Green, IdSource, LightPaths, NormalSpace, PassOptions, Texels};
-use super::pass::BakePass;
+use super::pass::{BakePass, Visibility};
 use crate::denoise::cleaner::Denoising;
 use crate::error::require;
 use crate::limits::check_size;
@@ -69,6 +71,7 @@ pub struct BakeSettings {
     pub seed: u32,
     /// Split or mega for those passes, or `None` for the faster. It does not change the result.
     pub mode: Option<Mode>,
+    pub(crate) level: Option<Arc<Level>>,
 }
 
 impl Default for BakeSettings {
@@ -100,6 +103,7 @@ impl Default for BakeSettings {
             bounces,
             seed,
             mode,
+            level: None,
         }
     }
 }
@@ -142,6 +146,17 @@ impl BakeSettings {
         require!(
             !(self.denoiser().is_some() && self.target == BakeTarget::Vertices),
             "a denoiser needs neighbouring texels, and a bake to vertices has none; use --noise"
+        );
+        let lamps = self.level.as_ref().map_or(0, |level| level.lamps.len());
+        require!(
+            !BakePass::LAMPS[lamps.min(BakePass::LAMPS.len())..]
+                .iter()
+                .any(|pass| self.passes.contains(pass))
+                && self.level.as_ref().is_none_or(|level| {
+                    (self.target, self.size) == (BakeTarget::Udim, level.atlas.size)
+                        && self.high_to_low.is_none()
+                }),
+            "the settings of lightmaps must keep the target, the size and the passes that they were prepared with"
         );
         self.tracing().check()
     }
@@ -197,6 +212,27 @@ impl BakeSettings {
     pub(super) fn spreads(&self, pass: BakePass) -> bool {
         let one_point = self.high_to_low.is_some() || self.target == BakeTarget::Vertices;
         !(pass.is_at_centre() || self.texels == Texels::Centre && one_point)
+    }
+
+    /// Whether a pass leaves out the samples that lie inside or behind other geometry.
+    pub(super) fn buries(&self, pass: BakePass) -> bool {
+        self.has_area_texels()
+            && self.high_to_low.is_none()
+            && pass.visibility() == Visibility::Scene
+    }
+
+    /// Whether a pass is made to agree across seams and joints.
+    pub(super) fn stitches(&self, pass: BakePass) -> bool {
+        self.has_area_texels() && pass.is_stitched()
+    }
+
+    fn has_area_texels(&self) -> bool {
+        self.texels == Texels::Area && self.target != BakeTarget::Vertices
+    }
+
+    /// Whether a device looks at the texels before it samples them, for what is buried or starts inside a high mesh.
+    pub(super) fn surveys(&self) -> bool {
+        self.high_to_low.is_some() || self.passes.iter().any(|&pass| self.buries(pass))
     }
 
     pub(super) fn pass_options(&self) -> PassOptions {

@@ -171,6 +171,16 @@ pub(crate) trait Session: Send {
         Ok(ControlFlow::Continue(()))
     }
 
+    /// Gets a loaded tile and its sums ready for any number of runs, unless the watch cancels.
+    fn begin(&mut self, _: &WorkRange, _: &mut dyn Watch) -> device_api::Result<ControlFlow<()>> {
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// Gives the sums the form in which they are stored.
+    fn end(&mut self, _: &WorkRange) -> device_api::Result<()> {
+        Ok(())
+    }
+
     /// Adds the missing samples to a tile that has been loaded. Its progress goes through
     /// [`WorkRange::pending`]. If items are listed, the range has as many, from the tile's first, and stands for them.
     fn run(

@@ -36,7 +36,7 @@ impl WorkRange {
         self.pending().end - self.pending().start
     }
 
-    pub(super) fn is_untouched(&self) -> bool {
+    pub(crate) fn is_untouched(&self) -> bool {
         self.samples.start == 0 && self.ahead == 0
     }
 

@@ -117,7 +117,11 @@ impl<'a> Worker<'a> {
             return Ok(tile.cancelled());
         }
         let start = Instant::now();
+        if self.session.begin(tile, watch)?.is_break() {
+            return Ok(tile.cancelled());
+        }
         let Tally { outcome, traced } = self.trace(tile, watch)?;
+        self.session.end(tile)?;
         self.stats.tracing_seconds += start.elapsed().as_secs_f64();
         let Some(done) = self.recorded(tile, outcome, traced) else { return Ok(outcome) };
 

@@ -15,8 +15,8 @@ use crate::Tracing;
 pub(crate) enum PathSource {
     /// An item is a pixel, and its paths leave this camera.
     Camera(Camera),
-    /// An item is one of these texels, and its paths start on the surface.
-    Texels { texels: Input<Texel>, patches: Input<Patch>, gather: Gather },
+    /// An item is one of these texels, and its paths start on the surface. See [`Job::harmonic`].
+    Texels { texels: Input<Texel>, patches: Input<Patch>, gather: Gather, harmonic: u32 },
 }
 
 /// The light that the paths of a texel add up.
@@ -28,6 +28,8 @@ pub(crate) enum Gather {
     Irradiance,
     /// The same, without the light that comes straight from a source.
     IndirectIrradiance,
+    /// The same, without the light that comes straight from a lamp.
+    IrradianceWithoutLamps,
 }
 
 impl PathSource {
@@ -43,17 +45,19 @@ impl PathSource {
             bounces: tracing.bounces,
             flags: 0,
             clamp: tracing.clamp.unwrap_or(f32::INFINITY),
-            padding: 0,
+            harmonic: 0,
         };
         match self {
             Self::Camera(camera) => job.camera = Plain(camera),
-            Self::Texels { texels, patches, gather } => {
+            Self::Texels { texels, patches, gather, harmonic } => {
+                job.harmonic = harmonic;
                 job.texels = texels;
                 job.patches = patches;
                 job.flags = match gather {
                     Gather::Radiance => 0,
                     Gather::Irradiance => Job::IRRADIANCE,
                     Gather::IndirectIrradiance => Job::IRRADIANCE | Job::INDIRECT_ONLY,
+                    Gather::IrradianceWithoutLamps => Job::IRRADIANCE | Job::NO_DIRECT_LAMPS,
                 };
             }
         }

@@ -31,6 +31,17 @@ Examples:
   kiln bake scene.glb -o ao.png --object Chair --pass ao --size 2048
   kiln bake scene.glb -o {pass}.png --object Low --from High --cage-extrusion 0.02 --pass normal,ao";
 
+pub const LIGHTMAP: &str = "\
+Examples:
+  kiln lightmap level.glb -o lit.glb
+  kiln lightmap level.glb -o lit.glb --density 16 --env sky.exr --sun 30,50 --hdr ktx2
+  kiln lightmap level.glb -o lit.glb --light indirect --directional --probes 1";
+
+pub const UNWRAP: &str = "\
+Examples:
+  kiln unwrap level.glb -o unwrapped.glb --density 16 --manifest
+  kiln unwrap scan.glb -o unwrapped.glb --separate --size 2048";
+
 pub const EVAL: &str = "\
 Examples:
   kiln eval marble.json -o marble.png --size 1024";
@@ -51,7 +62,8 @@ Examples:
 
 pub const MERGE: &str = "\
 Examples:
-  kiln merge 0.part 1.part 2.part 3.part -o scene.exr";
+  kiln merge 0.part 1.part 2.part 3.part -o scene.exr
+  kiln merge 0.part 1.part --scene level.glb -o lit.glb";
 
 pub const PARITY: &str = "\
 Examples:

@@ -5,6 +5,7 @@ use std::path::Path;
 use kiln::{Device, DeviceList, Environment, Mode, Result, Scene, Tracing};
 use scene::ImportOptions;
 
+use crate::lamps::LampArgs;
 use crate::parse;
 use crate::paths::Paths;
 use crate::shader::Assignment;
@@ -93,9 +94,8 @@ pub struct JobArgs {
     seed: u32,
     #[command(flatten)]
     sky: SkyArgs,
-    /// Multiply the intensity of point, spot and directional lights; 0.001464 undoes the 683 of Blender's default export
-    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = parse::not_negative, allow_negative_numbers = true)]
-    light_scale: f32,
+    #[command(flatten)]
+    lamps: LampArgs,
     /// Let light pass straight through solid and rough glass, such as a bulb or a pane modelled as a box, as it does through thin, smooth glass
     #[arg(long)]
     shadows_through_glass: bool,
@@ -158,22 +158,12 @@ impl JobArgs {
         paths.add_inputs(scene.files());
         paths.check_finally()?;
 
-        self.scale_lights(&mut scene);
+        self.lamps.change(&mut scene);
         scene.shadows_pass_glass = self.shadows_through_glass;
         self.sky.apply(sky, &mut scene, path == Path::new(EXAMPLE));
+        scene.lights.extend(self.lamps.sun());
         scene.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         Ok((scene, device))
-    }
-
-    fn scale_lights(&self, scene: &mut Scene) {
-        if self.light_scale != 1.0 && scene.lights.is_empty() {
-            say(
-                "warning: --light-scale does nothing, since the scene has no point, spot or directional light",
-            );
-        }
-        for light in &mut scene.lights {
-            light.intensity = light.intensity.map(|channel| channel * self.light_scale);
-        }
     }
 }
 

@@ -10,6 +10,8 @@ mod eval;
 mod help;
 mod info;
 mod job;
+mod lamps;
+mod lightmap;
 mod merge;
 mod noise;
 mod outlet;
@@ -26,6 +28,7 @@ mod signals;
 mod sky;
 mod terminal;
 mod threads;
+mod unwrap;
 mod weights;
 
 use std::process::ExitCode;
@@ -63,6 +66,12 @@ enum Command {
     /// Bake surfaces to textures or vertex colours
     #[command(after_help = help::BAKE)]
     Bake(Box<bake::Args>),
+    /// Unwrap a level, bake its light, and write it with its lightmaps
+    #[command(after_help = help::LIGHTMAP)]
+    Lightmap(Box<lightmap::Args>),
+    /// Give a scene lightmap UVs
+    #[command(after_help = help::UNWRAP)]
+    Unwrap(unwrap::Args),
     /// Write a shader graph over the UV square to an image
     #[command(after_help = help::EVAL)]
     Eval(eval::Args),
@@ -75,7 +84,7 @@ enum Command {
     /// Download the weights of the neural denoiser
     #[command(after_help = help::WEIGHTS)]
     Weights(weights::Args),
-    /// Join the parts of a render or a bake
+    /// Join the parts of a render, a bake or a level's lightmaps
     #[command(after_help = help::MERGE)]
     Merge(Box<merge::Args>),
     /// Check that a GPU gives the CPU's bits, in both kernel modes
@@ -93,12 +102,15 @@ fn main() -> ExitCode {
     };
     terminal::start_log(cli.verbose);
     let signals = signals::Signals::take_over();
-    let can_spill = matches!(cli.command, Command::Render(_) | Command::Bake(_));
+    let can_spill =
+        matches!(cli.command, Command::Render(_) | Command::Bake(_) | Command::Lightmap(_));
     let result = match cli.command {
         Command::Devices(args) => devices::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Render(args) => render::run(&args, &signals),
         Command::Bake(args) => bake::run(&args, &signals),
+        Command::Lightmap(args) => lightmap::run(&args, &signals),
+        Command::Unwrap(args) => unwrap::run(&args),
         Command::Eval(args) => eval::run(&args),
         Command::Displace(args) => displace::run(&args),
         Command::Denoise(args) => denoise::run(&args),

@@ -7,6 +7,7 @@ use kiln::{Error, MergeSettings, Merged, OutputFile, Picture, Result, Scene};
 
 use crate::bake::{BakeFiles, CheckArgs, SceneFile, judge};
 use crate::job::ImportArgs;
+use crate::lightmap::{Contents, FileArgs, LevelFiles};
 use crate::noise::WeightsArgs;
 use crate::output::{OutputArgs, bytes_of, conclude};
 use crate::parse;
@@ -30,6 +31,8 @@ pub struct Args {
     scene: Option<PathBuf>,
     #[command(flatten)]
     import: ImportArgs,
+    #[command(flatten)]
+    level: FileArgs,
     /// The device that denoises, if the job asked for that: auto, cpu, cuda or cuda:N
     #[arg(long, value_name = "SPEC", default_value = "auto")]
     device: kiln::DeviceSpec,
@@ -74,6 +77,26 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     settings.weights = args.weights.folder.clone();
     let refuse = |cause: &str| Err(Error::Settings(cause.into()));
     let (stats, written, checked) = match kiln::merge(&args.parts, &settings)? {
+        Merged::Bake(bake) if bake.1.is_lightmap() && !args.look.is_given() => {
+            let (baked, settings) = *bake;
+            let Some(path) = &args.scene else {
+                return refuse(
+                    "lightmaps go into the level that they are of; name it with --scene",
+                );
+            };
+            let source = SceneFile { path, import: &args.import };
+            let files = LevelFiles::new(&args.output.output, &args.level, &args.checks, source)?;
+            let mut scene = args.import.load(path)?;
+            let mut paths = args.paths(&["diffuse"]);
+            paths.add_inputs(scene.files());
+            paths.add_inputs(scene::GlbEdits::new(&scene).check(path, &args.import.options())?);
+            files.check(Contents::at_most(&baked), paths)?;
+            let (stats, report) = (baked.stats.clone(), baked.report.clone());
+            (stats, files.write(baked, &settings, &mut scene)?, Some((report, settings)))
+        }
+        _ if args.level.is_given() => {
+            return refuse("--hdr and --manifest are for the parts of kiln lightmap");
+        }
         Merged::Render(_) if args.checks.is_given() || args.scene.is_some() => {
             return refuse("--scene, --report, --mask and --strict are for a bake, not a render");
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, TypedValueParser};
-use kiln::Denoise;
+use kiln::{BakeSettings, Denoise};
 
 use crate::parse;
 
@@ -22,6 +22,13 @@ pub struct NoiseArgs {
     pub denoise: std::option::Option<Denoise>,
     #[command(flatten)]
     pub weights: WeightsArgs,
+}
+
+impl NoiseArgs {
+    pub fn apply(&self, bake: &mut BakeSettings) {
+        (bake.noise, bake.clamp, bake.denoise) = (self.noise, self.clamp, self.denoise);
+        bake.weights = self.weights.folder.clone();
+    }
 }
 
 #[derive(Debug, clap::Args)]

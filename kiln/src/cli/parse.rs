@@ -31,6 +31,19 @@ pub fn color(text: &str) -> Result<[f32; 3], &'static str> {
     list(text, &[',']).filter(sound).ok_or("a colour is R,G,B: three numbers that are not negative")
 }
 
+pub fn sun(text: &str) -> Result<[f32; 3], &'static str> {
+    let usual = || list(text, &[',']).map(|[azimuth, elevation]| [azimuth, elevation, 3.0]);
+    let sound = |sun: &[f32; 3]| sun.iter().all(|value| value.is_finite()) && sun[2] >= 0.0;
+    list(text, &[','])
+        .or_else(usual)
+        .filter(sound)
+        .ok_or("a sun is two angles in degrees, and may have an irradiance: 45,30 or 45,30,3")
+}
+
+pub fn sun_angle(text: &str) -> Result<f32, &'static str> {
+    finite(text).ok().filter(|value| (0.0..=90.0).contains(value)).ok_or("it must be from 0 to 90")
+}
+
 pub fn finite(text: &str) -> Result<f32, &'static str> {
     text.parse().ok().filter(|value: &f32| value.is_finite()).ok_or("it must be a finite number")
 }

@@ -1,6 +1,7 @@
 //! The command's threads. One that cannot be started is an error, or its work is done in turn.
 
 use std::num::NonZero;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
 use kiln::Result;
@@ -15,8 +16,13 @@ pub fn allotted_cores() -> Option<usize> {
     Some(allotted.min(thread::available_parallelism().ok()?).get())
 }
 
-/// Starts the threads that load, prepare and finish. Left to its first use, a failure would panic.
+/// Starts the threads that load, prepare and finish. Left to its first use, a failure would panic. A second
+/// call does nothing.
 pub fn start_pool(threads: Option<usize>) -> Result<()> {
+    static IS_STARTED: AtomicBool = AtomicBool::new(false);
+    if IS_STARTED.swap(true, Relaxed) {
+        return Ok(());
+    }
     if scene::host::Account::read()?.limits_addresses {
         share_one_arena();
     }

@@ -71,10 +71,15 @@ impl Scene {
         let mentions = hash.drop_mentions_of_details(materials);
 
         hash.each(meshes, Hasher::mesh);
-        hash.each(instances, |hash, Instance { name, mesh, transform, visibility }| {
-            hash.slice(name.as_bytes()).index(*mesh).value(transform.to_cols_array());
-            hash.added("visibility", visibility, &Visibility::ALL, |hash, it| _ = hash.value(*it));
-        });
+        hash.each(
+            instances,
+            |hash, Instance { name, mesh, transform, visibility, lightmap: _ }| {
+                hash.slice(name.as_bytes()).index(*mesh).value(transform.to_cols_array());
+                hash.added("visibility", visibility, &Visibility::ALL, |hash, it| {
+                    _ = hash.value(*it)
+                });
+            },
+        );
         hash.each(materials, Hasher::material);
         hash.each(&mentions, |hash, &image| hash.image(&images[image]));
         hash.each(lights, Hasher::light);
@@ -259,8 +264,9 @@ impl Hasher {
         };
     }
 
-    fn light(&mut self, Light { kind, intensity, range }: &Light) {
+    fn light(&mut self, Light { kind, intensity, range, radius }: &Light) {
         self.value(*intensity).slice(range.as_slice());
+        self.added("radius", radius, &0.0, |hash, it| _ = hash.value(*it));
         match *kind {
             LightKind::Directional { direction } => self.index(0).value(direction.to_array()),
             LightKind::Point { position } => self.index(1).value(position.to_array()),

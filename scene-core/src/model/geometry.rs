@@ -55,6 +55,14 @@ impl Primitive {
         }
     }
 
+    /// The UVs of a set that it has, at the corners of each triangle.
+    #[doc(hidden)]
+    pub fn corner_uvs(&self, set: usize) -> impl Iterator<Item = [[f32; 2]; 3]> {
+        self.triangles
+            .iter()
+            .map(move |corners| corners.map(|vertex| self.uvs[set][vertex as usize]))
+    }
+
     /// The unit normal of a triangle whose indices are in range, unless it has no area.
     pub(crate) fn face_normal(&self, triangle: [u32; 3]) -> Option<DVec3> {
         let [a, b, c] = triangle.map(|vertex| widen(self.positions[vertex as usize]));
@@ -78,6 +86,26 @@ pub struct Instance {
     pub transform: DAffine3,
     /// The rays that see it.
     pub visibility: Visibility,
+    /// Its part in a level's lightmaps. Nothing else reads it.
+    pub lightmap: LightmapHints,
+}
+
+/// What a node's `extras` say of its part in a level's lightmaps.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LightmapHints {
+    /// Multiplies its texels to a unit of length.
+    pub scale: f32,
+    /// Whether it gets a map. Without it, all but its glass and its unlit parts do.
+    pub receives: Option<bool>,
+    /// Whether it blocks, reflects and emits light.
+    pub casts: bool,
+}
+
+impl Default for LightmapHints {
+    fn default() -> Self {
+        Self { scale: 1.0, receives: None, casts: true }
+    }
 }
 
 impl Instance {
@@ -88,6 +116,6 @@ impl Instance {
 
     /// A placement of the mesh with index `mesh`.
     pub fn new(name: impl Into<String>, mesh: usize, transform: DAffine3) -> Self {
-        Self { name: name.into(), mesh, transform, visibility: Visibility::ALL }
+        Self { name: name.into(), mesh, transform, ..Self::default() }
     }
 }

@@ -16,12 +16,15 @@ pub struct Light {
     pub intensity: [f32; 3],
     /// The distance at which a point or spot light has faded to nothing.
     pub range: Option<f32>,
+    /// Softens its shadows: a length, or for a directional light half the angle of its disk, in radians. It stays
+    /// invisible, and as bright as it was.
+    pub radius: f32,
 }
 
 impl Light {
     /// A light of unlimited range.
     pub fn new(kind: LightKind, intensity: [f32; 3]) -> Self {
-        Self { kind, intensity, range: None }
+        Self { kind, intensity, range: None, radius: 0.0 }
     }
 }
 

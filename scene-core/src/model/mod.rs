@@ -18,7 +18,7 @@ pub use bounds::Bounds;
 pub use camera::{Camera, Projection};
 pub(crate) use changes::Changes;
 pub(crate) use geometry::widen;
-pub use geometry::{Instance, Mesh, Primitive};
+pub use geometry::{Instance, LightmapHints, Mesh, Primitive};
 pub use light::{Environment, EnvironmentMap, Light, LightKind};
 pub use material::{Alpha, Material, MaterialInput, Volume};
 pub(crate) use tangents::unit_tangent;

@@ -225,6 +225,7 @@ fn validate_attribute<const N: usize>(name: &str, values: &[[f32; N]], count: us
 impl Instance {
     fn validate(&self, mesh_box: &Option<Bounds>) -> Result<()> {
         validate_transform(&self.transform)?;
+        in_range("the lightmap's scale", &[self.lightmap.scale], 1e-3, 1e3)?;
         if let Some(bounds) = mesh_box {
             let Bounds { min, max } = bounds.transformed(&self.transform);
             ensure!(within_reach(min) && within_reach(max), "it reaches beyond {COORDINATE:e}");
@@ -259,6 +260,8 @@ impl Material {
 impl Light {
     pub(crate) fn validate(&self) -> Result<()> {
         in_range("the intensity", &self.intensity, 0.0, f32::MAX)?;
+        let is_sun = matches!(self.kind, LightKind::Directional { .. });
+        in_range("the radius", &[self.radius], 0.0, if is_sun { 1.0 } else { COORDINATE as f32 })?;
         if let Some(range) = self.range {
             ensure!(
                 range > 0.0 && range.is_finite(),

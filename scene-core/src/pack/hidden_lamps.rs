@@ -52,7 +52,8 @@ impl Packed {
             let way = |&point: &Hit| {
                 let surface = Surface::new(&view.geometry, point);
                 let normal = surface.geometric_normal;
-                let light = lamp.sample(&Receiver { position: surface.position, normal }, 1.0);
+                let receiver = Receiver { position: surface.position, normal };
+                let light = lamp.sample(&receiver, kernel_std::math::Vec2::splat(0.5), 1.0);
                 let origin = surface.ray_origin(surface.side_normal(light.direction));
                 let ray = Ray {
                     max_t: light.max_t,

@@ -8,7 +8,7 @@ use tracer::sampling::brightness;
 use super::arrays::{Arrays, Constants};
 use super::bvh::Aabb;
 use super::light_tree::LocalLight;
-use super::{narrow, to_glam};
+use super::{Packed, narrow, to_glam};
 use crate::{Light, LightKind, Scene};
 
 /// Adds the directional lamps to the distant lights, and returns the others for the light BVH.
@@ -47,7 +47,7 @@ pub(super) fn pack(
         let cos_outer =
             if lamp.cone_scale > 0.0 { -lamp.cone_offset / lamp.cone_scale } else { -1.0 };
         LocalLight {
-            bounds: Aabb::around([to_glam(lamp.position)]),
+            bounds: Aabb::around([-lamp.radius, lamp.radius].map(|by| to_glam(lamp.position) + by)),
             normal: (cos_outer > 0.0).then(|| to_glam(lamp.direction)),
             two_sided: false,
             intensity: brightness(lamp.intensity),
@@ -59,6 +59,20 @@ pub(super) fn pack(
     lights
 }
 
+impl Packed {
+    /// The index of each of a scene's lights among the kernels' lamps, unless it is dark.
+    pub fn lamp_indices(scene: &Scene) -> Vec<Option<u32>> {
+        let kind = |light: &Light| {
+            let lamp = lamp(light, DVec3::ZERO);
+            (brightness(lamp.intensity) > 0.0)
+                .then_some(usize::from(lamp.inverse_range_squared >= 0.0))
+        };
+        let directional = scene.lights.iter().filter(|light| kind(light) == Some(0)).count();
+        let mut next = [0.., directional as u32..];
+        scene.lights.iter().map(|light| next[kind(light)?].next()).collect()
+    }
+}
+
 fn lamp(light: &Light, origin: DVec3) -> Lamp {
     let everywhere = Lamp {
         position: Vec3::ZERO,
@@ -67,11 +81,14 @@ fn lamp(light: &Light, origin: DVec3) -> Lamp {
         cone_scale: 0.0,
         intensity: light.intensity.into(),
         cone_offset: 1.0,
+        radius: light.radius,
+        padding: [0; 3],
     };
     match light.kind {
         LightKind::Directional { direction } => Lamp {
             direction: narrow(direction.normalize_or_zero()),
             inverse_range_squared: -1.0,
+            radius: libm::tanf(light.radius),
             ..everywhere
         },
         LightKind::Point { position } => Lamp { position: narrow(position - origin), ..everywhere },

@@ -7,6 +7,7 @@ pub(crate) mod pixels;
 
 use std::path::Path;
 
+pub(crate) use self::gltf::copy_transforms;
 use crate::error::{Result, Within};
 use crate::{ImportOptions, Scene};
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use super::lightmaps::AtlasEdit;
 use crate::{Primitive, Scene};
 
 /// Changes to the file that a [`Scene`] was loaded from, which [`GlbEdits::apply`] writes as a GLB.
@@ -25,6 +26,7 @@ pub struct GlbEdits<'a> {
     pub(super) scene: &'a Scene,
     pub(super) pngs: Vec<Vec<u8>>,
     pub(super) by_instance: BTreeMap<usize, Edit>,
+    pub(super) atlas: Option<AtlasEdit>,
 }
 
 /// What is done to one instance. The keys are its primitives.
@@ -65,7 +67,13 @@ pub(super) struct Reshaped {
 impl<'a> GlbEdits<'a> {
     /// No changes yet. The scene may have gained tangents since it was loaded.
     pub fn new(scene: &'a Scene) -> Self {
-        Self { scene, pngs: Vec::new(), by_instance: BTreeMap::new() }
+        Self { scene, pngs: Vec::new(), by_instance: BTreeMap::new(), atlas: None }
+    }
+
+    /// The edits that lay a scene out in an atlas, and may light it.
+    #[doc(hidden)]
+    pub fn of_atlas(scene: &'a Scene, atlas: AtlasEdit) -> Self {
+        Self { atlas: Some(atlas), ..Self::new(scene) }
     }
 
     /// Makes a PNG the occlusion texture of these instances, on UV set 0 or 1.

@@ -105,6 +105,43 @@ pub(super) fn write(
     store(source, output, target, &vertices, &rewrite)
 }
 
+/// Gives a primitive a UV set, given corner by corner, and splits its vertices where that has seams. glTF wants
+/// no gap among the sets, so any lower one that it lacks gets the same values. Returns those of each vertex.
+pub(super) fn write_uvs(
+    source: &Source,
+    output: &mut Output,
+    target: &Target,
+    set: usize,
+    corners: &[[[f32; 2]; 3]],
+) -> Result<Vec<[f32; 2]>> {
+    let (vertices, triangles) = Vertices::new(source, target.stored, &[], &|_| {})?;
+    ensure!(triangles.len() == corners.len(), "{CHANGED}");
+    let (mut blends, mut uvs) = (Vec::new(), Vec::new());
+    let mut numbers = HashMap::new();
+    let renumber = |(stored, corners): (&[u32; 3], &[[f32; 2]; 3])| {
+        [0, 1, 2].map(|i| {
+            *numbers.entry((stored[i], corners[i].map(f32::to_bits))).or_insert_with(|| {
+                blends.push(copy_of(stored[i]));
+                uvs.push(corners[i]);
+                uvs.len() as u32 - 1
+            })
+        })
+    };
+    let triangles = triangles.iter().zip(corners).map(renumber).collect();
+    let rewrite = Rewrite { topology: Some((blends, triangles)), ..Rewrite::default() };
+    store(source, output, target, &vertices, &rewrite)?;
+    let accessor = output.floats("TEXCOORD", &floats(&uvs))?;
+    let attributes =
+        &mut output.json["meshes"][target.mesh]["primitives"][target.index]["attributes"];
+    for other in 0..=set {
+        let attribute = &mut attributes[format!("TEXCOORD_{other}")];
+        if other == set || attribute.is_null() {
+            *attribute = accessor.into();
+        }
+    }
+    Ok(uvs)
+}
+
 /// Clamps to 0 to 1, and takes NaN to 0.
 fn unit_interval(value: f32) -> f32 {
     if value > 0.0 { value.min(1.0) } else { 0.0 }
@@ -284,7 +321,7 @@ impl Resampler<'_> {
 
 impl Output {
     /// Adds the accessor of an attribute, and returns its index.
-    fn floats(&mut self, name: &str, (values, width): &Attribute) -> Result<usize> {
+    pub(super) fn floats(&mut self, name: &str, (values, width): &Attribute) -> Result<usize> {
         let view = self.view(bytemuck::cast_slice(values), json!({"target": ARRAY_BUFFER}))?;
         let mut json = accessor(view, FLOAT, values.len() / width, *width);
         if name == "POSITION" {

@@ -12,7 +12,7 @@ use crate::error::{Result, element, ensure};
 use crate::gltf::schema;
 use crate::gltf::used_materials::UsedMaterial;
 
-const CLAMP_TO_EDGE: u32 = 33071;
+pub(super) const CLAMP_TO_EDGE: u32 = 33071;
 const REPEAT: u32 = 10497;
 
 impl Maps {
@@ -108,7 +108,7 @@ pub(super) fn attach(output: &mut Output, pngs: &[Vec<u8>], mapped: &[Mapped]) -
 }
 
 /// A primitive's references to materials: its default one, and those of `KHR_materials_variants`.
-fn material_indices(primitive: &mut Value) -> impl Iterator<Item = &mut Value> {
+pub(super) fn material_indices(primitive: &mut Value) -> impl Iterator<Item = &mut Value> {
     let mut indices = Vec::new();
     for (name, value) in primitive.as_object_mut().into_iter().flatten() {
         match name.as_str() {

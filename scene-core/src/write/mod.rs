@@ -5,6 +5,7 @@
 mod edits;
 mod geometry;
 mod groups;
+pub(crate) mod lightmaps;
 mod materials;
 mod output;
 mod unused;
@@ -72,6 +73,15 @@ impl GlbEdits<'_> {
             mapped.extend(self.edit_mesh(&source, &objects, &used, &group, &mut output)?);
         }
         materials::attach(&mut output, &self.pngs, &mapped)?;
+        if let Some(edit) = &self.atlas {
+            ensure!(
+                self.by_instance.is_empty(),
+                "an atlas cannot be written along with other edits"
+            );
+            let (source, objects, used) = (&source, &objects, &used);
+            lightmaps::Writer { scene: self.scene, edit, source, objects, used }
+                .write(&mut output)?;
+        }
         let dropped_views = sweeper.sweep(&mut output.json);
         output.cut_out(dropped_views);
         output.embed_images(&source)?;

@@ -194,6 +194,26 @@ impl Output {
         }
     }
 
+    /// Lists an extension as used.
+    pub fn declare(&mut self, extension: &str) {
+        if !entries(&mut self.json, "extensionsUsed").any(|name| name == extension) {
+            self.push("extensionsUsed", extension.into());
+        }
+    }
+
+    /// Lists it as neither used nor required.
+    pub fn undeclare(&mut self, extension: &str) {
+        for list in ["extensionsUsed", "extensionsRequired"] {
+            let Value::Object(document) = &mut self.json else { return };
+            if let Some(Value::Array(names)) = document.get_mut(list) {
+                names.retain(|name| name != extension);
+                if names.is_empty() {
+                    document.remove(list);
+                }
+            }
+        }
+    }
+
     pub fn into_glb(mut self) -> Result<Vec<u8>> {
         if self.binary.is_empty() {
             object(&mut self.json, "the document")?.remove("buffers");

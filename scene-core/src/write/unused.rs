@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::lightmaps::MOZ_LIGHTMAP;
 use super::values::whole;
 use crate::gltf::extensions::is_supported;
 
@@ -121,7 +122,9 @@ impl Context<'_> {
     fn target(self) -> Option<&'static str> {
         match (self.top, self.extension, self.owner, self.member) {
             (.., "bufferView") => Some("bufferViews"),
-            (.., owner, "index") if owner.ends_with("Texture") => Some("textures"),
+            (.., owner, "index") if owner.ends_with("Texture") || owner == MOZ_LIGHTMAP => {
+                Some("textures")
+            }
             ("textures", .., "source") => Some("images"),
             ("textures", None, _, "sampler") => Some("samplers"),
             ("meshes", None, "attributes" | "targets", _)
@@ -135,6 +138,8 @@ impl Context<'_> {
 
     /// All of Khronos' material extensions refer to textures in the same way.
     fn is_in_unknown_extension(self) -> bool {
-        self.extension.is_some_and(|it| !is_supported(it) && !it.starts_with("KHR_materials_"))
+        self.extension.is_some_and(|it| {
+            !is_supported(it) && !it.starts_with("KHR_materials_") && it != MOZ_LIGHTMAP
+        })
     }
 }

@@ -15,6 +15,11 @@ const NOISE: f32 = 0.05;
 /// picture of a plain run: its very bits under the same numerics, and within the noise under any.
 #[track_caller]
 fn resumes(name: &str, job: &str, passes: &[&str]) {
+    resumes_from_pixel(0, name, job, passes);
+}
+
+#[track_caller]
+fn resumes_from_pixel(first: usize, name: &str, job: &str, passes: &[&str]) {
     let folder = Folder::with_copies_of("tests/command/stored/scenes");
     let job = format!("{job} --pass {} --samples {}", passes.join(","), 2 * STORED_SAMPLES);
     let run = |out: &str, flags: &str| {
@@ -36,7 +41,7 @@ fn resumes(name: &str, job: &str, passes: &[&str]) {
     for pass in passes {
         let [found, expected] = ["resumed", "reseeded"].map(|out| {
             let pixels = folder.exr(&format!("{out}.{pass}.exr")).values;
-            pixels.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect::<Vec<_>>()
+            pixels[first..].iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect::<Vec<_>>()
         });
         let error: f32 = found.iter().zip(&expected).map(|(a, b)| (a - b).abs()).sum();
         let total: f32 = expected.iter().map(|value| value.abs()).sum();
@@ -65,9 +70,10 @@ fn a_render_of_the_example_resumes() {
     resumes("example", "render builtin:example --size 8x6", &["combined"]);
 }
 
+/// The wall stands on the first two rows. The stored samples there include those behind it, which a plain run leaves out.
 #[test]
 fn a_lightmap_resumes() {
-    resumes("lightmap", "bake lit.gltf --object Floor --size 8", &["diffuse"]);
+    resumes_from_pixel(2 * 8, "lightmap", "bake lit.gltf --object Floor --size 8", &["diffuse"]);
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! Holds the baker against closed forms, and against the faults that bakers are known for.
 
+mod edges;
 mod faults;
 mod files;
 mod forms;
 mod high_to_low;
 mod jobs;
+mod levels;
 mod models;
 mod targets;
 
@@ -22,11 +24,18 @@ macro_rules! cases {
 use cases;
 
 /// The CPU's variants give the same bits, as [`jobs`] shows, so these use one.
-const VALUES: &[Cases] =
-    &[faults::CASES, files::CASES, forms::CASES, high_to_low::CASES, targets::CASES];
+const VALUES: &[Cases] = &[
+    edges::CASES,
+    levels::CASES,
+    faults::CASES,
+    files::CASES,
+    forms::CASES,
+    high_to_low::CASES,
+    targets::CASES,
+];
 
 fn main() -> std::process::ExitCode {
-    let mut trials = vec![files::validator_trial()];
+    let mut trials = vec![files::validator_trial(), levels::validator_trial()];
     for device in tests::devices() {
         let mut cases = jobs::CASES.to_vec();
         if device.kind() == DeviceKind::Gpu || device.name() == "cpu_many" {

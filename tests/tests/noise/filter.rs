@@ -49,7 +49,7 @@ fn picture(mut grey: impl FnMut(usize, usize) -> f32) -> Picture {
 }
 
 fn a_texture_and_a_gradient_come_back_from_under_noise(device: &dyn Device) {
-    let albedo = |x: usize, y: usize| if (x / 3 + y / 2) % 2 == 0 { 0.8 } else { 0.3 };
+    let albedo = |x: usize, y: usize| if (x / 3 + y / 2).is_multiple_of(2) { 0.8 } else { 0.3 };
     let truth = |x: usize, y: usize| albedo(x, y) * (0.5 + x as f32 / 64.0);
     let mut random = Rng::with_seed(1);
     let noisy = picture(|x, y| truth(x, y) * (0.6 + 0.8 * random.f32()));

@@ -99,8 +99,10 @@ fn a_coarse_ball_has_a_smooth_terminator(device: &dyn Device) {
             .map(|&[x, y, z, _]| (widen([x, y, z]) * 2.0 - 1.0).dot(towards));
         let light = bake(device, &scene, BakePass::Diffuse, 48, 16);
         let shadow = bake(device, &scene, BakePass::Shadow, 48, 16);
-        for (ideal, (light, shadow)) in ideal.zip(light.pixels().iter().zip(shadow.pixels())) {
-            if light[3] > 0.0 {
+        let texels = ideal.zip(light.pixels().iter().zip(shadow.pixels()));
+        for (index, (ideal, (light, shadow))) in texels.enumerate() {
+            // The first and the last column are stitched to each other.
+            if light[3] > 0.0 && (1..47).contains(&(index % 48)) {
                 assert!(
                     (f64::from(light[0]) - ideal.max(0.0)).abs() < 0.03,
                     "{light:?} for {ideal}"

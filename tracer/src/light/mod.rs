@@ -188,5 +188,5 @@ pub fn sample<F: Variant>(
         }
         light ^ Cluster::LAMP
     };
-    lights.lamps[lamp as usize].sample(receiver, probability)
+    lights.lamps[lamp as usize].sample(receiver, Vec2 { x, y }, probability)
 }

@@ -2,7 +2,7 @@
 
 use denoiser::Method;
 use rayon::prelude::*;
-use scene::glam::{Vec3, Vec4};
+use scene::glam::Vec3;
 
 use super::BakeFinishing;
 use super::charts::{Chart, Sheet, charts, pack};
@@ -24,6 +24,8 @@ pub(super) struct Noisy<'a, F> {
     pub(super) guides: &'a [Sums],
     /// From a record's first plane to its value.
     pub(super) resolve: F,
+    /// For each record, if any is buried, the one that it shows. Those that show another are left out.
+    pub(super) sources: &'a [u32],
 }
 
 /// A chart that is ready for its sheet.
@@ -43,8 +45,8 @@ impl<F: Fn([f32; 4]) -> Vec3 + Sync> Noisy<'_, F> {
 
     /// The mean of one of the guides.
     fn guide(&self, index: usize, record: u32) -> Vec3 {
-        let sums = Vec4::from(self.guides[index][record as usize]);
-        sums.truncate() / sums.w.max(1.0)
+        let sums = self.guides[index][record as usize];
+        Vec3::from_slice(&sums) / sums[3].max(1.0)
     }
 
     /// The denoised value of each record that has one, by the cleaner's method of this index.
@@ -57,14 +59,18 @@ impl<F: Fn([f32; 4]) -> Vec3 + Sync> Noisy<'_, F> {
         let atlas = (bake.canvas, bake.layout);
         let denoising = cleaner.denoising();
         let is_neural = matches!(denoising.methods[index], Method::Network(_));
-        let shaded = (0..self.sums.len() as u32)
-            .into_par_iter()
-            .filter(|&it| self.sums[it as usize][0][3] > 0.0);
+        let shaded = (0..self.sums.len() as u32).into_par_iter().filter(|&it| {
+            self.sums[it as usize][0][3] > 0.0
+                && self.sources.get(it as usize).is_none_or(|&source| source == it)
+        });
         let mut charts = charts(atlas, &bake.seams.islands, shaded, is_neural);
         // A network would make something of nothing.
         charts.retain(|chart| chart.records.iter().any(|&record| self.value(record) != Vec3::ZERO));
 
         let mut values = vec![Vec3::ZERO; self.sums.len()];
+        for chart in charts.extract_if(.., |chart| chart.records.len() == 1) {
+            values[chart.records[0] as usize] = self.value(chart.records[0]);
+        }
         for sheet in pack(&Vec::from_iter(charts.iter().map(|chart| chart.size)), denoising.size) {
             let draw = |&(chart, _): &(usize, _)| {
                 self.draw(&charts[chart], charts[chart].draw(atlas), is_neural)
@@ -82,7 +88,7 @@ impl<F: Fn([f32; 4]) -> Vec3 + Sync> Noisy<'_, F> {
                     let [x, y] = charts[chart].place(atlas, record);
                     let pixel =
                         clean[(top + y) as usize * sheet.size[0] as usize + (left + x) as usize];
-                    values[record as usize] = Vec4::from(pixel).truncate() / drawing.exposure;
+                    values[record as usize] = Vec3::from_slice(&pixel) / drawing.exposure;
                 }
             }
         }
@@ -123,18 +129,20 @@ impl<F: Fn([f32; 4]) -> Vec3 + Sync> Noisy<'_, F> {
         if record == NONE {
             return;
         }
-        let [first, _, variance] = self.sums[record as usize].map(Vec4::from);
-        let mut all = [Vec4::ZERO; PLANES.count as usize];
-        all[0] = (self.value(record) * drawing.exposure).extend(1.0);
+        let [first, _, variance] = self.sums[record as usize];
+        let mut all = [(Vec3::ZERO, 0.0); PLANES.count as usize];
+        all[0] = (self.value(record) * drawing.exposure, 1.0);
         if planes.len() > 1 {
             if self.pass == BakePass::Combined {
-                all[PLANES.albedo as usize] = self.guide(2, record).extend(0.0);
+                all[PLANES.albedo as usize].0 = self.guide(2, record);
             }
-            all[PLANES.normal as usize] = self.guide(0, record).extend(0.0);
-            all[PLANES.variance as usize] = (variance.truncate() / first.w).extend(variance.w);
-            all[PLANES.position as usize] = self.guide(1, record).extend(drawing.reach);
+            all[PLANES.normal as usize].0 = self.guide(0, record);
+            all[PLANES.variance as usize] = (Vec3::from_slice(&variance) / first[3], variance[3]);
+            all[PLANES.position as usize] = (self.guide(1, record), drawing.reach);
         }
-        planes.iter_mut().zip(all).for_each(|(plane, values)| *plane = values.to_array());
+        for (plane, (Vec3 { x, y, z }, w)) in planes.iter_mut().zip(all) {
+            *plane = [x, y, z, w];
+        }
     }
 }
 

@@ -36,7 +36,8 @@ impl MadeFrom {
     pub(super) fn new(scene: &Scene, settings: &BakeSettings) -> Self {
         let added = settings.high_to_low.as_ref().map(|high| high.added_objects);
         let mut instances = instance_hashes(scene);
-        instances.truncate(instances.len() - added.unwrap_or(0));
+        let own = settings.level.as_ref().map(|level| level.objects);
+        instances.truncate(own.unwrap_or(instances.len() - added.unwrap_or(0)));
         let fingerprint = settings.source_fingerprint;
         Self { fingerprint, instances, may_end_in_high_meshes: added == Some(0) }
     }

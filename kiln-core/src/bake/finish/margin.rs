@@ -5,6 +5,7 @@
 
 use rayon::prelude::*;
 
+use super::buried::Burial;
 use super::seams::Seams;
 use crate::bake::prepare::layout::{Canvas, Layout, NONE};
 
@@ -12,12 +13,12 @@ use crate::bake::prepare::layout::{Canvas, Layout, NONE};
 const BAND_ROWS: usize = 32;
 
 /// From the record of each covered pixel, that of each pixel within the margin as well.
-pub(crate) fn grow(
+pub(super) fn grow(
     canvas: &Canvas,
     layout: &Layout,
     covered: &[u32],
     margin: u32,
-    seams: Option<&Seams>,
+    seams: Option<(&Seams, &Burial)>,
 ) -> Vec<u32> {
     let size = canvas.size.map(|side| side as usize);
     let tile = canvas.tile_pixels();
@@ -25,7 +26,7 @@ pub(crate) fn grow(
     let tiles = nearest.par_chunks_mut(tile).zip(covered.par_chunks(tile));
     tiles.for_each(|(nearest, covered)| find_nearest(covered, size, margin as usize, nearest));
     match seams {
-        Some(seams) => seams.cross(canvas, layout, covered, &nearest),
+        Some((seams, burial)) => seams.cross((canvas, layout, burial), covered, &nearest),
         None => nearest,
     }
 }

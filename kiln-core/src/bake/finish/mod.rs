@@ -1,21 +1,26 @@
 //! The third phase of a bake: from the records' sums to pictures.
 
 mod border;
+mod buried;
 pub(super) mod charts;
 mod denoise;
+mod joints;
 pub(super) mod made_from;
 pub(super) mod margin;
 pub(super) mod report;
 pub(super) mod seams;
+mod stitch;
 pub(super) mod stored;
 
 use rayon::prelude::*;
 use scene::glam::{DVec3, Vec3};
 
+use self::buried::{Burial, take_signs};
 use self::denoise::Noisy;
 use self::made_from::MadeFrom;
 use self::report::{BakeReport, Survey};
 use self::seams::Seams;
+use self::stitch::Stitcher;
 use super::options::BakeTarget;
 use super::pass::BakePass;
 use super::prepare::PreparedBake;
@@ -25,7 +30,7 @@ use crate::denoise::cleaner::Cleaner;
 use crate::job::host_plan::HostNeeds;
 use crate::job::kind::Sums;
 use crate::trace::adaptive::samples_of;
-use crate::{Encoding, Picture, Result, Stats};
+use crate::{Content, Encoding, Picture, Result, Stats};
 
 /// A finished bake.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +46,7 @@ pub struct Baked {
     /// What is wrong with the UVs or the projection.
     pub report: BakeReport,
     /// For each tile, a picture of where those faults are, if [`BakeSettings::mask`] asks: a sound texel is grey, an
-    /// overlap red, a miss blue, and a triangle without UV area green.
+    /// overlap red, a miss blue, a triangle without UV area green, a ray from inside magenta, and a buried texel yellow.
     pub masks: Vec<Picture>,
     /// The time and memory that it took, and its digest.
     pub stats: Stats,
@@ -49,6 +54,16 @@ pub struct Baked {
     pub(crate) shape: Option<u64>,
     /// After a merge, the hashes of the whole scene, unless the parts are too old to have them.
     pub(crate) made_from: Option<MadeFrom>,
+    /// For a level, each pixel's.
+    pub(crate) cover: Vec<Cover>,
+}
+
+/// What lies on a pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cover {
+    Nothing,
+    Visible,
+    Buried,
 }
 
 /// All that it takes to make pictures of a bake's sums. A part stores it for the merge.
@@ -57,12 +72,14 @@ pub(crate) struct BakeFinishing<'a> {
     pub(crate) settings: &'a BakeSettings,
     pub(crate) canvas: &'a Canvas,
     pub(crate) layout: &'a Layout,
-    /// They are found only if a margin may cross them, or a denoiser needs the islands.
+    /// They are found only if a pass crosses or stitches them, or needs the islands.
     pub(crate) seams: Seams,
     pub(crate) survey: Survey,
     /// The world position that the sums of positions count from.
     pub(crate) origin: DVec3,
     pub(crate) objects: Vec<usize>,
+    /// Whether it goes from high to low.
+    pub(crate) is_projected: bool,
 }
 
 impl<'a> BakeFinishing<'a> {
@@ -75,7 +92,16 @@ impl<'a> BakeFinishing<'a> {
         );
         let origin = bake.packed.origin();
         let objects = bake.objects.clone();
-        Self { settings, canvas, layout, seams, survey, origin, objects }
+        Self {
+            settings,
+            canvas,
+            layout,
+            seams,
+            survey,
+            origin,
+            objects,
+            is_projected: settings.high_to_low.is_some(),
+        }
     }
 
     /// Makes all of a bake but its statistics. `sums` has, for each pass and guide, those of every record.
@@ -89,6 +115,14 @@ impl<'a> BakeFinishing<'a> {
         let planes = Vec::from_iter(
             settings.passes.iter().map(|&pass| settings.layout(pass).planes() as usize),
         );
+        let mut behind = Vec::from_iter(
+            sums.iter_mut().zip(&planes).flat_map(|(sums, &planes)| take_signs(sums, planes)),
+        );
+        behind.sort();
+        behind.dedup();
+        let (buried, insides) =
+            if self.is_projected { (Vec::new(), behind) } else { (behind, Vec::new()) };
+        let burial = Burial::new(canvas, layout, &self.seams.islands, buried);
         let misses = |(sums, &planes): (&Sums, &usize)| -> Vec<u32> {
             let missed = sums.par_chunks(planes).enumerate().filter(|(_, sums)| sums[0][3] <= 0.0);
             missed.map(|(record, _)| record as u32).collect()
@@ -97,7 +131,14 @@ impl<'a> BakeFinishing<'a> {
         if let Some(index) = settings.passes.iter().position(|&pass| pass == BakePass::Samples) {
             count_samples(&mut sums, &planes, index);
         }
-        let (report, masks) = report::make(canvas, layout, &self.survey, &misses, settings.mask);
+        let (report, masks) = report::make(
+            canvas,
+            layout,
+            &self.survey,
+            &misses,
+            [&burial.records, &insides],
+            settings.mask,
+        );
 
         let margin = settings.margin_texels();
         let mut pictures = Vec::new();
@@ -109,7 +150,9 @@ impl<'a> BakeFinishing<'a> {
             settings.passes.iter().zip(sums).zip(planes).zip(&misses)
         {
             let crosses = settings.crosses_seams(pass);
-            if made_for.replace((misses, crosses)) != Some((misses, crosses)) {
+            let buries = settings.buries(pass);
+            let burial = if buries { &burial } else { &Burial::default() };
+            if made_for.replace((misses, crosses, buries)) != Some((misses, crosses, buries)) {
                 shown = layout.by_pixel(canvas.pixels(), |record| sums[record * planes][3] > 0.0);
                 if margin > 0 {
                     shown = margin::grow(
@@ -117,33 +160,89 @@ impl<'a> BakeFinishing<'a> {
                         layout,
                         &shown,
                         margin,
-                        crosses.then_some(&self.seams),
+                        crosses.then_some((&self.seams, burial)),
                     );
                 }
             }
             let resolve = pass.resolver(settings.pass_options(), self.origin);
+            let plain = |record: u32| resolve(sums[record as usize * planes]);
+            let sources =
+                &burial.sources(layout.entries.len(), |record| plain(record) == Vec3::ZERO);
             let mut denoised: Option<Vec<Vec3>> = None;
             if let Some(cleaner) = cleaner.as_mut().filter(|_| pass.has_rays()) {
-                let noisy =
-                    Noisy { pass, sums: sums.as_chunks().0, guides: &guides, resolve: &resolve };
+                let noisy = Noisy {
+                    pass,
+                    sums: sums.as_chunks().0,
+                    guides: &guides,
+                    resolve: &resolve,
+                    sources,
+                };
                 denoised = methods
                     .next()
                     .map(|method| noisy.denoise(self, cleaner, method))
                     .transpose()?;
             }
-            let pixel = |&record: &u32| match (record, &denoised) {
-                (NONE, _) => [0.0; 4],
-                (_, Some(values)) => values[record as usize].extend(1.0).to_array(),
-                (_, None) => resolve(sums[record as usize * planes]).extend(1.0).to_array(),
+            let value = |record: u32| {
+                let record = sources.get(record as usize).copied().unwrap_or(record);
+                denoised.as_ref().map_or_else(|| plain(record), |values| values[record as usize])
             };
-            pictures.extend(shown.chunks(canvas.tile_pixels()).map(|tile| {
-                let pixels = tile.par_iter().with_min_len(4096).map(pixel).collect();
-                Picture::new(pass.name(), pass.content(), canvas.size, pixels)
-            }));
+            let pixel = |&record: &u32| {
+                if record == NONE { [0.0; 4] } else { value(record).extend(1.0).to_array() }
+            };
+            let tile = |tile: &[u32]| tile.par_iter().with_min_len(4096).map(pixel).collect();
+            let mut tiles: Vec<Vec<[f32; 4]>> =
+                shown.chunks(canvas.tile_pixels()).map(tile).collect();
+            if pass.is_stitched() {
+                let stitcher = Stitcher {
+                    canvas,
+                    layout,
+                    islands: &self.seams.islands,
+                    value: |record: u32| {
+                        (sums[record as usize * planes][3] > 0.0).then(|| value(record))
+                    },
+                    is_buried: |record| burial.contains(record),
+                };
+                let most =
+                    Vec3::splat(if pass.content() == Content::Data { 1.0 } else { f32::MAX });
+                for (at, value) in stitcher.stitch(&self.seams.joints) {
+                    let pixel = &mut tiles[at as usize / canvas.tile_pixels()]
+                        [at as usize % canvas.tile_pixels()];
+                    if pixel[3] > 0.0 {
+                        *pixel = value.clamp(Vec3::ZERO, most).extend(1.0).to_array();
+                    }
+                }
+            }
+            pictures.extend(
+                tiles
+                    .into_iter()
+                    .map(|it| Picture::new(pass.name(), pass.content(), canvas.size, it)),
+            );
         }
         let tiles = canvas.tiles.clone();
         let objects = self.objects.clone();
-        Ok(Baked { pictures, tiles, objects, report, masks, ..Baked::default() })
+        Ok(Baked {
+            pictures,
+            tiles,
+            objects,
+            report,
+            masks,
+            cover: self.cover(&burial),
+            ..Baked::default()
+        })
+    }
+
+    fn cover(&self, burial: &Burial) -> Vec<Cover> {
+        if self.settings.level.is_none() {
+            return Vec::new();
+        }
+        let entries = &self.layout.entries;
+        let mut cover = vec![Cover::Nothing; self.canvas.pixels()];
+        entries.iter().for_each(|entry| cover[entry.pixel as usize] = Cover::Visible);
+        burial
+            .records
+            .iter()
+            .for_each(|&it| cover[entries[it as usize].pixel as usize] = Cover::Buried);
+        cover
     }
 }
 
@@ -187,7 +286,11 @@ pub(crate) fn host_needs(
 
 impl BakeSettings {
     fn has_seams(&self) -> bool {
-        self.denoiser().is_some() || self.passes.iter().any(|&pass| self.crosses_seams(pass))
+        self.denoiser().is_some()
+            || self
+                .passes
+                .iter()
+                .any(|&pass| self.crosses_seams(pass) || self.buries(pass) || self.stitches(pass))
     }
 
     fn margin_texels(&self) -> u32 {

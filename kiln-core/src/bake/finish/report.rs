@@ -16,6 +16,8 @@ const SOUND: [f32; 4] = [0.5, 0.5, 0.5, 1.0];
 const OVERLAP: [f32; 4] = [1.0, 0.0, 0.0, 1.0];
 const NO_AREA: [f32; 4] = [0.0, 1.0, 0.0, 1.0];
 const MISS: [f32; 4] = [0.0, 0.0, 1.0, 1.0];
+const BURIED: [f32; 4] = [1.0, 1.0, 0.0, 1.0];
+const INSIDE: [f32; 4] = [1.0, 0.0, 1.0, 1.0];
 
 /// The coverage and faults of a bake. It serialises to what `--report` writes. A list holds the
 /// first hundred places of its kind. In a bake to vertices, a vertex counts as a texel.
@@ -45,6 +47,14 @@ pub struct BakeReport {
     pub misses: Vec<TexelPlace>,
     /// The first triangles that have no UV area.
     pub zero_areas: Vec<TrianglePlace>,
+    /// Texels that lie wholly inside or behind other geometry. That is no fault: they get their neighbours' values.
+    pub buried_texels: u64,
+    /// The first of those.
+    pub buried: Vec<TexelPlace>,
+    /// Texels whose central ray meets the high mesh from inside.
+    pub inside_texels: u64,
+    /// The first of those.
+    pub insides: Vec<TexelPlace>,
 }
 
 /// The position of a texel that a report lists.
@@ -94,6 +104,14 @@ impl BakeReport {
                 at(first)
             )
         });
+        let insides = self.insides.first().map(|first| {
+            let remedy = "raise the extrusion, or turn those faces round";
+            let count = self.inside_texels;
+            format!(
+                "the rays of {count} texels meet the high mesh from inside, {}; {remedy}",
+                at(first)
+            )
+        });
         let zero_areas = self.zero_areas.first().map(|first| {
             let count = self.zero_area_triangles;
             let object = scene::printable(&first.object);
@@ -103,7 +121,7 @@ impl BakeReport {
         });
         let is_empty = self.covered_texels + self.missed_texels == 0;
         let empty = is_empty.then(|| "no texel is covered: check the UV set".into());
-        [overlaps, misses, zero_areas, empty].into_iter().flatten().collect()
+        [overlaps, misses, insides, zero_areas, empty].into_iter().flatten().collect()
     }
 }
 
@@ -151,12 +169,14 @@ impl Survey {
     }
 }
 
-/// The report, and the masks if they are asked for. `misses` has the missed records of each pass.
+/// The report, and the masks if they are asked for. `misses` has the missed records of each pass. The buried
+/// records and those that start inside are rising.
 pub(crate) fn make(
     canvas: &Canvas,
     layout: &Layout,
     survey: &Survey,
     misses: &[Vec<u32>],
+    [buried, insides]: [&[u32]; 2],
     draws_masks: bool,
 ) -> (BakeReport, Vec<Picture>) {
     let mut missed: Vec<u32> =
@@ -168,6 +188,9 @@ pub(crate) fn make(
         let (udim, [x, y]) = canvas.place(pixel);
         TexelPlace { udim, x, y }
     };
+    let pixel = |&record: &u32| layout.entries[record as usize].pixel;
+    let listed =
+        |records: &[u32]| records.iter().take(LISTED).map(|it| texel(&pixel(it))).collect();
     let covered = layout.entries.len() + layout.aliases.len() - missed.len();
     let report = BakeReport {
         version: 1,
@@ -181,6 +204,10 @@ pub(crate) fn make(
         overlaps: layout.overlaps.iter().take(LISTED).map(texel).collect(),
         misses: missed.iter().take(LISTED).map(texel).collect(),
         zero_areas: survey.zero_areas.clone(),
+        buried_texels: buried.len() as u64,
+        buried: listed(buried),
+        inside_texels: insides.len() as u64,
+        insides: listed(insides),
     };
     if !draws_masks {
         return (report, Vec::new());
@@ -191,6 +218,8 @@ pub(crate) fn make(
         pixels.for_each(|pixel| mask[pixel as usize] = color);
     };
     paint(SOUND, &mut layout.entries.iter().map(|entry| entry.pixel));
+    paint(BURIED, &mut buried.iter().map(pixel));
+    paint(INSIDE, &mut insides.iter().map(pixel));
     paint(MISS, &mut missed.into_iter());
     paint(OVERLAP, &mut layout.overlaps.iter().copied());
     paint(NO_AREA, &mut survey.zero_area_pixels.iter().copied());

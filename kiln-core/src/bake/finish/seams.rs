@@ -7,12 +7,18 @@ use rayon::prelude::*;
 use scene::glam::{DAffine2, DMat2, DVec2, DVec3, dvec2};
 
 use super::border::{self, BorderTexel};
+use super::buried::Burial;
+use super::joints::{self, Joint};
 use crate::bake::prepare::PreparedBake;
 use crate::bake::prepare::face::Face;
 use crate::bake::prepare::layout::{Canvas, Layout, NONE};
 use crate::bake::prepare::roles::primitives;
+use crate::disjoint::{join, root};
 
-/// One side of an edge whose two faces lie apart in the plane.
+/// A surface goes on smoothly where the normals on the two sides of an edge are within 10°.
+pub(super) const SMOOTH_COSINE: f64 = 0.985;
+
+/// One side of a smooth edge whose two faces lie apart in the plane.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Seam {
     pub(crate) ends: [DVec2; 2],
@@ -30,10 +36,12 @@ pub(crate) struct Seams {
     pub(crate) seams: Vec<Seam>,
     /// For each face, the first face that it is joined to in the plane.
     pub(crate) islands: Vec<u32>,
+    /// The seams again, and where pieces abut, if a pass is stitched.
+    pub(crate) joints: Vec<Joint>,
 }
 
 /// An edge of a face: the face, and its corners at the start, at the end and opposite.
-type Side = (u32, [u8; 3]);
+pub(super) type Side = (u32, [u8; 3]);
 
 /// An instance, and the bits of two of its positions in order.
 type Edge = (u32, [u32; 3], [u32; 3]);
@@ -55,24 +63,34 @@ impl Seams {
 
         let mut seams = Vec::new();
         let mut islands = Vec::from_iter(0..bake.faces.len() as u32);
+        let stitches = bake.settings.passes.iter().any(|&pass| bake.settings.stitches(pass));
+        let (mut joints, mut open) = (Vec::new(), Vec::new());
         for edge in sides.chunk_by(|a, b| a.0 == b.0) {
-            let &[(_, one), (_, other)] = edge else { continue };
-            if corners(bake, one)[..2] == corners(bake, other)[..2] {
-                let [a, b] = [one.0, other.0].map(|face| root(&mut islands, face));
-                islands[a.max(b) as usize] = a.min(b);
-            } else {
-                seams.extend([Seam::new(bake, one, other), Seam::new(bake, other, one)]);
+            match *edge {
+                [(_, one), (_, other)] if corners(bake, one)[..2] == corners(bake, other)[..2] => {
+                    join(&mut islands, one.0, other.0);
+                }
+                [(_, one), (_, other)] if is_smooth(bake, one, other) => {
+                    let both = [Seam::new(bake, one, other), Seam::new(bake, other, one)];
+                    let ends = both.map(|seam| seam.ends.map(Into::into));
+                    joints.extend(stitches.then_some(Joint { ends, faces: [one.0, other.0] }));
+                    seams.extend(both);
+                }
+                _ if stitches => open.extend(edge.iter().map(|&(_, side)| side)),
+                _ => {}
             }
         }
+        drop(sides);
+        joints.extend(joints::between(bake, &open));
         (0..islands.len()).for_each(|face| islands[face] = root(&mut islands, face as u32));
-        Self { seams, islands }
+        Self { seams, islands, joints }
     }
 
-    /// The record that each pixel shows: its own, or one from over a seam, or the nearest.
-    pub(crate) fn cross(
+    /// The record that each pixel shows: its own, or one from over a seam, or the nearest. Where either side
+    /// is buried, a wall may stand on the seam, and it is not crossed.
+    pub(super) fn cross(
         &self,
-        canvas: &Canvas,
-        layout: &Layout,
+        (canvas, layout, burial): (&Canvas, &Layout, &Burial),
         covered: &[u32],
         nearest: &[u32],
     ) -> Vec<u32> {
@@ -95,7 +113,9 @@ impl Seams {
                 .filter(|seam| (point - seam.ends[0]).dot(seam.outwards) > 0.0)
                 .min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)))?;
             let there = canvas.pixel_at(seam.across.transform_point2(point))?;
-            Some(nearest[there as usize]).filter(|record| on_island_of(seam.faces[1], record))
+            let record = nearest[there as usize];
+            let is_open = !(burial.contains(record) || burial.contains(nearest[pixel]));
+            (is_open && on_island_of(seam.faces[1], &record)).then_some(record)
         };
         let shown = |pixel: usize| match covered[pixel] == nearest[pixel] {
             true => nearest[pixel],
@@ -157,8 +177,9 @@ impl Seams {
         };
         let all = bake.objects.iter().flat_map(|&object| primitives(bake.scene, object));
         let faces = bake.faces.len();
-        let kept =
-            all.map(outer_edges).sum::<usize>() * size_of::<Seam>() + faces * size_of::<u32>();
+        let kept = all.map(outer_edges).sum::<usize>()
+            * (size_of::<Seam>() + size_of::<Joint>() / 2)
+            + faces * size_of::<u32>();
         let sides = 3 * faces * size_of::<(Edge, Side)>();
         // The sides are collected in pieces, and then joined.
         [sides + sides.max(kept), kept].map(|bytes| bytes as u64)
@@ -169,13 +190,12 @@ fn corners(bake: &PreparedBake, (face, order): Side) -> [DVec2; 3] {
     order.map(|corner| bake.faces[face as usize].corners[usize::from(corner)])
 }
 
-fn root(parents: &mut [u32], mut face: u32) -> u32 {
-    while parents[face as usize] != face {
-        let skip = parents[parents[face as usize] as usize];
-        parents[face as usize] = skip;
-        face = skip;
-    }
-    face
+fn is_smooth(bake: &PreparedBake, one: Side, other: Side) -> bool {
+    let [one, other] = [one, other].map(|(face, order)| {
+        let normals = bake.faces[face as usize].normals(bake.scene);
+        order.map(|corner| normals[usize::from(corner)])
+    });
+    (0..2).all(|end| one[end].dot(other[end]) >= SMOOTH_COSINE)
 }
 
 impl Seam {

@@ -1,15 +1,18 @@
 //! What a part carries so that a merge can finish a bake, margins included, without the scene.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use scene::glam::{DAffine2, DVec2};
 use serde::{Deserialize, Serialize};
 
+use super::joints::Joint;
 use super::made_from::{MadeFrom, shape};
 use super::report::{Survey, TrianglePlace};
 use super::seams::{Seam, Seams};
 use super::{BakeFinishing, Baked, host_needs};
+use crate::bake::level::Level;
 use crate::bake::options::{BakeTarget, Worded};
 use crate::bake::pass::BakePass;
 use crate::bake::prepare::PreparedBake;
@@ -24,7 +27,7 @@ use crate::trace::settings::NOISE;
 use crate::{Denoise, Encoding, Result};
 
 /// It is written with postcard, so these fields and their order are the format of a part. They are
-/// kept apart from the working types, which are free to change. A [`MadeFrom`] follows it.
+/// kept apart from the working types, which are free to change. A [`MadeFrom`] follows it, and then [`Extras`].
 #[derive(Deserialize)]
 struct Stored {
     head: Head,
@@ -63,6 +66,9 @@ struct Tail {
     zero_area_pixels: Vec<u32>,
 }
 
+/// The joints, and the level.
+type Extras = (Vec<Joint>, Option<Level>);
+
 /// The two ends and the outward direction, the map across by columns, and the two faces.
 type StoredSeam = ([[f64; 2]; 3], [f64; 6], [u32; 2]);
 
@@ -72,7 +78,7 @@ type StoredTriangle = (String, u32, u32, [f64; 2], [f64; 3]);
 /// Writes a [`Stored`] field by field, so that a part never holds the records of the whole bake.
 pub(crate) fn writer<'a>(bake: &'a PreparedBake) -> FinishingData<'a> {
     let scene = bake.scene;
-    let BakeFinishing { settings, canvas, layout, seams, survey, origin, objects } =
+    let BakeFinishing { settings, canvas, layout, seams, survey, origin, objects, .. } =
         &BakeFinishing::new(bake);
     let seam = |&Seam { ends: [start, end], outwards, across, faces }: &Seam| {
         ([start, end, outwards].map(Into::into), across.to_cols_array(), faces)
@@ -105,7 +111,8 @@ pub(crate) fn writer<'a>(bake: &'a PreparedBake) -> FinishingData<'a> {
     // A list is its length, and then its elements.
     let before_records = encode([(head, counts.records as usize)]);
     let before_overlaps = encode([(&layout.aliases, counts.overlaps)]);
-    let rest = encode([(tail, MadeFrom::new(scene, settings))]);
+    let rest =
+        encode([(tail, MadeFrom::new(scene, settings), &seams.joints, settings.level.as_deref())]);
     Box::new(move |to| {
         to.write_all(&before_records)?;
         write_strips(bake, to, |it| {
@@ -151,6 +158,8 @@ pub(crate) struct StoredBake {
     pub(crate) settings: BakeSettings,
     stored: Stored,
     made_from: Option<MadeFrom>,
+    joints: Vec<Joint>,
+    is_projected: bool,
 }
 
 impl StoredBake {
@@ -164,9 +173,15 @@ impl StoredBake {
         }
         let (stored, rest): (Stored, _) = postcard::take_from_bytes(&bytes).ok()?;
         // The parts of Kiln 0.1.0 end here.
-        let made_from = (!rest.is_empty()).then(|| postcard::from_bytes(rest)).transpose().ok()?;
-        let settings = stored.head.settings(job)?;
-        stored.is_sound(&settings, sums).then_some(Ok(Self { settings, stored, made_from }))
+        let more = (!rest.is_empty()).then(|| postcard::take_from_bytes(rest)).transpose().ok()?;
+        let (made_from, rest) =
+            more.map_or((None, rest), |(made_from, rest)| (Some(made_from), rest));
+        let (joints, level): Extras =
+            if rest.is_empty() { Extras::default() } else { postcard::from_bytes(rest).ok()? };
+        let settings = stored.head.settings(job, level)?;
+        let is_projected = job.contains_key("from");
+        let is_sound = stored.is_sound(&settings, sums);
+        is_sound.then_some(Ok(Self { settings, stored, made_from, joints, is_projected }))
     }
 
     fn canvas(&self) -> Canvas {
@@ -186,8 +201,13 @@ impl StoredBake {
 
     pub(crate) fn finish(self, sums: Vec<Sums>, cleaner: Option<Cleaner>) -> Result<Baked> {
         let canvas = self.canvas();
-        let Self { settings, stored: Stored { head, records, aliases, overlaps, tail }, made_from } =
-            self;
+        let Self {
+            settings,
+            stored: Stored { head, records, aliases, overlaps, tail },
+            made_from,
+            joints,
+            is_projected,
+        } = self;
         let seam = |(points, across, faces): StoredSeam| {
             let [start, end, outwards] = points.map(DVec2::from);
             Seam { ends: [start, end], outwards, across: DAffine2::from_cols_array(&across), faces }
@@ -207,6 +227,7 @@ impl StoredBake {
             seams: Seams {
                 seams: tail.seams.into_iter().map(seam).collect(),
                 islands: tail.islands,
+                joints,
             },
             survey: Survey {
                 zero_area_triangles: tail.zero_area_triangles,
@@ -216,6 +237,7 @@ impl StoredBake {
             },
             origin: head.origin.into(),
             objects: head.objects,
+            is_projected,
         };
         Ok(Baked { shape: Some(head.shape), made_from, ..bake.finish(sums, cleaner)? })
     }
@@ -228,8 +250,10 @@ fn planes(settings: &BakeSettings) -> impl Iterator<Item = u32> {
 }
 
 impl Head {
-    fn settings(&self, job: &Identity) -> Option<BakeSettings> {
-        let pass = |name: &String| BakePass::ALL.iter().copied().find(|pass| pass.name() == name);
+    fn settings(&self, job: &Identity, level: Option<Level>) -> Option<BakeSettings> {
+        let pass = |name: &String| {
+            BakePass::ALL.iter().chain(BakePass::INNER).copied().find(|pass| pass.name() == name)
+        };
         let mut settings = BakeSettings {
             passes: self.passes.iter().map(pass).collect::<Option<_>>()?,
             target: Worded::from_word(&self.target)?,
@@ -240,6 +264,7 @@ impl Head {
             margin: self.margin,
             noise: job.get(NOISE).map(|word| word.parse()).transpose().ok()?,
             denoise: Denoise::stored(job)?,
+            level: level.map(Arc::new),
             ..BakeSettings::default()
         };
         if settings.target != BakeTarget::Vertices {
@@ -262,6 +287,7 @@ impl Stored {
             .chain(self.overlaps.iter().chain(&self.tail.zero_area_pixels).copied());
         let has_island = |face: u32| (face as usize) < self.tail.islands.len();
         (1..=MOST_TEXELS as u128).contains(&pixels)
+            && settings.level.as_deref().is_none_or(Level::is_sound)
             && self.head.tiles.is_sorted_by(|a, b| a < b)
             && self.head.tiles.iter().all(|tile| tiles.contains(tile))
             && (settings.target == BakeTarget::Udim || self.head.tiles.len() == 1)

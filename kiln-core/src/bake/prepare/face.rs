@@ -6,16 +6,20 @@ use rayon::prelude::*;
 use scene::glam::{DVec2, DVec3, Vec2, Vec3, dvec2};
 use scene::{Primitive, Scene};
 
+use super::layout::Canvas;
 use super::roles::{Target, primitives, refusal};
-use crate::Result;
 use crate::bake::options::BakeTarget;
 use crate::bake::settings::BakeSettings;
+use crate::{AtlasRect, Result};
 
 /// The most baked triangles, instances counted.
 const MOST_FACES: u64 = scene::limits::TRIANGLES;
 
 /// How far, in UV space, a layout may stray over the border of its square.
 const STRAY: f64 = 0.01;
+
+/// A UV that is less than this from the border of a UDIM tile was meant for it. It allows for 16-bit UVs.
+const TILE_ROUNDING: f64 = 3e-5;
 
 /// A triangle of a baked instance.
 #[derive(Clone, Copy, Debug)]
@@ -43,20 +47,44 @@ pub(crate) fn faces(scene: &Scene, targets: &[Target], job: &BakeSettings) -> Re
     for &Target { instance, .. } in targets {
         for (index, primitive) in (0..).zip(primitives(scene, instance)) {
             let uvs = primitive.uvs.get(job.uv_set).map_or(&[][..], Vec::as_slice);
-            let uv = |vertex: u32| {
-                Vec2::from(uvs.get(vertex as usize).copied().unwrap_or_default()).as_dvec2()
+            let own_uv = |vertex: u32| {
+                let uv =
+                    Vec2::from(uvs.get(vertex as usize).copied().unwrap_or_default()).as_dvec2();
+                let is_on_border = (uv - uv.round()).abs().cmplt(DVec2::splat(TILE_ROUNDING));
+                if job.target == BakeTarget::Udim {
+                    DVec2::select(is_on_border, uv.round(), uv)
+                } else {
+                    uv
+                }
             };
+            let placed = job.level.as_ref().and_then(|level| {
+                let uvs = level.atlas.uvs(scene.instances[instance].mesh, index as usize);
+                Some((uvs, level.atlas.rect(instance)?))
+            });
             let face = |(triangle, vertices): (usize, &[u32; 3])| {
+                // The UVs as they are stored, and as they lie in the plane of tiles.
+                let (stored, uvs) = match placed {
+                    None => (vertices.map(own_uv), vertices.map(own_uv)),
+                    Some((uvs, rect)) => {
+                        let stored = uvs
+                            .get(triangle)
+                            .copied()
+                            .unwrap_or_default()
+                            .map(|uv| Vec2::from(uv).as_dvec2());
+                        (stored, stored.map(|uv| on_page(uv, rect)))
+                    }
+                };
                 let mut face = Face {
-                    corners: vertices.map(|vertex| (uv(vertex) * size).map(snap)),
+                    corners: uvs.map(|uv| (uv * size).map(snap)),
                     instance: instance as u32,
                     primitive: index,
                     triangle: triangle as u32,
                     is_visible: false,
                     has_uv_area: false,
                 };
-                face.is_visible = has_area(face.world_corners(scene));
-                face.has_uv_area = has_uv_area(vertices.map(uv)) && face.determinant() != 0.0;
+                let is_left_out = placed.is_some_and(|(uvs, _)| uvs.is_empty());
+                face.is_visible = !is_left_out && has_area(face.world_corners(scene));
+                face.has_uv_area = has_uv_area(stored) && face.determinant() != 0.0;
                 face
             };
             faces.par_extend(
@@ -68,6 +96,13 @@ pub(crate) fn faces(scene: &Scene, targets: &[Target], job: &BakeSettings) -> Re
         bring_home(&mut faces, size);
     }
     Ok(faces)
+}
+
+/// An atlas' pages are UDIM tiles.
+fn on_page(uv: DVec2, rect: AtlasRect) -> DVec2 {
+    let across = Canvas::TILE_GRID[0];
+    let tile = dvec2((rect.page % across).into(), -f64::from(rect.page / across));
+    uv * DVec2::from(rect.scale) + DVec2::from(rect.offset) + tile
 }
 
 /// A texture repeats, so a layout that lies wholly in another square means the same as in the first.
@@ -130,6 +165,17 @@ impl Face {
         let instance = self.instance as usize;
         let transform = scene.instances[instance].transform;
         self.vertices(scene).map(|i| transform.transform_point3(Vec3::from(positions[i]).into()))
+    }
+
+    /// The object-space unit normals at its corners.
+    pub(crate) fn normals(&self, scene: &Scene) -> [DVec3; 3] {
+        let Primitive { positions, normals, .. } = self.primitive(scene);
+        let vertices = self.vertices(scene);
+        if !normals.is_empty() {
+            return vertices.map(|i| Vec3::from(normals[i]).into());
+        }
+        let [a, b, c] = vertices.map(|i| DVec3::from(Vec3::from(positions[i])));
+        [(b - a).cross(c - a).normalize_or_zero(); 3]
     }
 
     pub(crate) fn world_area(&self, scene: &Scene) -> f64 {

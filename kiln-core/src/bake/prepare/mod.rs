@@ -61,7 +61,7 @@ impl<'a> PreparedBake<'a> {
         let scene = valid.get();
         let roles = Roles::new(scene, settings)?;
         let faces = faces(scene, &roles.targets, settings)?;
-        let passes = PassParams::all(settings, largest_diagonal(scene, &faces));
+        let passes = PassParams::all(scene, settings, largest_diagonal(scene, &faces));
         let grains = Vec::from_iter(passes.iter().map(PassParams::grain));
         let lay_out = || match settings.target {
             BakeTarget::Vertices => vertices::lay_out(scene, &roles.targets, &faces, settings)

@@ -1,6 +1,7 @@
 //! The numbers that the settings and the scene give a pass.
 
 use kernels_ptx::film::noise::BLOCK;
+use scene::{Alpha, Material, Scene};
 
 use crate::bake::options::NormalSpace;
 use crate::bake::pass::BakePass;
@@ -29,10 +30,12 @@ pub(crate) struct PassParams {
 
 impl PassParams {
     /// Those of the settings' passes, and then those of their guides. `diagonal` is that of the largest baked object.
-    pub(super) fn all(settings: &BakeSettings, diagonal: f64) -> Vec<Self> {
-        let asked = settings.passes.iter().map(|&pass| Self::new(pass, settings, diagonal));
+    pub(super) fn all(scene: &Scene, settings: &BakeSettings, diagonal: f64) -> Vec<Self> {
+        let is_blended = |material: &Material| material.alpha == Alpha::Blend;
+        let blends = settings.high_to_low.is_some() && scene.materials.iter().any(is_blended);
+        let asked = settings.passes.iter().map(|&pass| Self::new(pass, settings, diagonal, blends));
         let guides = settings.guides().iter().map(|&pass| {
-            let params = Self::new(pass, settings, diagonal);
+            let params = Self::new(pass, settings, diagonal, blends);
             let samples = params.samples.min(GUIDE_SAMPLES);
             Self { samples, normal_space: NormalSpace::Object, layout: FilmLayout::PLAIN, ..params }
         });
@@ -44,19 +47,21 @@ impl PassParams {
         if self.layout.is_measured() { BLOCK } else { 1 }
     }
 
-    fn new(pass: BakePass, settings: &BakeSettings, diagonal: f64) -> Self {
+    /// With `blends`, projecting rays through one point may stop at different surfaces.
+    fn new(pass: BakePass, settings: &BakeSettings, diagonal: f64, blends: bool) -> Self {
         let spreads = settings.spreads(pass);
+        let varies = spreads || blends && !pass.is_at_centre();
         let has_rays = pass.has_rays();
         Self {
             pass,
             // Without rays, every sample at one point would be the same.
-            samples: if spreads || has_rays {
+            samples: if varies || has_rays {
                 settings.samples.unwrap_or(pass.default_samples())
             } else {
                 1
             },
             spreads,
-            projection_shift: match (spreads, has_rays) {
+            projection_shift: match (varies, has_rays) {
                 (false, _) => u32::BITS - 1,
                 (true, true) => 3,
                 (true, false) => 0,

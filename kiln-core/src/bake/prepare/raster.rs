@@ -16,7 +16,7 @@ use crate::bake::options::BakeTarget;
 use crate::bake::settings::BakeSettings;
 
 /// The most texels in all the tiles of a pass.
-pub(crate) const MOST_TEXELS: usize = 1 << 30;
+pub(crate) const MOST_TEXELS: usize = crate::limits::TEXELS as usize;
 
 /// Less of a texel than this is the rounding of an edge through its corner.
 const LEAST_AREA: f64 = 1e-12;
@@ -30,7 +30,9 @@ const COMPARED_FRAGMENTS: usize = 16;
 /// The pictures that the faces need.
 pub(crate) fn canvas(faces: &[Face], settings: &BakeSettings) -> Result<Canvas> {
     let mut canvas = Canvas { size: settings.size, tiles: vec![Canvas::FIRST_TILE] };
-    if settings.target == BakeTarget::Udim {
+    if let Some(level) = &settings.level {
+        canvas.tiles = (Canvas::FIRST_TILE..).take(level.atlas.pages as usize).collect();
+    } else if settings.target == BakeTarget::Udim {
         let used =
             faces.iter().filter(|face| face.is_drawn()).flat_map(|face| tiles(&canvas, face));
         let used: BTreeSet<u32> = used.collect();

@@ -80,7 +80,9 @@ impl PreparedBake<'_> {
             let is_vertex = self.settings.target == BakeTarget::Vertices;
             *texel = Texel {
                 centre: self.centre(entry),
-                coordinates: [entry.pixel % width, entry.pixel / width],
+                column: (entry.pixel % width) as u16,
+                points: 0,
+                row: entry.pixel / width,
                 first_patch: entry.face,
                 patches: (!is_vertex).into(),
             };

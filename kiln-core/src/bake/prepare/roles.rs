@@ -127,13 +127,15 @@ impl Roles {
             false => roles.keys().copied().collect(),
         };
         let cages: BTreeSet<usize> = roles.values().filter_map(|&(_, cage)| cage).collect();
+        let first_probe = settings.level.as_ref().map_or(usize::MAX, |level| level.objects);
         let is_stand_in = |&instance: &usize| {
             let is_named =
                 || ["_low", "_cage"].iter().any(|end| stem(scene, instance, end).is_some());
-            !shaded.contains(&instance)
-                && (roles.contains_key(&instance)
-                    || cages.contains(&instance)
-                    || high.match_names && is_named())
+            instance >= first_probe
+                || !shaded.contains(&instance)
+                    && (roles.contains_key(&instance)
+                        || cages.contains(&instance)
+                        || high.match_names && is_named())
         };
 
         // If no pass looks at the scene, another set takes its place, and it needs no BVH.
@@ -202,6 +204,16 @@ fn baked(
     own: usize,
     others: &BTreeSet<usize>,
 ) -> Result<Vec<usize>> {
+    if let Some(level) = &settings.level {
+        let lamps = scene::Packed::lamp_indices(scene);
+        let has_lamps =
+            level.lamps.iter().all(|lamp| lamps.get(lamp.light) == Some(&Some(lamp.packed)));
+        require!(
+            level.atlas.is_of(scene) && has_lamps,
+            "the lightmaps were prepared with another scene"
+        );
+        return Ok((0..own).filter(|&instance| level.atlas.rect(instance).is_some()).collect());
+    }
     let has_set = |instance: usize, set: usize| {
         let has = |primitive: &Primitive| primitive.uvs.get(set).is_some_and(|uvs| !uvs.is_empty());
         primitives(scene, instance).iter().all(has)

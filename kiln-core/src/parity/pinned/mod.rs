@@ -12,12 +12,14 @@ use std::path::Path;
 use device_api::Device;
 use scene::graph::Shader;
 use scene::{Environment, ImportOptions, MaterialInput, Scene};
+use scene::{Light, LightKind};
 
 use super::clean::through_networks;
 use crate::example::shaded;
 use crate::{
-    BakePass, BakeSettings, Denoise, Error, HighToLow, Picture, RenderPass, RenderSettings, Result,
-    Tracing, bake, evaluate_sky, example_scene, render,
+    BakePass, BakeSettings, Denoise, Error, HighToLow, LightPaths, LightmapSettings, Picture,
+    RenderPass, RenderSettings, Result, Tracing, UnwrapSettings, bake, evaluate_sky, example_scene,
+    render, unwrap,
 };
 
 /// A line that names the numerics version, then a job's digest and name on each line.
@@ -88,6 +90,19 @@ const JOBS: &[(&str, Run)] = &[
             ..BakeSettings::default()
         };
         Ok(bake(jobs.device, &example_scene(), &settings, &mut ())?.stats.digest)
+    }),
+    ("lightmaps", |jobs| {
+        let mut scene = example_scene();
+        let size = scene.bounds().map_or(1.0, |bounds| bounds.min.distance(bounds.max) as f32);
+        let position = scene::glam::dvec3(0.5, 2.0, 1.0);
+        scene.lights = vec![Light::new(LightKind::Point { position }, [2.0; 3])];
+        scene.lights[0].radius = 0.2;
+        let layout = UnwrapSettings { density: Some(24.0 / size), ..UnwrapSettings::default() };
+        let atlas = unwrap(&scene, &layout)?.pack()?;
+        let light = LightPaths::NoDirectLamps;
+        let all = LightmapSettings { light, directional: true, probes: Some(size / 2.0) };
+        let settings = BakeSettings { samples: Some(2), ..all.prepare(&mut scene, atlas)? };
+        Ok(bake(jobs.device, &scene, &settings, &mut ())?.stats.digest)
     }),
     ("networks", |jobs| {
         let tracing = Tracing { samples: 2, ..Tracing::default() };

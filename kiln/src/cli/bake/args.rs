@@ -34,6 +34,9 @@ pub struct Args {
     /// The UV set that lays the objects out
     #[arg(long, value_name = "N", default_value_t = 0)]
     uv: usize,
+    /// Give the objects a new second UV set that fills the picture, and bake to that; OUT.glb keeps it
+    #[arg(long, conflicts_with_all = ["uv", "vertex_colors", "udim"])]
+    pub unwrap: bool,
     /// Samples for each texel [default: from 1 to 512, by pass, or as many as --time-limit allows]
     #[arg(long, value_name = "N")]
     samples: Option<u32>,
@@ -78,7 +81,8 @@ struct PassArgs {
     green: Green,
     /// The light that diffuse holds
     #[arg(long, default_value = "both", value_parser = parse::one_of(
-          [("direct", LightPaths::Direct), ("indirect", LightPaths::Indirect), ("both", LightPaths::Both)]))]
+          [("direct", LightPaths::Direct), ("indirect", LightPaths::Indirect), ("both", LightPaths::Both),
+           ("no-direct-lamps", LightPaths::NoDirectLamps)]))]
     light: LightPaths,
     /// What has a colour of its own in id
     #[arg(long, default_value = "material",
@@ -131,13 +135,13 @@ struct HighArgs {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Checks")]
 pub struct CheckArgs {
-    /// Write the coverage, overlaps, misses and triangles without UV area as JSON
+    /// Write the coverage, overlaps, misses, triangles without UV area, rays from inside and buried texels as JSON
     #[arg(long, value_name = "FILE.json")]
     pub report: Option<PathBuf>,
-    /// Write a picture of where they are: red, blue and green
+    /// Write a picture of where they are: red, blue, green, magenta and yellow
     #[arg(long, value_name = "IMAGE")]
     pub mask: Option<PathBuf>,
-    /// Exit with 1 if there is any
+    /// Exit with 1 if there is any but a buried texel
     #[arg(long)]
     pub strict: bool,
 }
@@ -206,7 +210,7 @@ impl Args {
         all.passes = self.pass.clone();
         all.objects = self.object.clone();
         all.size = self.output.size;
-        all.uv_set = self.uv;
+        all.uv_set = if self.unwrap { 1 } else { self.uv };
         all.margin = self.margin;
         all.texels = self.texels;
         all.mask = self.checks.mask.is_some();
@@ -219,10 +223,7 @@ impl Args {
         all.curvature_radius = passes.curvature_radius;
         let tracing = self.job.tracing(1, self.device.kernel);
         all.samples = self.runner.samples(self.samples);
-        all.noise = self.noise.noise;
-        all.clamp = self.noise.clamp;
-        all.denoise = self.noise.denoise;
-        all.weights = self.noise.weights.folder.clone();
+        self.noise.apply(&mut all);
         all.bounces = tracing.bounces;
         all.seed = tracing.seed;
         all.mode = tracing.mode;

@@ -2,6 +2,7 @@
 
 mod args;
 mod files;
+mod unwrapped;
 
 use std::process::ExitCode;
 
@@ -9,22 +10,33 @@ use kiln::{BakeReport, BakeSettings, BakeTarget, Job, Result};
 
 pub use self::args::{Args, CheckArgs};
 pub use self::files::{BakeFiles, SceneFile};
+use self::unwrapped::Unwrapped;
 use crate::output::{bytes_of, conclude};
 use crate::signals::Signals;
 use crate::terminal::say;
+use crate::threads::start_pool;
 
 pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let mut settings = args.settings();
     settings.check()?;
-    let paths = args.check_paths()?;
+    let mut paths = args.check_paths()?;
     let source = SceneFile { path: &args.scene, import: &args.job.import };
-    let files = || BakeFiles::new(&args.output, &args.checks, Some(source), &settings);
-    let files = args.runner.makes_pictures().then(files).transpose()?;
+    let files = |source| {
+        let files = || BakeFiles::new(&args.output, &args.checks, Some(source), &settings);
+        args.runner.makes_pictures().then(files).transpose()
+    };
+    files(source)?;
     let mut run = args.runner.start(&args.output, args.checks.is_given(), signals)?;
+    start_pool(args.job.threads())?;
+    let unwrapped =
+        args.unwrap.then(|| Unwrapped::new(source, &settings, &mut paths)).transpose()?;
+    let source =
+        SceneFile { path: unwrapped.as_ref().map_or(source.path, |it| &it.path), ..source };
+    let files = files(source)?;
 
     let mut own_objects = 0;
     let (mut scene, devices) =
-        args.job.open(&args.scene, &args.device.device, paths, |scene, paths| {
+        args.job.open(source.path, &args.device.device, paths, |scene, paths| {
             own_objects = scene.instances.len();
             run.encoding = args.output.encoding(bytes_of(scene.files()));
             settings.source_fingerprint =
@@ -43,6 +55,11 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
         })?;
     if args.lacks_extrusion(&scene) {
         say("warning: rays start on the low mesh and miss what stands out; set --cage-extrusion");
+    }
+    if args.unwrap && files.is_some() && !args.output.ends_in("glb") {
+        say(
+            "warning: only OUT.glb keeps the new UVs; for images, run kiln unwrap --separate and bake that with --uv 1",
+        );
     }
     let Some(files) = files else {
         return run.plan_or_part(&devices, &scene, Job::Bake(&settings));
@@ -67,7 +84,7 @@ pub fn judge(report: &BakeReport, settings: &BakeSettings, strict: bool) -> Exit
             "warning: {outside} triangles reach outside the picture, where nothing is baked{hint}"
         ));
     }
-    if report.covered_texels > 0 && report.coverage < 0.01 {
+    if !settings.is_lightmap() && report.covered_texels > 0 && report.coverage < 0.01 {
         say("warning: the UVs cover less than 1% of the picture; they may be packed or scaled");
     }
     let faults = report.faults();

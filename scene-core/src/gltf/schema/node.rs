@@ -1,6 +1,7 @@
 //! Scenes, nodes, and what hangs on a node.
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::data::Attributes;
 use super::types::{Int, List};
@@ -26,6 +27,7 @@ pub struct Node {
     pub camera: Option<Int>,
     pub weights: Option<List<f32>>,
     pub extensions: NodeExtensions,
+    pub extras: Option<Box<RawValue>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -99,6 +101,7 @@ pub struct Light {
     pub range: Option<f32>,
     #[serde(default)]
     pub spot: Spot,
+    pub extras: Option<Box<RawValue>>,
 }
 
 #[derive(Clone, Copy, Deserialize)]

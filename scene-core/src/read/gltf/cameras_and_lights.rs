@@ -4,6 +4,7 @@ use std::f64::consts::{FRAC_PI_4, PI};
 
 use glam::DAffine3;
 
+use super::extras::Extras;
 use crate::error::{Error, Result, Within, element, label, quoted};
 use crate::gltf::hierarchy::Hierarchy;
 use crate::gltf::schema::{self, Int};
@@ -42,7 +43,14 @@ pub(super) fn read(
             source.warnings.add("negative light is set to 0", label("light", light, ""));
         }
         let read = read_light(json, world).within(|| label("light", light, ""));
-        read?.map_or_else(skip, |light| scene.lights.push(light));
+        let warn = |what| source.warnings.add(what, label("node", index, &node.name));
+        let is_sun = matches!(json.kind, schema::LightKind::Directional);
+        let radius = [&node.extras, &json.extras]
+            .into_iter()
+            .find_map(|extras| Extras::new(extras.as_deref()).radius(is_sun, warn));
+        read?.map_or_else(skip, |light| {
+            scene.lights.push(Light { radius: radius.unwrap_or(0.0), ..light });
+        });
     }
     Ok(())
 }
@@ -96,6 +104,6 @@ fn read_light(json: &schema::Light, world: DAffine3) -> Result<Option<Light>> {
     let intensity = json.color.unwrap_or([1.0; 3]).map(|channel| channel.max(0.0) * strength);
     // Exporters write 0, or a number too large for `f32`, for a light with no range.
     let range = json.range.filter(|range| *range > 0.0 && range.is_finite());
-    let light = Light { kind, intensity, range };
+    let light = Light { range, ..Light::new(kind, intensity) };
     light.validate().map(|()| Some(light))
 }

@@ -2,6 +2,7 @@
 
 use glam::DAffine3;
 
+use super::extras::Extras;
 use crate::error::{Result, Within, label};
 use crate::gltf::accessor::Accessor;
 use crate::gltf::hierarchy::{Hierarchy, compose};
@@ -21,7 +22,12 @@ pub(super) fn read(
         // A skin's joints take its vertices all the way to world space.
         let skinned = objects.meshes[object.mesh].skin.is_some();
         let world = if skinned { DAffine3::IDENTITY } else { hierarchy.world[object.node] };
-        let place = |transform| Instance::new(&object.name, object.mesh, transform);
+        let warn = |what| source.warnings.add(what, label("node", object.node, &node.name));
+        let lightmap = Extras::new(node.extras.as_deref()).lightmap(skinned, warn);
+        let place = |transform| Instance {
+            lightmap,
+            ..Instance::new(&object.name, object.mesh, transform)
+        };
         match &node.extensions.instancing {
             None => instances.push(place(world)),
             Some(instancing) => {
@@ -34,7 +40,7 @@ pub(super) fn read(
     Ok(instances)
 }
 
-fn copy_transforms<'a>(
+pub(crate) fn copy_transforms<'a>(
     source: &'a Source,
     instancing: &Instancing,
     count: usize,

@@ -4,6 +4,7 @@
 //! first. Then only the buffer views and images that it uses are read, in parallel.
 
 mod cameras_and_lights;
+mod extras;
 mod images;
 mod instances;
 mod materials;
@@ -15,6 +16,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use self::images::{Encoded, Mentions};
+pub(crate) use self::instances::copy_transforms;
 use self::skin::Joints;
 use crate::digests::Location;
 use crate::error::{Result, Within, label};
