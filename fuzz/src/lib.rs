@@ -68,7 +68,7 @@ fn contains(bytes: &[u8], text: &str) -> bool {
     bytes.windows(text.len()).any(|window| window == text.as_bytes())
 }
 
-/// Loads a glTF or GLB file, renders it, and writes it back with a map attached.
+/// Loads a scene of any format, renders it, and writes it back with a map attached.
 pub fn gltf(bytes: &[u8]) -> Result<()> {
     let input = write_input(bytes);
     let scene = Scene::load(&input)?;

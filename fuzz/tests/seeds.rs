@@ -32,6 +32,13 @@ fn every_seed_is_accepted_and_so_are_some_of_its_mutations() {
 }
 
 #[test]
+fn a_seed_of_each_converted_format_is_accepted() {
+    for ending in [".obj", ".ply", ".stl", ".fbx"] {
+        fuzz::gltf(&fs::read(&fuzz::seeds(&[ending])[0]).unwrap()).unwrap();
+    }
+}
+
+#[test]
 fn a_changed_header_or_sum_gets_past_the_checksums() {
     for (target, endings) in &TARGETS[2..] {
         for path in fuzz::seeds(endings) {

@@ -14,8 +14,16 @@ pub(crate) const CHANGED: &str =
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Location {
     Json,
-    Buffer { index: usize, offset: usize, len: usize },
-    Image { uri: String },
+    /// The geometry of a file that was converted to glTF.
+    Converted,
+    Buffer {
+        index: usize,
+        offset: usize,
+        len: usize,
+    },
+    Image {
+        uri: String,
+    },
 }
 
 #[derive(Debug, Default)]

@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
+use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Error, Place, Result, Within, ensure, quoted};
@@ -46,10 +47,23 @@ impl FileRange {
 
     pub fn read(&self) -> Result<Vec<u8>> {
         let mut bytes = memory::allocate(self.len)?;
+        self.read_into(&mut bytes).map(|()| bytes)
+    }
+
+    /// [`read`](Self::read) on the thread pool. A large file's time goes into copying and fresh pages.
+    pub fn read_in_parallel(&self) -> Result<Vec<u8>> {
+        const PIECE_BYTES: usize = 1 << 23;
+        let mut bytes = memory::allocate(self.len)?;
+        memory::try_map(bytes.par_chunks_mut(PIECE_BYTES).enumerate(), |(index, piece)| {
+            self.slice(index * PIECE_BYTES, PIECE_BYTES).read_into(piece)
+        })?;
+        Ok(bytes)
+    }
+
+    fn read_into(&self, bytes: &mut [u8]) -> Result<()> {
         let mut file = File::open(&self.path).map_err(Error::read)?;
         file.seek(SeekFrom::Start(self.start)).map_err(Error::read)?;
-        file.read_exact(&mut bytes).map_err(Error::read)?;
-        Ok(bytes)
+        file.read_exact(bytes).map_err(Error::read)
     }
 }
 

@@ -24,8 +24,8 @@
 //! | `live` | A scene that stays on a device: its [`Editor`], and the upload of what has changed |
 //! | `write` | A glTF file back into a GLB, with a bake or a displacement |
 //!
-//! Below those, `gltf` has what the reader and the writer share, `codec` decodes pictures, and
-//! [`graph`] compiles shader graphs.
+//! Below those, `gltf` has what the reader and the writer share, `convert` makes glTF of OBJ, PLY, STL
+//! and FBX for both, `codec` decodes pictures, and [`graph`] compiles shader graphs.
 //!
 //! # Errors
 //!
@@ -35,6 +35,7 @@
 #![cfg_attr(not(feature = "codecs"), allow(dead_code, unused_variables))]
 
 mod codec;
+mod convert;
 mod digests;
 mod error;
 mod files;

@@ -10,6 +10,10 @@ pub const INSTANCES: u64 = 1 << 24;
 pub const EMITTERS: u64 = 1 << 26;
 /// Entries in any one of a glTF file's lists: nodes, accessors, materials and so on.
 pub const ELEMENTS: u64 = 1 << 22;
+/// Corners of one polygon in an OBJ, PLY, STL or FBX file.
+pub const POLYGON_CORNERS: u64 = 1 << 16;
+/// Meshes of such a file, each counted once for each of its materials.
+pub const MESH_PARTS: u64 = 1 << 18;
 /// Keyframes of one sampler of an animation that is played.
 pub const KEYFRAMES: u64 = 1 << 22;
 /// Levels of the node hierarchy.

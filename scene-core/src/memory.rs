@@ -10,6 +10,8 @@ use crate::error::{Error, Place, Result};
 use crate::host;
 
 const PAGE_BYTES: usize = 4096;
+/// The fewest vertices or triangles that are worth a thread.
+pub(crate) const BLOCK: usize = 1 << 14;
 
 /// A vector of `count` zeros.
 pub(crate) fn allocate<T: Zeroable>(count: usize) -> Result<Vec<T>> {
@@ -56,6 +58,27 @@ pub(crate) fn filled<T: Clone>(value: T, count: usize) -> Result<Vec<T>> {
     Ok(vector)
 }
 
+/// Appends to a vector whose final length is not known.
+pub(crate) fn push<T>(vector: &mut Vec<T>, item: T) -> Result<()> {
+    if vector.len() == vector.capacity() {
+        reserve(vector, vector.len().max(4))?;
+    }
+    vector.push(item);
+    Ok(())
+}
+
+/// Joins slices, in parallel.
+pub(crate) fn concat<'a, T: Zeroable + Copy + Send + Sync + 'a>(
+    slices: impl Iterator<Item = &'a [T]>,
+) -> Result<Vec<T>> {
+    let pieces = Vec::from_iter(slices.flat_map(|slice| slice.chunks(16 * BLOCK)));
+    let mut joined = allocate(pieces.iter().map(|piece| piece.len()).sum())?;
+    let mut rest = &mut joined[..];
+    let places = Vec::from_iter(pieces.iter().filter_map(|it| rest.split_off_mut(..it.len())));
+    places.into_par_iter().zip(pieces).for_each(|(place, piece)| place.copy_from_slice(piece));
+    Ok(joined)
+}
+
 pub(crate) fn extend<T>(
     vector: &mut Vec<T>,
     items: impl ExactSizeIterator<Item = T>,
@@ -73,6 +96,15 @@ pub(crate) fn par_extend<T: Send>(
     items: impl IndexedParallelIterator<Item = T>,
 ) -> Result<()> {
     reserve(vector, items.len()).map(|()| vector.par_extend(items))
+}
+
+/// Appends copies of a value. Threads share the first touch of the pages, which is most of the time.
+pub(crate) fn par_repeat<T: Clone + Send>(
+    vector: &mut Vec<T>,
+    value: T,
+    count: usize,
+) -> Result<()> {
+    par_extend(vector, rayon::iter::repeat_n(value, count).with_min_len(BLOCK))
 }
 
 pub(crate) fn par_collect<T: Send>(

@@ -112,3 +112,7 @@ impl Image {
         validate_size(self.width, self.height, texels, limits::TEXTURE_TEXELS)
     }
 }
+
+pub(crate) fn srgb_to_linear(encoded: f64) -> f64 {
+    if encoded <= 0.04045 { encoded / 12.92 } else { libm::pow((encoded + 0.055) / 1.055, 2.4) }
+}

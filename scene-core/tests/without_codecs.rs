@@ -31,6 +31,12 @@ fn load_sky(bytes: &[u8]) -> Result<(), scene_core::Error> {
     Environment::load(&file).map(drop)
 }
 
+fn load_other(bytes: &[u8]) -> Result<(), scene_core::Error> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, bytes).unwrap();
+    Scene::load(&file).map(drop)
+}
+
 #[test]
 fn a_plain_scene_needs_no_codec() {
     assert_eq!(load("", "", b"").unwrap().triangle_count(), 1);
@@ -52,6 +58,10 @@ fn each_refusal_names_its_feature() {
         ("hdr", cfg!(feature = "hdr"), load_sky(b"#?RADIANCE")),
         ("draco", cfg!(feature = "draco"), load("", draco, b"").map(drop)),
         ("meshopt", cfg!(feature = "meshopt"), load(meshopt, "", b"").map(drop)),
+        ("obj", cfg!(feature = "obj"), load_other(b"v 0 0 0")),
+        ("ply", cfg!(feature = "ply"), load_other(b"ply")),
+        ("stl", cfg!(feature = "stl"), load_other(b"solid")),
+        ("fbx", cfg!(feature = "fbx"), load_other(b"Kaydara FBX Binary")),
     ] {
         let message = loaded.unwrap_err().to_string();
         let remedy = format!("turn on the Cargo feature `{feature}`");

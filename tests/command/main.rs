@@ -9,6 +9,7 @@ mod describe;
 mod digests;
 #[cfg(target_os = "linux")]
 mod driver;
+mod formats;
 mod glass;
 #[cfg(target_os = "linux")]
 mod host;

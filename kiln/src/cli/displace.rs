@@ -18,7 +18,7 @@ use crate::terminal::say;
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true).args(["height", "shader"]))]
 pub struct Args {
-    /// A glTF or GLB file
+    /// A glTF, GLB, OBJ, PLY, STL or FBX file
     scene: PathBuf,
     /// The scene with those objects displaced, and all else kept
     #[arg(short, long, value_name = "OUT.glb")]

@@ -13,7 +13,7 @@ use crate::terminal::{print, say};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A glTF or GLB file; the built-in one also checks graphs, extended materials and the pinned digests
+    /// A glTF, GLB, OBJ, PLY, STL or FBX file; the built-in one also checks graphs, extended materials and the pinned digests
     #[arg(default_value = EXAMPLE)]
     scene: PathBuf,
     /// The device to hold against the CPU; cpu is one thread without AVX2 or FMA

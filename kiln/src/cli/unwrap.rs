@@ -14,7 +14,7 @@ use crate::threads::{allotted_cores, start_pool};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A glTF or GLB file
+    /// A glTF, GLB, OBJ, PLY, STL or FBX file
     scene: PathBuf,
     /// A .glb: the scene with lightmap UVs, and with each node's rectangle in its extras
     #[arg(short, long, value_name = "OUT")]

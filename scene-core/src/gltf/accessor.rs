@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
+use rayon::prelude::*;
+
 use super::schema::{self, Int};
 use super::source::Source;
 use crate::error::{Error, Result, Within, element, ensure, label, quoted};
-use crate::memory::allocate;
+use crate::memory::{BLOCK, par_collect};
 
 /// The type of an accessor's components. The discriminants are glTF's codes.
 #[derive(Clone, Copy, PartialEq)]
@@ -166,11 +168,8 @@ impl<'a> Accessor<'a> {
 
     /// The elements at the given indices, which are below `count`.
     pub fn gather<const N: usize>(&self, indices: &[u32], fill: f32) -> Result<Vec<[f32; N]>> {
-        let mut values = allocate(indices.len())?;
-        for (value, &index) in values.iter_mut().zip(indices) {
-            *value = self.floats(index as usize, fill);
-        }
-        Ok(values)
+        let indices = indices.par_iter().with_min_len(BLOCK);
+        par_collect(indices.map(|&index| self.floats(index as usize, fill)))
     }
 }
 

@@ -1,26 +1,51 @@
-//! The two containers, JSON text and GLB, told apart by content.
+//! The two containers, JSON text and GLB, told apart by content. A file of another format is
+//! converted here, so that the reader and the writer see only glTF.
 
 use std::path::Path;
 
+use super::warnings::Warnings;
+use crate::convert::Format;
 use crate::error::{Error, Result, ensure};
-use crate::files::FileRange;
+use crate::files::{FileRange, Resource};
 
-/// The JSON, and where a GLB's binary chunk lies.
-pub(crate) fn read(path: &Path) -> Result<(String, Option<FileRange>)> {
-    let file = FileRange::whole(path)?;
-    let is_glb = file.slice(0, 4).read()? == b"glTF";
-    let (json, binary) = if is_glb { split_glb(&file)? } else { (file, None) };
+/// A scene's file as glTF.
+pub(crate) struct Container {
+    /// The JSON.
+    pub text: String,
+    /// Where a GLB's binary chunk lies, or the geometry of a converted file.
+    pub binary_chunk: Option<Resource>,
+    /// What the conversion left out.
+    pub warnings: Warnings,
+}
 
+impl Container {
+    pub fn read(path: &Path) -> Result<Self> {
+        let file = FileRange::whole(path)?;
+        let warnings = Warnings::default();
+        let (text, binary_chunk) = if file.slice(0, 4).read()? == b"glTF" {
+            let (json, binary) = split_glb(&file)?;
+            (read_json(&json)?, binary.map(Resource::Stored))
+        } else if let Some(format) = Format::of(&file)? {
+            let (text, binary) = format.convert(&file, &warnings)?;
+            (text, Some(Resource::Embedded(binary)))
+        } else {
+            (read_json(&file)?, None)
+        };
+        Ok(Self { text, binary_chunk, warnings })
+    }
+}
+
+fn read_json(json: &FileRange) -> Result<String> {
     // Old exporters write names in a local code page, start with a byte order mark, or pad with NUL.
     let head = json.slice(0, 4096).read()?;
     let body = head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&head);
     let is_object = body.trim_ascii_start().first().is_none_or(|&first| first == b'{');
-    ensure!(is_object, "it is neither GLB nor glTF's JSON in UTF-8");
+    ensure!(is_object, "it is not GLB, glTF's JSON in UTF-8, OBJ, PLY, STL or FBX");
     let mut bytes = json.slice(head.len() - body.len(), json.len).read()?;
     bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
     let text = String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
-    Ok((text, binary))
+    Ok(text)
 }
 
 /// The JSON chunk comes first, and the binary one second. Any others are for extensions.

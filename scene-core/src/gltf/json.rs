@@ -10,16 +10,15 @@ use super::warnings::Warnings;
 use super::{list_lengths, slips};
 use crate::error::{Error, Result, Within, printable, quoted, without_position};
 
-/// The document, and the warnings of what had to be mended to read it.
-pub(crate) fn parse(text: &str) -> Result<(Document, Warnings)> {
+/// The document. The warnings get what had to be mended to read it.
+pub(crate) fn parse(text: &str, warnings: &Warnings) -> Result<Document> {
     list_lengths::check(text)?;
     let members: BTreeMap<String, &RawValue> = serde_json::from_str(text).map_err(Error::json)?;
     let asset = members.get("asset").and_then(|asset| serde_json::from_str(asset.get()).ok());
     check_version(&asset.ok_or_else(|| Error::invalid("it is JSON, but has no glTF version"))?)?;
 
-    let warnings = Warnings::default();
     let fault = match serde_json::from_str(text) {
-        Ok(document) => return Ok((mend_materials(document, &warnings), warnings)),
+        Ok(document) => return Ok(mend_materials(document, warnings)),
         Err(fault) => fault.to_string(),
     };
     // Only a faulty file pays for plain JSON values, and for the path to its fault.
@@ -28,19 +27,18 @@ pub(crate) fn parse(text: &str) -> Result<(Document, Warnings)> {
         if has_repeats {
             warnings.add("of members with one name, the last is read", printable(&fault));
         }
-        (slips::mend(&mut values, &warnings) || has_repeats).then(|| values.to_string())
+        (slips::mend(&mut values, warnings) || has_repeats).then(|| values.to_string())
     });
     // The mended values are read as text, since only then is a number past `f32` refused, as in a sound file.
     let json = &mut serde_json::Deserializer::from_str(mended.as_deref().unwrap_or(text));
-    let document = serde_path_to_error::deserialize(json).or_else(|error| {
+    serde_path_to_error::deserialize(json).or_else(|error| {
         let cause = if mended.is_some() {
             without_position(error.inner())
         } else {
             error.inner().to_string()
         };
         Err(Error::invalid(cause)).within(|| error.path())
-    });
-    Ok((document?, warnings))
+    })
 }
 
 /// The text as plain JSON values that agree with what [`parse`] returns.

@@ -23,4 +23,4 @@ pub(crate) mod used_materials;
 pub(crate) mod uv_sets;
 pub(crate) mod variants;
 pub(crate) mod vertices;
-mod warnings;
+pub(crate) mod warnings;

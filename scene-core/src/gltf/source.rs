@@ -26,7 +26,7 @@ pub(crate) struct Source<'a> {
     pub expected: Option<&'a Digests>,
     /// The index of the chosen material variant.
     variant: Option<usize>,
-    binary_chunk: Option<FileRange>,
+    binary_chunk: Option<Resource>,
     buffers: Vec<OnceLock<Result<Resource>>>,
     views: Vec<OnceLock<Result<Vec<u8>>>>,
     log: Mutex<ReadLog>,
@@ -48,7 +48,7 @@ impl<'a> Source<'a> {
     pub fn new(
         document: &'a Document,
         warnings: Warnings,
-        binary_chunk: Option<FileRange>,
+        binary_chunk: Option<Resource>,
         path: &Path,
         options: &ImportOptions,
     ) -> Result<Self> {
@@ -94,6 +94,19 @@ impl<'a> Source<'a> {
         Ok(())
     }
 
+    /// Notes the geometry of a converted file, which is read as a whole.
+    pub fn note_converted(&self) -> Result<()> {
+        self.converted().map_or(Ok(()), |bytes| self.note(Location::Converted, bytes))
+    }
+
+    /// The only buffer of a converted file.
+    fn converted(&self) -> Option<&[u8]> {
+        match &self.binary_chunk {
+            Some(Resource::Embedded(bytes)) => Some(bytes),
+            _ => None,
+        }
+    }
+
     pub fn log(&self) -> MutexGuard<'_, ReadLog> {
         self.log.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -106,6 +119,9 @@ impl<'a> Source<'a> {
     /// The bytes of a buffer view.
     pub fn view(&self, Int(index): Int) -> Result<&[u8]> {
         let view = element(&self.document.buffer_views, index, "buffer view")?;
+        if let Some(bytes) = self.converted() {
+            return Ok(&bytes[view.byte_offset.0..][..view.byte_length.0]);
+        }
         let read = || match &view.extensions.meshopt {
             None => self.slice(view.buffer, view.byte_offset, view.byte_length).map(Vec::from),
             Some(packed) => {
@@ -148,7 +164,7 @@ impl<'a> Source<'a> {
         let buffer = &self.document.buffers[index];
         let resource = match (&buffer.uri, &self.binary_chunk) {
             (Some(uri), _) => self.locate_uri(uri)?,
-            (None, Some(chunk)) if index == 0 => Resource::Stored(chunk.clone()),
+            (None, Some(chunk)) if index == 0 => chunk.clone(),
             (None, _) => return Err(Error::invalid("it has neither a URI nor a GLB chunk")),
         };
         let size = resource.len();

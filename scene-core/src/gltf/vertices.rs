@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use rayon::prelude::*;
+
 use super::accessor::Accessor;
 #[cfg(feature = "draco")]
 use super::draco::DracoMesh;
@@ -10,7 +12,7 @@ use super::source::Source;
 use crate::Primitive;
 use crate::error::{Error, Result, Within, element, with_codec};
 use crate::limits;
-use crate::memory::allocate;
+use crate::memory::{BLOCK, allocate, par_collect};
 use crate::model::validate_indices;
 
 #[derive(Clone, Copy)]
@@ -101,11 +103,8 @@ fn assemble(
         warn("vertices after the last whole triangle are skipped");
     }
     let vertex = |at: usize| indices.as_ref().map_or(at as u32, |indices| indices.integer(at, 0));
-    let mut triangles = allocate(topology.triangle_count(count))?;
-    for (index, triangle) in triangles.iter_mut().enumerate() {
-        *triangle = topology.corners(index).map(vertex);
-    }
-    Ok(triangles)
+    let triangles = (0..topology.triangle_count(count)).into_par_iter().with_min_len(BLOCK);
+    par_collect(triangles.map(|index| topology.corners(index).map(vertex)))
 }
 
 /// The vertices to keep, in order. The triangles are renumbered to match.

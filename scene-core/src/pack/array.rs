@@ -80,11 +80,13 @@ impl<T: Pod> Array<T> {
     }
 
     /// The first place that is free for this many elements. They hold anything until they are edited.
-    pub fn allocate(&mut self, len: usize) -> Result<Range<usize>> {
+    pub fn allocate(&mut self, len: usize) -> Result<Range<usize>>
+    where
+        T: Send,
+    {
         let Some(index) = self.free.iter().position(|range| range.len() >= len) else {
             let start = self.elements.len();
-            memory::reserve(&mut self.elements, len)?;
-            self.elements.resize(start + len, T::zeroed());
+            memory::par_repeat(&mut self.elements, T::zeroed(), len)?;
             return Ok(start..start + len);
         };
         let start = self.free[index].start;

@@ -7,6 +7,7 @@ use tracer::texture::{Texture, Wrap};
 
 use super::arrays::Arrays;
 use crate::error::Result;
+use crate::texture::srgb_to_linear;
 use crate::{Filter, Image, Pixels, limits, memory};
 
 /// What tells one image from another.
@@ -124,8 +125,4 @@ fn store_in_strips<T: Copy, S>(
             *place = convert(texel);
         }
     }
-}
-
-fn srgb_to_linear(encoded: f64) -> f64 {
-    if encoded <= 0.04045 { encoded / 12.92 } else { libm::pow((encoded + 0.055) / 1.055, 2.4) }
 }

@@ -12,7 +12,8 @@ use crate::error::{Result, Within};
 use crate::{ImportOptions, Scene};
 
 impl Scene {
-    /// Reads a glTF or GLB file. What is ignored or repaired is listed in [`Scene::warnings`].
+    /// Reads a glTF or GLB file, or the geometry and vertex colours of an OBJ, PLY, STL or FBX file.
+    /// What is ignored or repaired is listed in [`Scene::warnings`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::load_with(path, &ImportOptions::default())
     }

@@ -21,12 +21,13 @@ use self::unused::Sweeper;
 use crate::ImportOptions;
 use crate::digests::{CHANGED, Location};
 use crate::error::{Result, Within, element, ensure, label};
+use crate::gltf::container::Container;
 use crate::gltf::hierarchy::Hierarchy;
 use crate::gltf::objects::Objects;
 use crate::gltf::schema;
 use crate::gltf::source::Source;
 use crate::gltf::used_materials::UsedMaterials;
-use crate::gltf::{container, json, vertices};
+use crate::gltf::{json, vertices};
 
 impl GlbEdits<'_> {
     /// Reads the scene's file again, with the options it was loaded with, and returns a GLB that
@@ -55,12 +56,13 @@ impl GlbEdits<'_> {
         options: &ImportOptions,
         are_placeholders: bool,
     ) -> Result<(Output, Vec<PathBuf>)> {
-        let (text, binary_chunk) = container::read(path)?;
+        let Container { text, binary_chunk, warnings } = Container::read(path)?;
         let expected = self.scene.provenance.digests.as_deref();
         expected.map_or(Ok(()), |digests| digests.verify(&Location::Json, text.as_bytes()))?;
-        let (document, warnings) = json::parse(&text)?;
+        let document = json::parse(&text, &warnings)?;
         let mut source = Source::new(&document, warnings, binary_chunk, path, options)?;
         source.expected = expected;
+        source.note_converted()?;
         let hierarchy = Hierarchy::new(&source, options)?;
         let objects =
             Objects::new(&source, &hierarchy, &hierarchy.scene_nodes(&source, options.scene)?)?;

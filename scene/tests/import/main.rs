@@ -6,6 +6,7 @@ mod compression;
 mod containers;
 mod environments;
 mod fixture;
+mod formats;
 mod geometry;
 mod materials;
 mod model;

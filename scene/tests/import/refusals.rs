@@ -10,7 +10,10 @@ use crate::{compression, geometry};
 fn files_that_are_not_whole() {
     let glb = Gltf::triangle().glb();
     assert_eq!(refusal(b""), "the file is empty");
-    assert_eq!(refusal(b"v 0 0 0\n"), "it is neither GLB nor glTF's JSON in UTF-8");
+    assert_eq!(
+        refusal(b"#usda 1.0\ndef Mesh\n"),
+        "it is not GLB, glTF's JSON in UTF-8, OBJ, PLY, STL or FBX"
+    );
     assert_eq!(refusal(b"{\n\"asset\": {"), "the JSON is cut short at line 2");
     assert_eq!(
         refusal(&glb[..99]),

@@ -20,7 +20,7 @@ use crate::runner::RunnerArgs;
 #[command(mut_arg("output", |output| output.help(
     "An .exr or a .png, in which {pass} and {udim} are filled in; or a .glb: the scene with the bake attached")))]
 pub struct Args {
-    /// A glTF or GLB file, or builtin:example
+    /// A glTF, GLB, OBJ, PLY, STL or FBX file, or builtin:example
     pub scene: PathBuf,
     #[command(flatten)]
     pub output: OutputArgs,
@@ -103,7 +103,7 @@ struct PassArgs {
 #[command(next_help_heading = "High to low")]
 #[command(group = clap::ArgGroup::new("high").args(["high_file", "from", "match_names"]).multiple(true))]
 struct HighArgs {
-    /// A glTF or GLB file whose objects are shaded in place of the baked ones
+    /// A glTF, GLB, OBJ, PLY, STL or FBX file whose objects are shaded in place of the baked ones
     #[arg(long = "high", value_name = "FILE", conflicts_with = "from")]
     high_file: Option<PathBuf>,
     /// An object to shade in place of the baked ones

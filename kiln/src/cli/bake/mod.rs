@@ -38,6 +38,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let (mut scene, devices) =
         args.job.open(source.path, &args.device.device, paths, |scene, paths| {
             own_objects = scene.instances.len();
+            unwrapped.iter().for_each(|copy| scene.warnings.clone_from(&copy.warnings));
             run.encoding = args.output.encoding(bytes_of(scene.files()));
             settings.source_fingerprint =
                 args.runner.writes_first_part().then(|| scene.fingerprint());

@@ -13,6 +13,8 @@ use crate::unwrap::require_file;
 /// That copy, which lasts as long as this does.
 pub struct Unwrapped {
     pub path: PathBuf,
+    /// Those of the original, which tell what the copy lacks.
+    pub warnings: Vec<String>,
     _folder: TempDir,
 }
 
@@ -57,6 +59,6 @@ impl Unwrapped {
         let folder = tempfile::tempdir().map_err(unwritten)?;
         let path = folder.path().join("unwrapped.glb");
         OutputFile::new(&path)?.write(|file| file.write_all(&glb))?;
-        Ok(Self { path, _folder: folder })
+        Ok(Self { path, warnings: scene.warnings, _folder: folder })
     }
 }

@@ -21,7 +21,7 @@ use crate::unwrap::{LayoutArgs, describe, require_file};
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("denoise", |denoise| denoise.default_value("filter").help("How to denoise the lightmaps")))]
 pub struct Args {
-    /// A glTF or GLB file
+    /// A glTF, GLB, OBJ, PLY, STL or FBX file
     scene: PathBuf,
     /// A .glb: the level with its lightmaps
     #[arg(short, long, value_name = "OUT")]

@@ -69,7 +69,8 @@ impl BinaryBvh {
     /// one is deeper than that.
     pub(crate) fn new(mut items: Vec<Item>, max_depth: u32) -> Result<Self> {
         let unset = BinaryNode { bounds: Aabb::EMPTY, first_items: 0 };
-        let mut nodes = memory::filled(unset, (2 * items.len()).saturating_sub(1))?;
+        let mut nodes = Vec::new();
+        memory::par_repeat(&mut nodes, unset, (2 * items.len()).saturating_sub(1))?;
         if !items.is_empty() {
             build(&mut nodes, &mut items, max_depth)?;
         }

@@ -20,19 +20,21 @@ pub(crate) use self::instances::copy_transforms;
 use self::skin::Joints;
 use crate::digests::Location;
 use crate::error::{Result, Within, label};
+use crate::gltf::container::Container;
 use crate::gltf::hierarchy::Hierarchy;
 use crate::gltf::objects::{Objects, PosedMesh};
 use crate::gltf::source::Source;
 use crate::gltf::used_materials::UsedMaterials;
-use crate::gltf::{animation, container, json, variants, vertices};
+use crate::gltf::{animation, json, variants, vertices};
 use crate::memory::try_map;
 use crate::{ImportOptions, Material, Mesh, Scene, limits};
 
 pub(super) fn load(path: &Path, options: &ImportOptions) -> Result<Scene> {
-    let (text, binary_chunk) = container::read(path)?;
-    let (document, warnings) = json::parse(&text)?;
+    let Container { text, binary_chunk, warnings } = Container::read(path)?;
+    let document = json::parse(&text, &warnings)?;
     let source = Source::new(&document, warnings, binary_chunk, path, options)?;
     source.note(Location::Json, text.as_bytes())?;
+    source.note_converted()?;
     drop(text);
 
     let mut scene = Scene::default();

@@ -1,9 +1,11 @@
 //! Repairs the normals, tangents, UVs and colours that exporters get wrong.
 
 use glam::DVec3;
+use rayon::prelude::*;
 
 use crate::Primitive;
 use crate::limits::COORDINATE;
+use crate::memory::BLOCK;
 use crate::model::{unit_tangent, widen};
 
 /// Positions are not repaired, so validation refuses a bad one.
@@ -43,9 +45,9 @@ pub(super) fn attributes(primitive: &mut Primitive, warn: &dyn Fn(&'static str))
 /// Returns whether every normal had a direction.
 fn normalize_normals(primitive: &mut Primitive) -> bool {
     const NONE: [f32; 3] = [0.0; 3];
-    for normal in &mut primitive.normals {
+    primitive.normals.par_iter_mut().with_min_len(BLOCK).for_each(|normal| {
         *normal = widen(*normal).normalize_or(DVec3::ZERO).as_vec3().to_array();
-    }
+    });
     if !primitive.normals.contains(&NONE) {
         return true;
     }
