@@ -26,6 +26,38 @@ fn info_counts_instances_and_bounds_their_vertices() {
 }
 
 #[test]
+fn info_shows_uv_sets_and_lights_with_their_units() {
+    let folder = Folder::with_card();
+    folder.write_card("lit.gltf", |card| {
+        let lights = json!([
+            { "type": "point", "intensity": 40, "color": [1, 0.5, 0] },
+            { "type": "directional", "intensity": 683 },
+        ]);
+        card["extensions"] = json!({ "KHR_lights_punctual": { "lights": lights } });
+        for light in 0..2 {
+            card["nodes"][2 + light]["extensions"] =
+                json!({ "KHR_lights_punctual": { "light": light } });
+        }
+        let bare = json!({ "primitives": [{ "attributes": { "POSITION": 0 }, "mode": 5 }] });
+        card["meshes"].as_array_mut().unwrap().push(bare);
+        card["nodes"][1]["mesh"] = 1.into();
+    });
+    let text = folder.run("info lit.gltf").stdout;
+    for line in [
+        "point: 40 candela × [1.00, 0.50, 0.00], at [1.0, -1.0, 3.0]",
+        "directional: 683 lux, along [0.0, 0.0, -1.0]",
+        "emissive: 0.5 nits",
+        "set 0: [0.0, 0.0] to [1.0, 1.0], missing on 1: Copy",
+    ] {
+        assert!(text.contains(line), "{text}");
+    }
+    let info = folder.run("info lit.gltf --json").json();
+    assert!(info["lights"] == 2 && info["light_sources"][1]["unit"] == "lux", "{info}");
+    let set = json!({ "set": 0, "min": [0.0, 0.0], "max": [1.0, 1.0], "missing_on": ["Copy"] });
+    assert_eq!(info["uv_sets"], json!([set]));
+}
+
+#[test]
 fn parity_finds_the_same_bits_on_each_device() {
     let folder = Folder::with_card();
     for device in folder.devices() {
