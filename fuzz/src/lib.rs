@@ -76,7 +76,11 @@ pub fn gltf(bytes: &[u8]) -> Result<()> {
         return Ok(());
     }
     let mut edits = GlbEdits::new(&scene);
-    let first = Vec::from_iter((0..scene.instances.len()).take(1));
+    let has_uvs = |&instance: &usize| {
+        let mesh = &scene.meshes[scene.instances[instance].mesh];
+        mesh.primitives.iter().all(|primitive| !primitive.uvs[0].is_empty())
+    };
+    let first = Vec::from_iter((0..scene.instances.len()).filter(has_uvs).take(1));
     edits.attach_occlusion(&first, fs::read(path("checks.png")).unwrap(), 0);
     let written = edits.apply(&input, &ImportOptions::default());
 

@@ -148,7 +148,7 @@ fn faults_are_refused() {
     assert_refused(text.replace("2,1,-4", "2,1,-9"), "has a bad index or other damage");
     assert_refused(
         b"Kaydara FBX Binary  \0\x1a\0\xe8\x1c\0\0\x90",
-        "the FBX is cut short, or has a bad index or other damage",
+        "the FBX is damaged or cut short: Truncated file",
     );
     assert_refused(file("", "", &[]), "it has no faces");
 }
