@@ -68,6 +68,8 @@ pub use pack::{DeviceScene, PackOptions, Packed, PackedShader};
 pub use read::pixels::load_pixels;
 pub use texture::{Filter, Image, Pixels, Texture, Wrap};
 pub use write::GlbEdits;
-// What `kiln` writes its lightmaps with. It is not stable.
+// What `kiln` writes its lightmaps and baked materials with. It is not stable.
 #[doc(hidden)]
 pub use write::lightmaps::{AtlasEdit, CornerUvs, Placement};
+#[doc(hidden)]
+pub use write::maps::Maps;

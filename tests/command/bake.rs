@@ -120,7 +120,7 @@ fn a_bake_that_cannot_be_done_gets_one_line_and_writes_nothing() {
         (2, "--pass ao -o out.png --vertex-colors", &[".glb"]),
         (2, "--pass ao -o {udim}.png --mask out.png", &["{udim}"]),
         (2, "--pass ao -o out.tga", &[".exr, .png or .glb"]),
-        (2, "--pass albedo -o out.glb", &["albedo"]),
+        (2, "--pass curvature -o out.glb", &["curvature", "albedo"]),
         (2, "--pass normal -o out.glb --green down", &["green up"]),
         (2, "--pass ao -o {udim}.glb", &["UDIM"]),
         (6, "--pass ao -o out.png --report missing/report.json", &["report.json"]),
@@ -141,6 +141,7 @@ fn uvs_that_leave_the_picture_or_fill_little_of_it_get_a_warning() {
         folder.run("bake card.gltf --object Card --pass uv --size 64 -o uv.exr").stderr
     };
     assert!(!bake(1.005).contains("warning"));
-    assert!(bake(4.0).contains("warning: 2 triangles reach outside"));
+    let tiling = bake(4.0);
+    assert!(tiling.contains("warning: 2 triangles reach outside") && tiling.contains("--unwrap"));
     assert!(bake(0.0625).contains("warning: the UVs cover less than 1%"));
 }

@@ -23,6 +23,7 @@ mod noise;
 mod overwriting;
 mod pictures;
 mod poses;
+mod props;
 mod refusals;
 mod render;
 mod shaders;

@@ -5,6 +5,7 @@
 //! keeps the samples of passes that see the scene to what is visible of them.
 
 mod ambient_occlusion;
+pub mod auto_cage;
 mod burial;
 mod curvature;
 pub mod project;
@@ -31,6 +32,7 @@ export! {
     families {
         ambient_occlusion::AMBIENT_OCCLUSION,
         ambient_occlusion::BENT_NORMAL,
+        auto_cage::PROJECT_FITTED,
         curvature::CURVATURE,
         project::PROJECT,
         shadow::SHADOW,
@@ -86,7 +88,8 @@ pub struct Part {
     pub source_root: u32,
     /// Added to a leaf's triangle, wrapping, it gives the triangle's place among the baked ones.
     pub triangle_offset: u32,
-    /// What aims its rays: [`CAGE`](Part::CAGE), [`DIRECTIONS`](Part::DIRECTIONS), or 0 for its normals.
+    /// What aims its rays: [`CAGE`](Part::CAGE), [`DIRECTIONS`](Part::DIRECTIONS), [`FITTED`](Part::FITTED), or 0
+    /// for its normals.
     pub guide: u32,
 }
 
@@ -95,6 +98,8 @@ impl Part {
     pub const CAGE: u32 = 1;
     /// It holds the directions that they come from.
     pub const DIRECTIONS: u32 = 2;
+    /// It holds directions too, and [`auto_cage`] has their distances and what turns them.
+    pub const FITTED: u32 = 3;
 }
 
 impl Bake<'_> {

@@ -60,7 +60,7 @@ pub struct Swept {
 
 /// A ray starts this many clearances farther out, so that it meets a surface that lies in the baked
 /// one.
-const HEAD_START: f32 = 8.0;
+pub(super) const HEAD_START: f32 = 8.0;
 
 #[inline(always)]
 fn run<F: Variant>(
@@ -71,17 +71,40 @@ fn run<F: Variant>(
     job: &Projection,
 ) {
     let mut stack = Stack::default();
-    let bake = &job.bake;
+    move_texels(
+        grid,
+        chunk,
+        texels,
+        moved,
+        &job.bake,
+        #[inline(always)]
+        |warp, point, chance| {
+            let ray = ray(job, point);
+            let own = chance.is_some().then_some(ray);
+            (ray, first_stop::<F>(&job.bake, own, chance.unwrap_or(0.0), warp, &mut stack))
+        },
+    );
+}
+
+/// The whole warp calls `trace`, which gives the ray of a point and where that stops. It gets the ray's [`chance`],
+/// or `None` in a lane that has no texel.
+#[inline(always)]
+pub(super) fn move_texels(
+    grid: Grid,
+    chunk: Chunk,
+    texels: &[Texel],
+    moved: Cells<Texel>,
+    bake: &Bake,
+    mut trace: impl FnMut(Warp, Hit, Option<f32>) -> (Ray, Hit),
+) {
     grid.for_each_in_warp(
         #[inline(always)]
         |warp, index| {
             let item = bake.listed.item(chunk.first_item + index.unwrap_or(0));
             let texel = &texels[item as usize];
             let number = chunk.sample_range().end - 1;
-            let ray = ray(job, bake.point(texel, number));
-            let chance = chance(bake, texel, number);
-            let centre =
-                first_stop::<F>(bake, index.is_some().then_some(ray), chance, warp, &mut stack);
+            let chance = index.is_some().then_some(chance(bake, texel, number));
+            let (ray, centre) = trace(warp, bake.point(texel, number), chance);
             if index.is_some() {
                 let is_back = !centre.is_miss()
                     && Surface::new(&bake.scene.geometry, centre)
@@ -120,7 +143,7 @@ impl<A: AlphaHook> AlphaHook for Threshold<A> {
 
 /// Goes from surface to surface, until their opacities add up to more than `chance`.
 #[inline(always)]
-fn first_stop<F: Variant>(
+pub(super) fn first_stop<F: Variant>(
     bake: &Bake,
     mut next: Option<Ray>,
     mut chance: f32,
@@ -178,7 +201,7 @@ fn discount_misses(grid: Grid, moved: &[Texel], sums: Cells<f32>, listed: Listed
 }
 
 #[inline(always)]
-fn ray(job: &Projection, point: Hit) -> Ray {
+pub(super) fn ray(job: &Projection, point: Hit) -> Ray {
     let bake = &job.bake;
     let surface = Surface::new(&bake.scene.geometry, point);
     let part = bake.parts[point.instance as usize];

@@ -1,6 +1,6 @@
 //! The values that a surface has by itself, without a ray.
 
-use kernel_std::math::{Vec3, vec3};
+use kernel_std::math::{Vec3, Vec4, mul_add, vec3};
 use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain};
 use tracer::Variant;
 use tracer::geometry::Leaf;
@@ -61,6 +61,12 @@ values! {
     Emission,
     /// The indices of the material and of the instance.
     Indices,
+    /// The shading normal, in world space.
+    WorldNormal,
+    /// How far it lies in front of the baked point, from 0 to 1 between minus and plus the job's distance.
+    Height,
+    /// The colour of the nearest corner.
+    CornerColor,
 }
 
 #[inline(always)]
@@ -84,13 +90,15 @@ fn value<F: Variant>(job: &Bake, sample: Sample) -> Vec3 {
     let surface = Surface::new(&job.scene.geometry, sample.point);
     let value = Value::from_number(job.value);
     let wanted = match value {
-        Value::Normal => const { Wanted::only(material::Input::Normal) },
+        Value::Normal | Value::WorldNormal => const { Wanted::only(material::Input::Normal) },
         Value::Albedo => const { Wanted::only(material::Input::BaseColor) },
         Value::Roughness => const { Wanted::only(material::Input::Roughness) },
         Value::Metallic => const { Wanted::only(material::Input::Metallic) },
         Value::Opacity => const { Wanted::only(material::Input::Alpha) },
         Value::Emission => Wanted::EMISSION,
-        Value::Position | Value::Uv | Value::Indices => Wanted::NONE,
+        Value::Position | Value::Uv | Value::Indices | Value::Height | Value::CornerColor => {
+            Wanted::NONE
+        }
     };
     let values = Shading::new::<F>(&job.scene, &surface, -surface.geometric_normal, wanted).values;
     match value {
@@ -107,5 +115,22 @@ fn value<F: Variant>(job: &Bake, sample: Sample) -> Vec3 {
         Value::Opacity => Vec3::splat(surface.material_in(&job.scene).opacity(values.alpha)),
         Value::Emission => values.emission,
         Value::Indices => vec3(surface.material() as f32, sample.point.instance as f32, 0.0),
+        Value::WorldNormal => values.normal,
+        Value::Height => {
+            let baked = Surface::new(&job.scene.geometry, sample.baked_point(job));
+            let way = exact_position(&surface) - exact_position(&baked);
+            let height = way.length().copysign(way.dot(baked.geometric_normal));
+            Vec3::splat(mul_add(height / job.distance, 0.5, 0.5))
+        }
+        Value::CornerColor => corner_color(job, &surface).xyz(),
     }
+}
+
+#[inline(always)]
+fn corner_color(job: &Bake, surface: &Surface) -> Vec4 {
+    let Vec3 { x, y, z } = surface.attributes.weights;
+    let [a, b, c] = surface.attributes.triangle.vertices;
+    let later = if y >= z { b } else { c };
+    let nearest = if (x >= y) & (x >= z) { a } else { later };
+    job.scene.geometry.colors.get(nearest as usize).copied().unwrap_or(Vec4::ONE)
 }

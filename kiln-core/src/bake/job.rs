@@ -6,7 +6,8 @@ use scene::{Scene, ValidScene};
 
 use super::finish::seams::Seams;
 use super::finish::{self, BakeFinishing, Baked, stored};
-use super::options::{BakeTarget, Worded};
+use super::options::{BakeTarget, IdSource, Worded};
+use super::pass::BakePass;
 use super::prepare::PreparedBake;
 use super::prepare::params::PassParams;
 use super::prepare::roles::{added_are_named_high, primitives};
@@ -58,6 +59,7 @@ impl<'a> JobSpec for BakeSpec<'a> {
             ao_distance,
             thickness_distance,
             curvature_radius,
+            height_distance,
             bounces,
             seed,
             level,
@@ -91,13 +93,18 @@ impl<'a> JobSpec for BakeSpec<'a> {
             ("ao-distance", *ao_distance),
             ("thickness-distance", *thickness_distance),
             ("curvature-radius", *curvature_radius),
+            ("height-distance", *height_distance),
         ];
+        // Finishing chooses between the other two, but these are other sums.
+        let reads_colors = *id == IdSource::VertexColor && passes.contains(&BakePass::Id);
+        named.extend(reads_colors.then(|| ("vertex-color-id", word("true"))));
         if let Some(HighToLow {
             sources,
             added_objects,
             match_names,
             cages,
             average_normals,
+            auto_cage,
             extrusion,
             max_ray_distance,
         }) = high_to_low
@@ -111,6 +118,7 @@ impl<'a> JobSpec for BakeSpec<'a> {
             );
             named.push(("match-names", match_names.to_string()));
             named.extend(average_normals.then(|| ("average-normals", word("true"))));
+            named.extend(auto_cage.then(|| ("auto-cage", word("true"))));
             distances.push(("cage-extrusion", Some(*extrusion)));
             distances.push(("max-ray-distance", *max_ray_distance));
         }

@@ -5,9 +5,11 @@
 //! record alone, so a [`Runner`] may cut the list up as it likes. `finish` makes pictures and a report
 //! of the sums, without the scene.
 
+mod cage_buffers;
 mod finish;
 mod job;
 mod level;
+mod material;
 mod options;
 mod pass;
 mod prepare;

@@ -12,6 +12,21 @@ pub enum BakeTarget {
     Udim,
     /// A picture of one row, with a pixel for each vertex of each primitive of each baked object.
     Vertices,
+    /// A texture set for each material of the baked objects: a picture of the unit square, with that material alone.
+    Materials,
+    /// A texture set for each baked object.
+    Objects,
+}
+
+impl BakeTarget {
+    pub(super) fn has_sets(self) -> bool {
+        matches!(self, Self::Materials | Self::Objects)
+    }
+
+    /// Whether each picture shows the unit square of UVs.
+    pub(super) fn has_unit_squares(self) -> bool {
+        self == Self::Texture || self.has_sets()
+    }
 }
 
 /// Which texels a triangle covers.
@@ -71,6 +86,8 @@ pub enum IdSource {
     Material,
     /// Each object has one.
     Object,
+    /// Each point has the colour that its nearest vertex was painted with.
+    VertexColor,
 }
 
 /// The settings that only some passes read.
@@ -82,6 +99,7 @@ pub(super) struct PassOptions {
     pub(super) ao_distance: Option<f32>,
     pub(super) thickness_distance: Option<f32>,
     pub(super) curvature_radius: Option<f32>,
+    pub(super) height_distance: Option<f32>,
 }
 
 /// A choice that files store as a word, which must never change.
@@ -106,10 +124,10 @@ macro_rules! words {
 }
 
 words! {
-    BakeTarget { Texture = "texture", Udim = "udim", Vertices = "vertices" }
+    BakeTarget { Texture = "texture", Udim = "udim", Vertices = "vertices", Materials = "materials", Objects = "objects" }
     Texels { Area = "area", Centre = "centre" }
     NormalSpace { Tangent = "tangent", Object = "object" }
     Green { Up = "up", Down = "down" }
     LightPaths { Direct = "direct", Indirect = "indirect", Both = "both", NoDirectLamps = "no-direct-lamps" }
-    IdSource { Material = "material", Object = "object" }
+    IdSource { Material = "material", Object = "object", VertexColor = "vertex-color" }
 }

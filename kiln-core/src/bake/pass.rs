@@ -4,6 +4,8 @@
 //! [`BakePass::ALL`] come from that row. If it needs a new [`Kernel`] or [`Resolve`], the compiler
 //! names each match to extend, and they are all in this file.
 
+use std::ops::Range;
+
 use device_api::EvalArgs;
 use kernels_ptx::Family;
 use kernels_ptx::bake::surface_value::Value;
@@ -14,6 +16,7 @@ use scene::glam::{DVec3, Vec3, vec3};
 use super::options::{Green, IdSource, LightPaths, NormalSpace, PassOptions};
 use super::settings::BakeSettings;
 use crate::Content::{self, Color, Count, Data};
+use crate::Display;
 use crate::denoise::Subject;
 use crate::trace::source::Gather;
 
@@ -65,21 +68,21 @@ macro_rules! passes {
 // The columns are the fields of `PassInfo`: name, content, samples, kernel, resolve and glb.
 passes! {
     /// The cosine-weighted share of rays that meet nothing.
-    AmbientOcclusion: "ao", Data, 256, AmbientOcclusion, Mean, Some(GlbMap::Occlusion);
+    AmbientOcclusion: "ao", Data, 256, AmbientOcclusion, Mean, Some((GlbMap::Occlusion, 0..1));
     /// The shading normal, as `n / 2 + ½`.
-    Normal: "normal", Data, 16, SurfaceValue(Value::Normal), Direction, Some(GlbMap::Normal);
+    Normal: "normal", Data, 16, SurfaceValue(Value::Normal), Direction, Some((GlbMap::Normal, 0..3));
     /// The world position at the texel's centre.
     Position: "position", Data, 1, SurfaceValue(Value::Position), Position, None;
     /// The first UV set at the texel's centre.
     Uv: "uv", Data, 1, SurfaceValue(Value::Uv), Uv, None;
     /// The base colour.
-    Albedo: "albedo", Color, 16, SurfaceValue(Value::Albedo), Mean, None;
+    Albedo: "albedo", Color, 16, SurfaceValue(Value::Albedo), Mean, Some((GlbMap::BaseColor, 0..3));
     /// The perceptual roughness.
-    Roughness: "roughness", Data, 16, SurfaceValue(Value::Roughness), Mean, None;
+    Roughness: "roughness", Data, 16, SurfaceValue(Value::Roughness), Mean, Some((GlbMap::MetallicRoughness, 1..2));
     /// The metalness.
-    Metallic: "metallic", Data, 16, SurfaceValue(Value::Metallic), Mean, None;
+    Metallic: "metallic", Data, 16, SurfaceValue(Value::Metallic), Mean, Some((GlbMap::MetallicRoughness, 2..3));
     /// The emitted radiance.
-    Emit: "emit", Color, 16, SurfaceValue(Value::Emission), Mean, None;
+    Emit: "emit", Color, 16, SurfaceValue(Value::Emission), Mean, Some((GlbMap::Emission, 0..3));
     /// The irradiance over π: a lightmap.
     Diffuse: "diffuse", Color, 512, Irradiance(0), Mean, None;
     /// The radiance that leaves along the normal.
@@ -92,12 +95,18 @@ passes! {
     Thickness: "thickness", Data, 128, Thickness, Mean, None;
     /// The mean curvature: ½ is flat, more is convex and less is concave.
     Curvature: "curvature", Data, 64, Curvature, SignedRatio, None;
-    /// A flat colour for each material or object.
+    /// A flat colour for each material, object or painted vertex colour.
     Id: "id", Data, 1, SurfaceValue(Value::Indices), IdColor, None;
     /// The share of rays that the surface stops: its alpha, as the material's mode applies it.
-    Opacity: "opacity", Data, 16, SurfaceValue(Value::Opacity), Coverage, None;
+    Opacity: "opacity", Data, 16, SurfaceValue(Value::Opacity), Coverage, Some((GlbMap::BaseColor, 3..4));
     /// The most samples that any of the bake's passes gave the texel.
     Samples: "samples", Count, 1, SurfaceValue(Value::Position), Samples, None;
+    /// How far the high mesh stands out: ½ is on the low mesh, more is above it and less is below.
+    Height: "height", Data, 16, SurfaceValue(Value::Height), Mean, None;
+    /// The shading normal in world space, as `n / 2 + ½`.
+    WorldNormal: "world-normal", Data, 16, SurfaceValue(Value::WorldNormal), WorldDirection, None;
+    /// The world position at the texel's centre, from 0 to 1 across the bounds of all that is shaded.
+    ScaledPosition: "scaled-position", Data, 1, SurfaceValue(Value::Position), ScaledPosition, None;
     [
         Lamp0: "lamp-0", Data, Lamp(0), Ratio;
         Lamp1: "lamp-1", Data, Lamp(1), Ratio;
@@ -119,7 +128,8 @@ struct PassInfo {
     samples: u32,
     kernel: Kernel,
     resolve: Resolve,
-    glb: Option<GlbMap>,
+    /// The texture of a glTF material that holds it, and its channels there.
+    glb: Option<(GlbMap, Range<usize>)>,
 }
 
 /// What gives the samples of a pass.
@@ -150,13 +160,17 @@ enum Resolve {
     Uv,
     /// Normalised, and stored as `n / 2 + ½`.
     Direction,
+    /// The same, in a space that no setting changes.
+    WorldDirection,
     /// Moved from the kernels' origin to the world's.
     Position,
+    /// From 0 to 1 across the bounds, or ½ along an axis on which those have no extent.
+    ScaledPosition,
     /// `x / y`.
     Ratio,
     /// `½ + x / y`, clamped.
     SignedRatio,
-    /// The colour of the material `x` or of the object `y`.
+    /// The colour of the material `x` or of the object `y`, or a vertex colour as it was painted.
     IdColor,
     /// The count, which finishing raises to that of the other passes.
     Samples,
@@ -167,6 +181,9 @@ enum Resolve {
 pub(super) enum GlbMap {
     Occlusion,
     Normal,
+    BaseColor,
+    MetallicRoughness,
+    Emission,
 }
 
 /// What the rays of a pass can hit.
@@ -188,6 +205,17 @@ pub(super) enum Method {
 }
 
 impl BakePass {
+    /// All that a glTF material has textures for. [`BakeSettings::needs_opacity`] says whether the last is of use.
+    pub const PBR: &[Self] = &[
+        Self::Albedo,
+        Self::Normal,
+        Self::AmbientOcclusion,
+        Self::Roughness,
+        Self::Metallic,
+        Self::Emit,
+        Self::Opacity,
+    ];
+
     pub(crate) const LAMPS: [Self; 4] = [Self::Lamp0, Self::Lamp1, Self::Lamp2, Self::Lamp3];
     pub(crate) const HARMONICS: [Self; 4] =
         [Self::HarmonicAll, Self::HarmonicX, Self::HarmonicY, Self::HarmonicZ];
@@ -217,7 +245,7 @@ impl BakePass {
         self.info().content
     }
 
-    pub(super) fn glb_map(self) -> Option<GlbMap> {
+    pub(super) fn glb_map(self) -> Option<(GlbMap, Range<usize>)> {
         self.info().glb
     }
 
@@ -255,6 +283,9 @@ impl BakePass {
     pub(super) fn method(self, settings: &BakeSettings) -> Method {
         let light = settings.light;
         match self.info().kernel {
+            Kernel::SurfaceValue(Value::Indices) if settings.id == IdSource::VertexColor => {
+                Method::Kernel(&bake::SURFACE_VALUE, Value::CornerColor as u32)
+            }
             Kernel::SurfaceValue(value) => Method::Kernel(&bake::SURFACE_VALUE, value as u32),
             Kernel::AmbientOcclusion => Method::Kernel(&bake::AMBIENT_OCCLUSION, 0),
             Kernel::BentNormal => Method::Kernel(&bake::BENT_NORMAL, 0),
@@ -289,6 +320,9 @@ impl BakePass {
             }
             Kernel::Thickness => options.thickness_distance.unwrap_or(fraction(0.25)),
             Kernel::Curvature => options.curvature_radius.unwrap_or(fraction(0.01)),
+            Kernel::SurfaceValue(Value::Height) => {
+                options.height_distance.unwrap_or(fraction(0.02))
+            }
             Kernel::SurfaceValue(_)
             | Kernel::Shadow
             | Kernel::Lamp(_)
@@ -311,7 +345,7 @@ impl BakePass {
         match self.info().resolve {
             _ if self.traces_paths() => value::LIGHT,
             Resolve::Ratio | Resolve::SignedRatio => value::RATIO,
-            Resolve::Direction => value::DIRECTION,
+            Resolve::Direction | Resolve::WorldDirection => value::DIRECTION,
             _ => value::MEAN,
         }
     }
@@ -350,7 +384,9 @@ impl BakePass {
         match self.info().resolve {
             Resolve::Mean
             | Resolve::Coverage
+            | Resolve::WorldDirection
             | Resolve::Position
+            | Resolve::ScaledPosition
             | Resolve::Samples
             | Resolve::Ratio
             | Resolve::SignedRatio => true,
@@ -359,24 +395,43 @@ impl BakePass {
         }
     }
 
-    /// The function from a texel's sums to its value. Positions count from `origin`.
-    pub(super) fn resolver(self, options: PassOptions, origin: DVec3) -> impl Fn([f32; 4]) -> Vec3 {
+    /// The function from a texel's sums to its value. Positions count from `origin`, and may be scaled to `bounds`.
+    pub(super) fn resolver(
+        self,
+        options: PassOptions,
+        origin: DVec3,
+        bounds: [[f64; 3]; 2],
+    ) -> impl Fn([f32; 4]) -> Vec3 {
+        let [low, high] = bounds.map(DVec3::from);
+        // Less than this is the rounding of a position.
+        let is_flat = (high - low).cmple(DVec3::splat(1e-6 * low.distance(high)));
+        let srgb = Display::default().look(Color);
         let resolve = self.info().resolve;
         let flips = options.green == Green::Down && self.is_in_tangent_space(options.normal_space);
         move |[x, y, z, samples]| {
             let ratio = || if y > 0.0 { x / y } else { 0.0 };
             match resolve {
                 Resolve::Mean | Resolve::Coverage | Resolve::Uv => vec3(x, y, z) / samples,
-                Resolve::Direction => {
+                Resolve::Direction | Resolve::WorldDirection => {
                     vec3(x, if flips { -y } else { y }, z).normalize_or(Vec3::Z) * 0.5 + 0.5
                 }
                 Resolve::Position => (DVec3::from(vec3(x, y, z)) + origin).as_vec3(),
+                Resolve::ScaledPosition => {
+                    let scaled = (DVec3::from(vec3(x, y, z)) + origin - low) / (high - low);
+                    DVec3::select(is_flat, DVec3::splat(0.5), scaled)
+                        .as_vec3()
+                        .clamp(Vec3::ZERO, Vec3::ONE)
+                }
                 Resolve::Samples => Vec3::splat(samples),
                 Resolve::Ratio => Vec3::splat(ratio()),
                 Resolve::SignedRatio => Vec3::splat((0.5 + ratio()).clamp(0.0, 1.0)),
                 Resolve::IdColor => match options.id {
                     IdSource::Material => id_color(x as u32),
                     IdSource::Object => id_color(y as u32),
+                    IdSource::VertexColor => {
+                        (Vec3::from(srgb.apply([x, y, z].into()).to_array()) * 255.0).round()
+                            / 255.0
+                    }
                 },
             }
         }

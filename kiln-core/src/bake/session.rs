@@ -10,13 +10,15 @@ use kernel_std::math::Vec4;
 use kernel_std::{Input, Plain};
 use kernels_ptx::bake::project::{ProjectionArg, Swept};
 use kernels_ptx::bake::{
-    BakeArg, DISCOUNT_MISSES, FIND_BURIED, PROJECT, Part, Patch, SIGN_COUNTS, Texel, space,
+    BakeArg, DISCOUNT_MISSES, FIND_BURIED, PROJECT, PROJECT_FITTED, Part, Patch, SIGN_COUNTS,
+    Texel, space,
 };
 use kernels_ptx::stages::{Job, JobArg};
 use kernels_ptx::{ListedArg, PTX};
 use scene::{DeviceScene, Scene};
 use tracer::Features;
 
+use super::cage_buffers::AutoCageBuffers;
 use super::options::NormalSpace;
 use super::pass::Method;
 use super::prepare::PreparedBake;
@@ -70,6 +72,7 @@ pub(super) struct BakeSession<'a> {
     parts: Buffer<Part>,
     tangents: Buffer<[Vec4; 3]>,
     cage: Buffer<[Vec4; 3]>,
+    auto_cage: Option<AutoCageBuffers>,
     texels: Buffer<Texel>,
     /// The texels on the high mesh, if there is one.
     projected: Option<Buffer<Texel>>,
@@ -94,7 +97,11 @@ impl<'a> BakeSession<'a> {
             KernelSet::new(PTX)
         };
         if settings.high_to_low.is_some() {
-            set = set.with(PROJECT.pick(features)).with(&DISCOUNT_MISSES).with(&SIGN_COUNTS);
+            set = match settings.has_auto_cage() {
+                true => set.with(PROJECT_FITTED.pick(features)),
+                false => set.with(PROJECT.pick(features)),
+            };
+            set = set.with(&DISCOUNT_MISSES).with(&SIGN_COUNTS);
         } else if settings.surveys() {
             set = set.with(&FIND_BURIED).with(&SIGN_COUNTS);
         }
@@ -121,6 +128,9 @@ impl<'a> BakeSession<'a> {
             desc("bake cage", size_of_val(&bake.tables.cage[..])),
             desc("dropped bake samples", size_of::<u32>()),
         ];
+        if bake.settings.has_auto_cage() {
+            needs.fixed.extend(AutoCageBuffers::needs(&bake.tables.auto_cage));
+        }
         let copies = [true, bake.settings.high_to_low.is_some(), bake.settings.surveys()];
         let texels = copies.map(usize::from).iter().sum::<usize>() * size_of::<Texel>();
         let record = texels + 4 * most_floats(bake) + room.per_record * size_of::<Patch>();
@@ -163,6 +173,7 @@ impl<'a> BakeSession<'a> {
         queue.fence()?;
         let workspace = |desc| Workspace::new(device, desc).map(|made| (mode, made));
         let projected = |_| Buffer::zeroed(device, "projected texels", records);
+        let auto_cage = || AutoCageBuffers::upload(device, &bake.tables.auto_cage);
         Ok(Self {
             device,
             bake,
@@ -173,6 +184,7 @@ impl<'a> BakeSession<'a> {
             parts: Buffer::upload(device, "bake parts", &bake.tables.parts)?,
             tangents: Buffer::upload(device, "bake tangents", &bake.tangents)?,
             cage: Buffer::upload(device, "bake cage", &bake.tables.cage)?,
+            auto_cage: bake.settings.has_auto_cage().then(auto_cage).transpose()?,
             texels: Buffer::zeroed(device, "bake texels", records)?,
             projected: bake.settings.high_to_low.as_ref().map(projected).transpose()?,
             surveyed: bake
@@ -231,11 +243,19 @@ impl<'a> BakeSession<'a> {
             extrusion: high.extrusion,
             padding: 0,
         };
-        let kernel = self.module.function(PROJECT.pick(self.features))?;
         let ray = sample >> bake.projection_shift;
-        let rays = Samples::fresh(ray..ray + 1);
-        let job = ShaderEval::new(&kernel, &self.texels, moved, job, 0..items, rays);
-        Ok(self.device.shader_eval(job, watch)?.is_complete())
+        let (items, rays) = (0..items, Samples::fresh(ray..ray + 1));
+        let outcome = if let Some(auto_cage) = &self.auto_cage {
+            let kernel = self.module.function(PROJECT_FITTED.pick(self.features))?;
+            let job =
+                ShaderEval::new(&kernel, &self.texels, moved, auto_cage.arg(job), items, rays);
+            self.device.shader_eval(job, watch)?
+        } else {
+            let kernel = self.module.function(PROJECT.pick(self.features))?;
+            let job = ShaderEval::new(&kernel, &self.texels, moved, job, items, rays);
+            self.device.shader_eval(job, watch)?
+        };
+        Ok(outcome.is_complete())
     }
 
     /// Looks at the loaded texels. It is false if the watch cancelled.

@@ -21,9 +21,9 @@ use crate::{Denoise, Result, Tracing};
 pub struct BakeSettings {
     /// The pictures to give. They share one rasterisation and one BVH build.
     pub passes: Vec<BakePass>,
-    /// The names of the objects, which share the pictures. With none, all that have the UV set.
+    /// The names of the objects, or patterns with `*` and `?`. With none, all that have the UV set.
     pub objects: Vec<String>,
-    /// Whether the values go to a texture, to UDIM tiles or to vertices.
+    /// Whether the values go to a texture, to UDIM tiles, to texture sets or to vertices.
     pub target: BakeTarget,
     /// The width and height of a picture.
     pub size: [u32; 2],
@@ -49,6 +49,8 @@ pub struct BakeSettings {
     pub thickness_distance: Option<f32>,
     /// How far around a point its curvature is measured. Without it, a hundredth of that diagonal.
     pub curvature_radius: Option<f32>,
+    /// The height that is white, and the depth that is black. Without it, a fiftieth of that diagonal.
+    pub height_distance: Option<f32>,
     /// The [fingerprint](scene::Scene::fingerprint) that the scene had when it was loaded, before it
     /// got a sky, graphs or added objects. Parts store it, and [`Baked::edits`](crate::Baked::edits) of
     /// their merge takes no other scene. Without it, that compares the objects' geometry alone.
@@ -93,6 +95,7 @@ impl Default for BakeSettings {
             ao_distance: None,
             thickness_distance: None,
             curvature_radius: None,
+            height_distance: None,
             source_fingerprint: None,
             mask: false,
             samples: None,
@@ -125,6 +128,7 @@ impl BakeSettings {
             ("ambient occlusion distance", self.ao_distance),
             ("thickness distance", self.thickness_distance),
             ("curvature radius", self.curvature_radius),
+            ("height distance", self.height_distance),
             ("longest ray distance", high.and_then(|high| high.max_ray_distance)),
         ] {
             let distance = distance.unwrap_or(1.0);
@@ -230,6 +234,10 @@ impl BakeSettings {
         self.texels == Texels::Area && self.target != BakeTarget::Vertices
     }
 
+    pub(super) fn has_auto_cage(&self) -> bool {
+        self.high_to_low.as_ref().is_some_and(|high| high.auto_cage)
+    }
+
     /// Whether a device looks at the texels before it samples them, for what is buried or starts inside a high mesh.
     pub(super) fn surveys(&self) -> bool {
         self.high_to_low.is_some() || self.passes.iter().any(|&pass| self.buries(pass))
@@ -243,6 +251,7 @@ impl BakeSettings {
             ao_distance: self.ao_distance,
             thickness_distance: self.thickness_distance,
             curvature_radius: self.curvature_radius,
+            height_distance: self.height_distance,
         }
     }
 }
@@ -265,8 +274,12 @@ pub struct HighToLow {
     /// Whether an object without a cage sends its rays along the mean of the normals that meet at each
     /// vertex. That closes the gap at a hard edge, and skews the detail beside it.
     pub average_normals: bool,
+    /// Whether an object without a cage gets one that is fitted to the two meshes. Each triangle's rays then start
+    /// and end just beyond the high mesh. Unless they follow averaged normals, they go straight at each face, and
+    /// turn only near hard edges, which they close.
+    pub auto_cage: bool,
     /// How far out rays start, from the surface or from its cage.
     pub extrusion: f32,
-    /// How far rays go from their start. Without it, there is no limit.
+    /// How far rays go from their start. Without it, only a fitted cage limits them.
     pub max_ray_distance: Option<f32>,
 }

@@ -3,20 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-use scene::{GlbEdits, ImportOptions, Scene};
+use scene::{Alpha, GlbEdits, ImportOptions, Scene};
 
 use super::finish::Baked;
 use super::finish::made_from::shape;
+use super::material::Material;
 use super::options::{BakeTarget, Green, NormalSpace};
-use super::pass::{BakePass, GlbMap};
+use super::pass::BakePass;
+use super::prepare::facts::{Traits, materials};
 use super::prepare::roles::{Roles, primitives};
+use super::prepare::sets::TextureSets;
 use super::prepare::tables::has_own_tangents;
 use super::settings::BakeSettings;
 use crate::error::require;
 use crate::write::image_file::require_writer;
-#[cfg(feature = "png")]
-use crate::write::image_file::write_png;
 use crate::{Display, Picture, Result};
 
 impl BakeSettings {
@@ -28,7 +28,7 @@ impl BakeSettings {
             return Ok(());
         }
         let maps = BakePass::ALL.iter().filter(|pass| pass.glb_map().is_some());
-        let maps = maps.map(|pass| pass.name()).collect::<Vec<_>>().join(" and ");
+        let maps = maps.map(|pass| pass.name()).collect::<Vec<_>>().join(", ");
         require_writer(true)?;
         for &pass in &self.passes {
             require!(
@@ -37,12 +37,31 @@ impl BakeSettings {
                 pass.name()
             );
         }
+        for (pass, partner) in [
+            (BakePass::Roughness, BakePass::Metallic),
+            (BakePass::Metallic, BakePass::Roughness),
+            (BakePass::Opacity, BakePass::Albedo),
+        ] {
+            require!(
+                !self.passes.contains(&pass) || self.passes.contains(&partner),
+                "in a GLB {} shares a map with {}; bake that too",
+                pass.name(),
+                partner.name()
+            );
+        }
         require!(
             !self.passes.contains(&BakePass::Normal)
                 || (self.normal_space, self.green) == (NormalSpace::Tangent, Green::Up),
             "a GLB's normal map must be in tangent space, with green up"
         );
         Ok(())
+    }
+
+    /// Whether any surface that the bake shows has alpha. If none has, [`BakePass::Opacity`] would only cut holes
+    /// where rays miss the high mesh, as they do around a fence that is baked to a card.
+    pub fn needs_opacity(&self, scene: &Scene) -> Result<bool> {
+        scene.validate()?;
+        Ok(has_alpha(scene, &Roles::new(scene, self)?.shaded))
     }
 
     /// Finds, before a bake, whatever would keep it from being written back to the file at `path`.
@@ -55,8 +74,8 @@ impl BakeSettings {
     ) -> Result<Vec<PathBuf>> {
         self.check_glb()?;
         scene.validate()?;
-        let roles = Roles::new(scene, self)?;
-        let objects: Vec<usize> = roles.targets.iter().map(|target| target.instance).collect();
+        let objects = Roles::new(scene, self)?.objects();
+        self.check_alpha(scene, &objects)?;
         let added = self.high_to_low.as_ref().map_or(0, |high| high.added_objects);
         let added = scene.instances.split_off(scene.instances.len() - added);
         // Tangents may split vertices, and the writer then reads attributes that the load left alone.
@@ -64,7 +83,7 @@ impl BakeSettings {
         let meshes = meshes_of(scene, if gets_tangents { &objects } else { &[] });
         let originals: Vec<_> = meshes.iter().map(|&mesh| scene.meshes[mesh].clone()).collect();
         let files = add_tangents(scene, &meshes, self.uv_set)
-            .and_then(|()| Ok(self.placeholder_edits(scene, &objects).check(path, options)?));
+            .and_then(|()| Ok(self.placeholder_edits(scene, &objects)?.check(path, options)?));
         for (mesh, original) in meshes.into_iter().zip(originals) {
             scene.meshes[mesh] = original;
         }
@@ -73,21 +92,59 @@ impl BakeSettings {
     }
 
     /// Edits of the kind that [`Baked::edits`] will give, with no contents.
-    fn placeholder_edits<'a>(&self, scene: &'a Scene, objects: &[usize]) -> GlbEdits<'a> {
-        let mut edits = GlbEdits::new(scene);
+    fn placeholder_edits<'a>(&self, scene: &'a Scene, objects: &[usize]) -> Result<GlbEdits<'a>> {
         if self.target == BakeTarget::Vertices {
+            let mut edits = GlbEdits::new(scene);
             for &object in objects {
                 for (index, primitive) in primitives(scene, object).iter().enumerate() {
                     edits.set_colors(object, index, vec![[1.0; 4]; primitive.positions.len()]);
                 }
             }
-            return edits;
+            return Ok(edits);
         }
-        for map in self.passes.iter().filter_map(|pass| pass.glb_map()) {
-            attach(&mut edits, map, objects, Vec::new(), self.uv_set);
-        }
-        edits
+        self.map_edits(scene, objects, (&[], None), &Display::default())
     }
+
+    /// An object that is baked from itself keeps its alpha mode, and its new base colour must not fill its holes.
+    fn check_alpha(&self, scene: &Scene, objects: &[usize]) -> Result<()> {
+        let has = |pass| self.passes.contains(&pass) && self.target != BakeTarget::Vertices;
+        require!(
+            self.high_to_low.is_some()
+                || !has(BakePass::Albedo)
+                || has(BakePass::Opacity)
+                || !has_alpha(scene, objects),
+            "a baked material has alpha, which in a GLB shares a map with albedo; bake opacity too"
+        );
+        Ok(())
+    }
+
+    /// Gives each primitive of the objects the maps of its texture set.
+    fn map_edits<'a>(
+        &self,
+        scene: &'a Scene,
+        objects: &[usize],
+        (pictures, high): (&[Picture], Option<Traits>),
+        display: &Display,
+    ) -> Result<GlbEdits<'a>> {
+        let mut edits = GlbEdits::new(scene);
+        let sets = TextureSets::new(scene, objects, self.target)?;
+        let pack = |set: usize| {
+            let pictures = pictures.iter().skip(set).step_by(sets.pictures()).collect();
+            Material { passes: &self.passes, pictures, uv_set: self.uv_set, high }
+                .pack(&mut edits, display)
+        };
+        let maps = Vec::from_iter((0..sets.pictures()).map(pack));
+        for &object in objects {
+            for (index, primitive) in primitives(scene, object).iter().enumerate() {
+                edits.attach_maps(object, index, maps[sets.of(object, primitive.material)]);
+            }
+        }
+        Ok(edits)
+    }
+}
+
+fn has_alpha(scene: &Scene, instances: &[usize]) -> bool {
+    materials(scene, instances).any(|material| material.alpha != Alpha::Opaque)
 }
 
 /// The meshes of some objects, each once.
@@ -106,18 +163,11 @@ fn add_tangents(scene: &mut Scene, meshes: &BTreeSet<usize>, uv_set: usize) -> R
     Ok(())
 }
 
-fn attach(edits: &mut GlbEdits, map: GlbMap, objects: &[usize], png: Vec<u8>, uv_set: usize) {
-    match map {
-        GlbMap::Normal => edits.attach_normal_map(objects, png, uv_set),
-        GlbMap::Occlusion => edits.attach_occlusion(objects, png, uv_set),
-    }
-}
-
 impl Baked {
     /// The edits that attach this bake to its objects, as maps or as vertex colours. `scene` and
     /// `settings` must be those that it was made with, but without any
     /// [added objects](crate::HighToLow::added_objects). A merged bake checks that. The scene gains the tangents that a normal
-    /// map was baked in, so that the file gets them too.
+    /// map was baked in, so that the file gets them too. The file keeps any [high meshes](Baked::replaced).
     ///
     /// ```no_run
     /// let device = kiln::DeviceSpec::Auto.open(None)?;
@@ -136,10 +186,12 @@ impl Baked {
     ) -> Result<GlbEdits<'a>> {
         settings.check_glb()?;
         scene.validate()?;
-        let names = settings.passes.iter().map(|pass| pass.name());
+        let names = settings.passes.iter().flat_map(|pass| self.tiles.iter().map(|_| pass.name()));
         require!(
             names.eq(self.pictures.iter().map(Picture::pass))
                 && self.objects.iter().all(|&object| object < scene.instances.len())
+                && TextureSets::new(scene, &self.objects, settings.target)?.pictures()
+                    == self.tiles.len()
                 && self.shape.is_none_or(|own| own == shape(scene, &self.objects)),
             "{OTHER_JOB}"
         );
@@ -153,20 +205,14 @@ impl Baked {
         if settings.target == BakeTarget::Vertices {
             return self.vertex_colors(scene);
         }
+        if self.high.is_none() {
+            settings.check_alpha(scene, &self.objects)?;
+        }
         if settings.needs_tangents() {
             let meshes = meshes_of(scene, &self.objects);
             add_tangents(scene, &meshes, settings.uv_set)?;
         }
-        let mut edits = GlbEdits::new(scene);
-        for (&pass, picture) in settings.passes.iter().zip(&self.pictures) {
-            let map = pass.glb_map().expect("the settings have been checked");
-            let neutral = match map {
-                GlbMap::Normal => [0.5, 0.5, 1.0, 1.0],
-                GlbMap::Occlusion => [1.0; 4],
-            };
-            attach(&mut edits, map, &self.objects, png(picture, neutral, display), settings.uv_set);
-        }
-        Ok(edits)
+        settings.map_edits(scene, &self.objects, (&self.pictures, self.high), display)
     }
 
     /// A vertex keeps its alpha, which may cut holes, and one that has no value is white.
@@ -190,15 +236,3 @@ impl Baked {
 }
 
 const OTHER_JOB: &str = "the bake was made with another scene or other settings";
-
-/// A viewer's mipmaps blend in what lies between the islands, so that gets a value of no effect.
-fn png(picture: &Picture, neutral: [f32; 4], display: &Display) -> Vec<u8> {
-    let fill = |&pixel: &[f32; 4]| if pixel[3] > 0.0 { pixel } else { neutral };
-    let pixels = picture.pixels().par_iter().map(fill).collect();
-    let filled = Picture::new(picture.pass(), picture.content(), picture.size(), pixels);
-    let mut bytes = Vec::new();
-    #[cfg(feature = "png")]
-    write_png(&filled, display, png::Compression::Balanced, &mut bytes)
-        .expect("a picture has pixels, and memory takes them");
-    bytes
-}

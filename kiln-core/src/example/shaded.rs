@@ -1,10 +1,10 @@
-//! Graphs that use every operation, and the example with every extended material, for `kiln parity`.
+//! Graphs that use every operation, and the example with every extended material or a low mesh, for `kiln parity`.
 
 use scene::glam::{DAffine3, DVec3};
 use scene::graph::{Graph, Shader};
-use scene::{Instance, MaterialInput, Mesh, Primitive, Scene, Volume};
+use scene::{Instance, Material, MaterialInput, Mesh, Primitive, Scene, Volume};
 
-use super::{example_scene, paint};
+use super::{add, example_scene, paint, shapes};
 
 const NODES: &str = r#"{
     "place": { "type": "add", "a": "@object_position", "b": "@position" },
@@ -118,5 +118,24 @@ pub(crate) fn scene() -> Scene {
     ] {
         scene.set_shader(&[material], input, &shader(output)).expect("the types fit");
     }
+    scene
+}
+
+/// The example with a `Box` of hard edges that cuts through its `Jar`, and has a sixth of the UV square for each side.
+pub(crate) fn boxed_jar() -> Scene {
+    let mut scene = example_scene();
+    let cuboid = shapes::cuboid([0.5, 0.6, 0.5]);
+    let corners = cuboid.triangles.as_flattened().iter().map(|&it| cuboid.positions[it as usize]);
+    let triangles = Vec::from_iter((0..12).map(|it| [0, 1, 2].map(|corner| 3 * it + corner)));
+    let mut sides = Primitive::new(Vec::from_iter(corners), triangles, 0);
+    for side in 0..6u8 {
+        let square = [[0, 0], [1, 0], [1, 1], [0, 0], [1, 1], [0, 1]];
+        sides.uvs[0].extend(
+            square.map(|[u, v]| [f32::from(side % 3 + u) / 3.0, f32::from(side / 3 + v) / 2.0]),
+        );
+    }
+    let jar = scene.instances.iter().find(|it| it.name == "Jar").expect("the example has one");
+    let place = jar.transform;
+    add(&mut scene, "Box", sides, Material::default(), [place]);
     scene
 }

@@ -16,8 +16,8 @@ pub use self::pinned::{PinnedRun, pinned_parity};
 pub use self::replay::{PathStep, replay};
 pub use self::shaders::shader_parity;
 use crate::{
-    BakePass, BakeSettings, BakeTarget, Error, HighToLow, Job, NormalSpace, Picture, RenderPass,
-    RenderSettings, Result, Runner, Tracing, bake, render,
+    BakePass, BakeSettings, BakeTarget, Error, HighToLow, IdSource, Job, NormalSpace, Picture,
+    RenderPass, RenderSettings, Result, Runner, Tracing, bake, render,
 };
 
 const MODES: &[Mode] = &[Mode::Mega, Mode::Split];
@@ -147,7 +147,12 @@ fn bakes(scene: &Scene, size: [u32; 2], tracing: Tracing) -> Vec<(String, BakeSe
     all.high_to_low =
         Some(HighToLow { sources, extrusion, average_normals: true, ..HighToLow::default() });
     all.passes = vec![BakePass::Normal, BakePass::Diffuse];
-    jobs.push(("bake high to low".into(), all));
+    jobs.push(("bake high to low".into(), all.clone()));
+    all.high_to_low =
+        Some(HighToLow { sources: all.objects.clone(), auto_cage: true, ..HighToLow::default() });
+    all.passes = vec![BakePass::Normal, BakePass::Height, BakePass::Id];
+    all.id = IdSource::VertexColor;
+    jobs.push(("bake auto cage".into(), all));
     jobs
 }
 

@@ -28,8 +28,21 @@ Examples:
 
 pub const BAKE: &str = "\
 Examples:
-  kiln bake scene.glb -o ao.png --object Chair --pass ao --size 2048
-  kiln bake scene.glb -o {pass}.png --object Low --from High --cage-extrusion 0.02 --pass normal,ao";
+  A prop in one command: new UVs, a fitted cage, and the whole material in a GLB
+  kiln bake low.glb --high high.glb --unwrap --cage-extrusion auto --size 2048 -o prop.glb
+
+  Maps for a texturing tool, with each NAME_low baked from its NAME_high
+  kiln bake scene.glb --match-names --cage-extrusion auto --pass normal,ao,curvature,id -o {pass}.png
+
+  A texture set for each material of some objects
+  kiln bake scene.glb --object 'Chair*' --pass pbr --size 2048 -o {material}_{pass}.png
+
+  Occlusion, as a map or as vertex colours
+  kiln bake scene.glb --object Chair --pass ao --size 2048 -o ao.png
+  kiln bake scene.glb --pass ao --vertex-colors -o shaded.glb
+
+  Light, on the second UV set
+  kiln bake room.glb --object Room --uv 1 --pass diffuse --env sky.exr -o lightmap.exr";
 
 pub const LIGHTMAP: &str = "\
 Examples:

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use kiln::{Error, MergeSettings, Merged, OutputFile, Picture, Result, Scene};
 
-use crate::bake::{BakeFiles, CheckArgs, SceneFile, judge};
+use crate::bake::{BakeFiles, CheckArgs, SceneFile, Unwrapped, judge};
 use crate::job::ImportArgs;
 use crate::lightmap::{Contents, FileArgs, LevelFiles};
 use crate::noise::WeightsArgs;
@@ -29,6 +29,9 @@ pub struct Args {
     /// The file that a bake was made of, to write it back as OUT.glb
     #[arg(long, value_name = "SCENE")]
     scene: Option<PathBuf>,
+    /// Unwrap that file again, for parts that were baked with --unwrap
+    #[arg(long, requires = "scene")]
+    unwrap: bool,
     #[command(flatten)]
     import: ImportArgs,
     #[command(flatten)]
@@ -111,17 +114,24 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
         Merged::Bake(bake) => {
             let (baked, settings) = *bake;
-            let source = args.scene.as_deref().map(|path| SceneFile { path, import: &args.import });
-            let files = BakeFiles::new(&args.output, &args.checks, source, &settings)?;
-            let mut scene = source.map_or(Ok(Scene::default()), |it| it.import.load(it.path))?;
             let passes: Vec<_> = settings.passes.iter().map(|pass| pass.name()).collect();
             let mut paths = args.paths(&passes);
+            let source = args.scene.as_deref().map(|path| SceneFile { path, import: &args.import });
+            let objects = |_: &Scene| Ok(baked.objects.iter().copied().collect());
+            let unwrap = |source| Unwrapped::new(source, settings.size, &mut paths, objects);
+            let unwrapped = source.filter(|_| args.unwrap).map(unwrap).transpose()?;
+            let copy =
+                unwrapped.as_ref().map(|it| SceneFile { path: &it.path, import: &args.import });
+            let source = copy.or(source);
+            let files = BakeFiles::new(&args.output, &args.checks, source, &settings)?;
+            let mut scene = source.map_or(Ok(Scene::default()), |it| it.import.load(it.path))?;
             paths.add_inputs(scene.files());
-            let edits = files.edits(&baked, &mut scene, &settings).transpose()?;
+            let edits =
+                files.edits(&baked, &mut scene, &settings, args.scene.as_deref()).transpose()?;
             if let Some((edits, source)) = edits.as_ref().zip(source) {
                 paths.add_inputs(edits.check(source.path, &source.import.options())?);
             }
-            files.check_tiles(&baked.tiles, &mut paths)?;
+            files.check_tiles(&baked.tiles, &baked.sets, &mut paths)?;
             paths.check_finally()?;
             let written = files.write(&baked, edits.map(Ok), &settings, true);
             (baked.stats, written, Some((baked.report, settings)))

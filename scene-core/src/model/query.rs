@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use wildmatch::WildMatch;
+
 use super::{Camera, Mesh, Scene};
 use crate::error::{Error, Result, find_named};
 
@@ -26,6 +28,8 @@ impl Scene {
     }
 
     /// The indices of all instances of this name or, failing that, of the meshes of this name.
+    ///
+    /// A name that nothing has is taken for a pattern, in which `*` stands for any letters and `?` for one.
     pub fn find_instances(&self, name: &str) -> Result<Vec<usize>> {
         Ok(self.find_instances_of_each(&[name])?.remove(0))
     }
@@ -44,7 +48,8 @@ impl Scene {
             }
         }
         let find = |name: &str| {
-            named[name].iter().find(|found| !found.is_empty()).cloned().ok_or_else(|| {
+            let exact = named[name].iter().find(|found| !found.is_empty()).cloned();
+            exact.or_else(|| self.match_instances(name)).ok_or_else(|| {
                 let mut seen = HashSet::new();
                 let names = self.instances.iter().map(|instance| &instance.name);
                 Error::not_found(
@@ -55,5 +60,23 @@ impl Scene {
             })
         };
         names.iter().map(|name| find(name.as_ref())).collect()
+    }
+
+    /// Whether an instance or its mesh has this very name, and does not only match it as a pattern.
+    #[doc(hidden)]
+    pub fn is_named(&self, instance: usize, name: &str) -> bool {
+        let instance = &self.instances[instance];
+        instance.name == name || self.meshes.get(instance.mesh).is_some_and(|it| it.name == name)
+    }
+
+    fn match_instances(&self, pattern: &str) -> Option<Vec<usize>> {
+        let pattern = WildMatch::new(pattern);
+        let all = || self.instances.iter().enumerate();
+        let mut found = Vec::from_iter(all().filter(|(_, it)| pattern.matches(&it.name)));
+        if found.is_empty() {
+            let meshes = Vec::from_iter(self.meshes.iter().map(|it| pattern.matches(&it.name)));
+            found.extend(all().filter(|(_, it)| meshes.get(it.mesh) == Some(&true)));
+        }
+        (!found.is_empty()).then(|| found.into_iter().map(|(index, _)| index).collect())
     }
 }

@@ -60,12 +60,16 @@ pub(super) fn write(
     let model = target.model;
     let colors = edit.colors.get(&primitive);
     let reshaped = edit.geometry.get(&primitive);
-    let with_tangents =
-        edit.maps.normal.is_some() && !target.is_deformed && !model.tangents.is_empty();
+    let maps = edit.maps(primitive);
+    let with_tangents = maps.normal.is_some() && !target.is_deformed && !model.tangents.is_empty();
     // Tangents for another UV set would be wrong. Without any, a viewer makes MikkTSpace's.
     let drops_tangents = target.is_deformed
-        && edit.maps.normal.zip(target.tangent_set).is_some_and(|((_, new), old)| new != old);
-    if colors.is_none() && reshaped.is_none() && !with_tangents && !drops_tangents {
+        && maps.normal.zip(target.tangent_set).is_some_and(|((_, new), old)| new != old);
+    // A baked base colour holds the vertex colours, which would multiply it once more.
+    let drops_colors =
+        maps.base_color.is_some() && target.stored.attributes.contains_key("COLOR_0");
+    let drops_any = drops_tangents || drops_colors;
+    if colors.is_none() && reshaped.is_none() && !with_tangents && !drops_any {
         return Ok(());
     }
     model.validate()?;
@@ -87,8 +91,14 @@ pub(super) fn write(
         }
         None => Rewrite::default(),
     };
-    if rewrite.topology.is_none() && (drops_tangents || !vertices.are_as_stored()) {
+    if rewrite.topology.is_none() && (drops_any || !vertices.are_as_stored()) {
         rewrite.topology = Some(((0..count as u32).map(copy_of).collect(), triangles));
+    }
+    if drops_colors {
+        // glTF wants no gap among the sets, so before another this one turns white.
+        let is_last = !target.stored.attributes.contains_key("COLOR_1");
+        let whites = rewrite.topology.as_ref().filter(|_| !is_last).map_or(0, |it| it.0.len());
+        rewrite.given.insert("COLOR_0", (vec![1.0; 3 * whites], 3));
     }
     if let Some(colors) = colors {
         let found = colors.len();

@@ -22,8 +22,8 @@ use crate::gltf::vertices;
 use crate::read::copy_transforms;
 
 pub(super) const MOZ_LIGHTMAP: &str = "MOZ_lightmap";
-const INSTANCING: &str = "EXT_mesh_gpu_instancing";
-const TRANSFORM: &str = "KHR_texture_transform";
+pub(super) const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+pub(super) const TRANSFORM: &str = "KHR_texture_transform";
 const LINEAR: u32 = 9729;
 
 /// The UVs at the corners of each triangle of a primitive. One that is left out of the atlas has none.

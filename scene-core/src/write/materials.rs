@@ -4,37 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::edits::Maps;
+use super::maps::Maps;
 use super::output::Output;
 use super::values::{entries, whole};
-use crate::Primitive;
-use crate::error::{Result, element, ensure};
-use crate::gltf::schema;
+use crate::error::{Result, element};
+use crate::gltf::schema::SPECULAR_GLOSSINESS;
 use crate::gltf::used_materials::UsedMaterial;
 
 pub(super) const CLAMP_TO_EDGE: u32 = 33071;
 const REPEAT: u32 = 10497;
-
-impl Maps {
-    /// The same maps, with the file's numbers for their UV sets in place of the model's.
-    pub fn on(mut self, primitive: &schema::Primitive, uv_sets: [usize; 2]) -> Result<Self> {
-        for (_, set) in self.occlusion.iter_mut().chain(&mut self.normal) {
-            *set = *element(&uv_sets, *set, "UV set")?;
-            let name = format!("TEXCOORD_{set}");
-            ensure!(primitive.attributes.contains_key(&name), "it has no {name} for the map");
-        }
-        Ok(self)
-    }
-
-    /// Whether a primitive's UVs leave the unit square, as a mirrored half that was moved aside does.
-    /// Only then do the maps repeat. Otherwise they are clamped, so that opposite borders do not blend.
-    pub fn repeat_on(self, model: &Primitive) -> bool {
-        let sets = self.occlusion.iter().chain(&self.normal);
-        let mut uvs =
-            sets.filter_map(|&(_, set)| model.uvs.get(set)).flat_map(|it| it.as_flattened());
-        uvs.any(|value| !(-0.001..=1.001).contains(value))
-    }
-}
 
 /// A primitive of the output, and the maps that it gets.
 pub(super) struct Mapped {
@@ -85,14 +63,16 @@ pub(super) fn attach(output: &mut Output, pngs: &[Vec<u8>], mapped: &[Mapped]) -
             }
         };
         let uv_sets = primitives[0].material.uv_sets;
-        for (slot, map) in [("occlusionTexture", maps.occlusion), ("normalTexture", maps.normal)] {
-            let Some((png, set)) = map else { continue };
-            let mut info = json!({"index": textures[png], "texCoord": set});
+        let texture = |(png, set): (usize, usize)| {
+            let mut info = json!({"index": element(&textures, png, "map")?, "texCoord": set});
             if let Some(it) = uv_sets.index_of(set).and_then(|set| uv_sets.unpackings[set]) {
                 info["extensions"]["KHR_texture_transform"] =
                     json!({"offset": it.offset, "scale": it.scale});
             }
-            output.json["materials"][material][slot] = info;
+            Ok(info)
+        };
+        for extension in maps.write(&mut output.json["materials"][material], texture)? {
+            output.declare(extension);
         }
         for &Mapped { mesh, index, .. } in primitives {
             let primitive = &mut output.json["meshes"][mesh]["primitives"][index];
@@ -105,6 +85,16 @@ pub(super) fn attach(output: &mut Output, pngs: &[Vec<u8>], mapped: &[Mapped]) -
         }
     }
     Ok(())
+}
+
+/// Viewers that lack the old model of shading refuse a file that requires it, even if no material has it any more.
+pub(super) fn retire_specular_glossiness(output: &mut Output) {
+    let has = |material: &mut Value| {
+        material.pointer(&format!("/extensions/{SPECULAR_GLOSSINESS}")).is_some()
+    };
+    if !entries(&mut output.json, "materials").any(has) {
+        output.undeclare(SPECULAR_GLOSSINESS);
+    }
 }
 
 /// A primitive's references to materials: its default one, and those of `KHR_materials_variants`.

@@ -5,9 +5,12 @@
 mod edits;
 mod geometry;
 mod groups;
+mod left_out;
 pub(crate) mod lightmaps;
+pub(crate) mod maps;
 mod materials;
 mod output;
+mod swapped_uvs;
 mod unused;
 mod values;
 
@@ -69,12 +72,15 @@ impl GlbEdits<'_> {
         let used = UsedMaterials::new(&source, &objects)?;
 
         let mut output = Output::new(&source, &text)?;
-        let sweeper = Sweeper::new(&mut output.json);
+        let sweeper = Sweeper::new(&mut output.json, !self.left_out.is_empty());
         let mut mapped = Vec::new();
         for group in groups::find(self, &source, &objects, are_placeholders)? {
             mapped.extend(self.edit_mesh(&source, &objects, &used, &group, &mut output)?);
         }
         materials::attach(&mut output, &self.pngs, &mapped)?;
+        if self.swaps_uv_sets {
+            swapped_uvs::swap(&mut output, &mapped);
+        }
         if let Some(edit) = &self.atlas {
             ensure!(
                 self.by_instance.is_empty(),
@@ -84,7 +90,11 @@ impl GlbEdits<'_> {
             lightmaps::Writer { scene: self.scene, edit, source, objects, used }
                 .write(&mut output)?;
         }
+        left_out::remove(self, &objects, &mut output)?;
         let dropped_views = sweeper.sweep(&mut output.json);
+        if mapped.iter().any(|it| it.maps.base_color.or(it.maps.metallic_roughness).is_some()) {
+            materials::retire_specular_glossiness(&mut output);
+        }
         output.cut_out(dropped_views);
         output.embed_images(&source)?;
         let files = source.log().files.iter().cloned().collect();
@@ -111,7 +121,8 @@ impl GlbEdits<'_> {
         }
         let indices = vertices::with_triangles(source, json)?;
         ensure!(indices.len() == model.primitives.len(), "{CHANGED}");
-        for &primitive in edit.colors.keys().chain(edit.geometry.keys()) {
+        for &primitive in edit.colors.keys().chain(edit.geometry.keys()).chain(edit.own_maps.keys())
+        {
             element(&indices, primitive, "primitive")?;
         }
 
@@ -129,7 +140,7 @@ impl GlbEdits<'_> {
             let is_deformed = posed.is_deformed();
             let target = geometry::Target { mesh, index, stored, model, is_deformed, tangent_set };
             let maps = geometry::write(source, output, &target, edit, primitive)
-                .and_then(|()| edit.maps.on(stored, material.uv_sets.stored))
+                .and_then(|()| edit.maps(primitive).on(stored, material.uv_sets.stored))
                 .within(|| label("primitive", index, ""))
                 .within(|| label("mesh", posed.mesh, &json.name))?;
             mapped.push(Mapped {
@@ -137,7 +148,7 @@ impl GlbEdits<'_> {
                 index,
                 material,
                 maps,
-                repeats: edit.maps.repeat_on(model),
+                repeats: edit.maps(primitive).repeat_on(model),
             });
         }
         Ok(mapped)

@@ -1,5 +1,5 @@
 //! Removes the accessors, textures, samplers, images and buffer views that the edits have left
-//! unused, and renumbers the rest.
+//! unused, and renumbers the rest. Where objects are left out, their meshes and materials go too.
 //!
 //! An extension that Kiln does not know may hold an index in any of its numbers. So no element is
 //! removed if that would change what one of those numbers could refer to.
@@ -9,27 +9,32 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::lightmaps::MOZ_LIGHTMAP;
-use super::values::whole;
+use super::values::{entries, whole};
 use crate::gltf::extensions::is_supported;
 
 /// Each list comes after all those that refer to it.
-const LISTS: [&str; 5] = ["accessors", "textures", "samplers", "images", "bufferViews"];
+const LISTS: [&str; 7] =
+    ["meshes", "materials", "accessors", "textures", "samplers", "images", "bufferViews"];
 
 pub(super) struct Sweeper {
-    /// For each list, the elements that the file itself did not use. They are the author's, and stay.
-    spares: [BTreeSet<usize>; LISTS.len()],
+    /// Each list to sweep, with the elements that the file itself did not use. They are the author's, and stay.
+    spares: Vec<(&'static str, BTreeSet<usize>)>,
 }
 
 impl Sweeper {
     /// Looks at the document before it is edited.
-    pub fn new(document: &mut Value) -> Self {
-        Self { spares: LISTS.map(|list| removable(document, list)) }
+    pub fn new(document: &mut Value, loses_objects: bool) -> Self {
+        // An animated pointer has the index of a mesh or a material inside a string.
+        let has_pointers =
+            entries(document, "extensionsUsed").any(|it| it == "KHR_animation_pointer");
+        let lists = if loses_objects && !has_pointers { &LISTS[..] } else { &LISTS[2..] };
+        Self { spares: lists.iter().map(|&list| (list, removable(document, list))).collect() }
     }
 
     /// Returns the buffer views that it removed.
     pub fn sweep(self, document: &mut Value) -> Vec<Value> {
         let mut removed = Vec::new();
-        for (list, spares) in LISTS.into_iter().zip(self.spares) {
+        for (list, spares) in self.spares {
             let unused = Vec::from_iter(removable(document, list).difference(&spares).copied());
             removed = remove(document, list, &unused);
         }
@@ -59,6 +64,10 @@ fn remove(document: &mut Value, list: &str, indices: &[usize]) -> Vec<Value> {
     let is_removed =
         |_: &mut Value| numbers.next().is_some_and(|it| indices.binary_search(&it).is_ok());
     let removed = entries.extract_if(.., is_removed).collect();
+    // glTF lets no list be empty.
+    if entries.is_empty() && !indices.is_empty() {
+        document.as_object_mut().map(|members| members.remove(list));
+    }
     visit_indices(document, &mut |target, value| {
         if let Some(index) = whole(value).filter(|_| target == Some(list))
             && let shift @ 1.. = indices.partition_point(|&removed| removed < index)
@@ -125,6 +134,8 @@ impl Context<'_> {
             (.., owner, "index") if owner.ends_with("Texture") || owner == MOZ_LIGHTMAP => {
                 Some("textures")
             }
+            ("nodes", None, _, "mesh") => Some("meshes"),
+            ("meshes", None | Some("KHR_materials_variants"), _, "material") => Some("materials"),
             ("textures", .., "source") => Some("images"),
             ("textures", None, _, "sampler") => Some("samplers"),
             ("meshes", None, "attributes" | "targets", _)

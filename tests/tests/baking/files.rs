@@ -34,6 +34,8 @@ pub fn validator_trial() -> Trial {
             let mut job = job(&["Low"], &[Normal, AmbientOcclusion], [8, 8], 4);
             job.high_to_low = from(&["High"], 0.5);
             assert_eq!(validator::complaints(&file.baked(&device, &job)), [""; 0]);
+            job.passes = kiln::BakePass::PBR.into();
+            assert_eq!(validator::complaints(&file.baked(&device, &job)), [""; 0]);
             job.passes = vec![AmbientOcclusion];
             job.target = BakeTarget::Vertices;
             assert_eq!(validator::complaints(&file.baked(&device, &job)), [""; 0]);
@@ -113,7 +115,8 @@ impl File {
     fn baked(&self, device: &dyn Device, job: &BakeSettings) -> Vec<u8> {
         let mut scene = Scene::load(self.path("scene.gltf")).unwrap();
         let baked = bake(device, &scene, job);
-        let edits = baked.edits(&mut scene, job, &Display::default()).unwrap();
+        let mut edits = baked.edits(&mut scene, job, &Display::default()).unwrap();
+        edits.leave_out(&baked.replaced);
         edits.apply(self.path("scene.gltf"), &Default::default()).unwrap()
     }
 

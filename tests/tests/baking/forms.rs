@@ -15,7 +15,11 @@ pub const CASES: crate::Cases = crate::cases![
     opacity_is_alpha_as_its_mode_applies_it,
     opacity_from_a_high_mesh_is_the_share_of_rays_that_it_stops,
     object_normals_are_in_the_objects_own_space,
+    world_normals_turn_with_the_object,
+    height_is_the_signed_distance_to_the_high_mesh,
+    a_scaled_position_spans_the_bounds_of_what_is_shaded,
     ids_tell_materials_or_objects_apart,
+    an_id_from_vertex_colours_is_as_painted_and_never_blended,
     occlusion_beside_a_wall_is_a_segment_of_the_disk,
     the_bent_normal_leans_away_from_a_wall,
     a_sphere_is_four_thirds_of_its_radius_thick,
@@ -83,6 +87,64 @@ fn object_normals_are_in_the_objects_own_space(device: &dyn Device) {
     scene.instances[0].transform = tilt() * DAffine3::from_scale(dvec3(-3.0, 0.5, 1.0));
     let job = changed(job(&[], &[Normal], [3, 3], 4), |it| it.normal_space = NormalSpace::Object);
     assert_texels(&bake(device, &scene, &job).pictures[0], 1e-6, |_, _| dvec3(0.2, 0.9, 0.5));
+}
+
+fn world_normals_turn_with_the_object(device: &dyn Device) {
+    let mut scene = scene_of([("Floor", floor(), GREY)]);
+    scene.instances[0].transform = tilt();
+    let job = changed(job(&[], &[WorldNormal], [3, 3], 4), |job| job.green = kiln::Green::Down);
+    let wanted = tilt().transform_vector3(DVec3::Y) / 2.0 + 0.5;
+    assert_texels(&bake(device, &scene, &job).pictures[0], 1e-6, |_, _| wanted);
+}
+
+/// It runs through the floor, from 0.1 below it to 0.3 above.
+fn ramp() -> Primitive {
+    quad(dvec3(0.0, -0.1, 0.0), dvec3(1.0, 0.4, 0.0), DVec3::Z * 2.0)
+}
+
+fn height_is_the_signed_distance_to_the_high_mesh(device: &dyn Device) {
+    let mut scene = scene_of([("Low", floor(), GREY), ("High", ramp(), GREY)]);
+    let place = tilt() * DAffine3::from_scale(dvec3(-1.0, 1.0, 1.0));
+    scene.instances.iter_mut().for_each(|instance| instance.transform = place);
+    let mut job = job(&["Low"], &[Height], [8, 2], 1);
+    job.texels = kiln::Texels::Centre;
+    job.height_distance = Some(0.5);
+    assert_all(
+        &bake(device, &scene, &changed(job.clone(), |it| it.samples = None)).pictures[0],
+        1e-6,
+        0.5,
+    );
+    job.high_to_low = from(&["High"], 0.5);
+    let height = |u: f64| DVec3::splat(0.4 * u - 0.1);
+    assert_texels(&bake(device, &scene, &job).pictures[0], 1e-5, |u, _| 0.5 + height(u));
+    scene.instances.iter_mut().for_each(|instance| instance.transform = DAffine3::IDENTITY);
+    job.height_distance = None;
+    let white = 2f64.sqrt() / 50.0;
+    assert_texels(&bake(device, &scene, &job).pictures[0], 1e-4, |u, _| {
+        0.5 + height(u) / (2.0 * white)
+    });
+}
+
+fn a_scaled_position_spans_the_bounds_of_what_is_shaded(device: &dyn Device) {
+    let mut scene = scene_of([("Low", floor(), GREY), ("High", ramp(), GREY)]);
+    let place = DAffine3::from_translation(dvec3(900.0, -5.0, 70.0));
+    scene.instances.iter_mut().for_each(|instance| instance.transform = place);
+    let mut job = job(&["Low"], &[ScaledPosition], [5, 3], 1);
+    assert_texels(&bake(device, &scene, &job).pictures[0], 1e-5, |u, v| dvec3(u, 0.5, v));
+    job.high_to_low = from(&["High"], 0.5);
+    assert_texels(&bake(device, &scene, &job).pictures[0], 1e-5, |u, v| dvec3(u, u, v / 2.0));
+}
+
+fn an_id_from_vertex_colours_is_as_painted_and_never_blended(device: &dyn Device) {
+    // In sRGB, 0.2 has the code 124.
+    let [left, right] = [[1.0, 0.2, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]];
+    let painted = changed(floor(), |it| it.colors = vec![left, right, left, right]);
+    let scene = scene_of([("Floor", painted, GREY)]);
+    let job = changed(job(&[], &[Id], [4, 1], 4), |job| job.id = IdSource::VertexColor);
+    let picture = bake(device, &scene, &job).pictures.remove(0);
+    let orange = [1.0, 124.0 / 255.0, 0.0, 1.0];
+    assert_eq!([at(&picture, 0, 0), at(&picture, 3, 0)], [orange, right]);
+    assert!(picture.pixels().iter().all(|pixel| [orange, right].contains(pixel)));
 }
 
 fn ids_tell_materials_or_objects_apart(device: &dyn Device) {

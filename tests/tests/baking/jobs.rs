@@ -21,7 +21,8 @@ fn every_pass_has_the_bits_of_the_cpu_alone_or_in_company(device: &dyn Device) {
     scene.environment = scene::Environment::Color([1.0; 3]);
     scene.materials[1].emission = [0.5; 3];
     let reference = CpuDevice::new(Some(3)).unwrap();
-    for high_to_low in [None, from(&["Ball"], 0.3)] {
+    let fitted = from(&["Ball"], 0.0).map(|it| changed(it, |it| it.auto_cage = true));
+    for high_to_low in [None, from(&["Ball"], 0.3), fitted] {
         let mut job = job(&["Cube"], BakePass::ALL, [17, 11], 11);
         job.high_to_low = high_to_low;
         job.margin = 2;
@@ -39,15 +40,18 @@ fn every_pass_has_the_bits_of_the_cpu_alone_or_in_company(device: &dyn Device) {
 }
 
 fn memory_is_as_planned_whatever_the_samples(device: &dyn Device) {
-    let scene = scene_of([("Low", floor(), GREY), ("High", floor(), GREY)]);
-    let [few, many] = [1, 64].map(|samples| {
-        let mut job = job(&["Low"], &[Normal, AmbientOcclusion, Diffuse], [9, 9], samples);
-        job.high_to_low = from(&["High"], 0.1);
-        job.mode = Some(Mode::Split);
-        let stats = bake(device, &scene, &job).stats;
-        [stats.planned_bytes, stats.peak_bytes]
-    });
-    assert_eq!([few, many], [[few[0]; 2]; 2]);
+    for (shape, auto_cage) in [(floor(), false), (floor(), true), (cube(), true)] {
+        let scene = scene_of([("Low", shape.clone(), GREY), ("High", shape, GREY)]);
+        let [few, many] = [1, 64].map(|samples| {
+            let mut job = job(&["Low"], &[Normal, AmbientOcclusion, Diffuse], [9, 9], samples);
+            job.high_to_low =
+                from(&["High"], 0.1).map(|it| changed(it, |it| it.auto_cage = auto_cage));
+            job.mode = Some(Mode::Split);
+            let stats = bake(device, &scene, &job).stats;
+            [stats.planned_bytes, stats.peak_bytes]
+        });
+        assert_eq!([few, many], [[few[0]; 2]; 2]);
+    }
     assert_eq!(device.mem_stats().bytes, 0);
 }
 

@@ -1,5 +1,6 @@
 //! Holds the baker against closed forms, and against the faults that bakers are known for.
 
+mod auto_cage;
 mod edges;
 mod faults;
 mod files;
@@ -8,6 +9,7 @@ mod high_to_low;
 mod jobs;
 mod levels;
 mod models;
+mod sets;
 mod targets;
 
 use device_api::{Device, DeviceKind};
@@ -25,12 +27,14 @@ use cases;
 
 /// The CPU's variants give the same bits, as [`jobs`] shows, so these use one.
 const VALUES: &[Cases] = &[
+    auto_cage::CASES,
     edges::CASES,
     levels::CASES,
     faults::CASES,
     files::CASES,
     forms::CASES,
     high_to_low::CASES,
+    sets::CASES,
     targets::CASES,
 ];
 

@@ -266,6 +266,7 @@ fn bake_to_finite_and_equal_bits(device: &dyn Device) {
             }
             let high = changed(HighToLow::default(), |high| {
                 (high.sources, high.extrusion) = (vec!["1".into()], odd.up_to(f32::MAX));
+                high.auto_cage = seed % 3 == 0;
             });
             s.high_to_low = odd.rng.bool().then_some(high);
         });

@@ -24,6 +24,7 @@ use self::stitch::Stitcher;
 use super::options::BakeTarget;
 use super::pass::BakePass;
 use super::prepare::PreparedBake;
+use super::prepare::facts::{Facts, Traits};
 use super::prepare::layout::{Canvas, Layout, NONE};
 use super::settings::BakeSettings;
 use crate::denoise::cleaner::Cleaner;
@@ -39,10 +40,16 @@ pub struct Baked {
     /// For each pass in order, a picture for each tile. A covered texel or one of the margin has
     /// alpha 1, and any other is all zeros.
     pub pictures: Vec<Picture>,
-    /// The UDIM number of each tile. Only [`BakeTarget::Udim`] has others than 1001.
+    /// The UDIM number of each tile. Texture sets are numbered from 1001 too, and any other bake has only that.
     pub tiles: Vec<u32>,
+    /// For [`BakeTarget::Materials`] or [`BakeTarget::Objects`], the name of each tile's material or object. It is
+    /// changed where a file's name could not hold it, and numbered where another is the same.
+    pub sets: Vec<String>,
     /// The indices of the instances that were baked, in rising order.
     pub objects: Vec<usize>,
+    /// If a base colour map was baked from high to low, the high meshes and cages of the scene's own file, which the
+    /// baked objects now stand in for. [`GlbEdits::leave_out`](scene::GlbEdits::leave_out) takes them.
+    pub replaced: Vec<usize>,
     /// What is wrong with the UVs or the projection.
     pub report: BakeReport,
     /// For each tile, a picture of where those faults are, if [`BakeSettings::mask`] asks: a sound texel is grey, an
@@ -56,6 +63,8 @@ pub struct Baked {
     pub(crate) made_from: Option<MadeFrom>,
     /// For a level, each pixel's.
     pub(crate) cover: Vec<Cover>,
+    /// [`Facts::high`].
+    pub(crate) high: Option<Traits>,
 }
 
 /// What lies on a pixel.
@@ -78,6 +87,7 @@ pub(crate) struct BakeFinishing<'a> {
     /// The world position that the sums of positions count from.
     pub(crate) origin: DVec3,
     pub(crate) objects: Vec<usize>,
+    pub(crate) facts: &'a Facts,
     /// Whether it goes from high to low.
     pub(crate) is_projected: bool,
 }
@@ -100,6 +110,7 @@ impl<'a> BakeFinishing<'a> {
             survey,
             origin,
             objects,
+            facts: &bake.facts,
             is_projected: settings.high_to_low.is_some(),
         }
     }
@@ -135,7 +146,7 @@ impl<'a> BakeFinishing<'a> {
             canvas,
             layout,
             &self.survey,
-            &misses,
+            if self.facts.misses_are_holes { &[] } else { &misses },
             [&burial.records, &insides],
             settings.mask,
         );
@@ -164,7 +175,8 @@ impl<'a> BakeFinishing<'a> {
                     );
                 }
             }
-            let resolve = pass.resolver(settings.pass_options(), self.origin);
+            let bounds = self.facts.bounds.unwrap_or_default();
+            let resolve = pass.resolver(settings.pass_options(), self.origin, bounds);
             let plain = |record: u32| resolve(sums[record as usize * planes]);
             let sources =
                 &burial.sources(layout.entries.len(), |record| plain(record) == Vec3::ZERO);
@@ -226,6 +238,9 @@ impl<'a> BakeFinishing<'a> {
             objects,
             report,
             masks,
+            sets: self.facts.sets.clone(),
+            replaced: self.facts.replaced.clone(),
+            high: self.facts.high,
             cover: self.cover(&burial),
             ..Baked::default()
         })

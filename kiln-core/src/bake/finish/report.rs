@@ -61,7 +61,7 @@ pub struct BakeReport {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct TexelPlace {
-    /// The UDIM number of its tile: 1001 in a bake without UDIMs.
+    /// The UDIM number of its tile: 1001 in a bake without UDIMs, plus the index of any texture set.
     pub udim: u32,
     /// Its column in that tile, from the left.
     pub x: u32,
@@ -141,15 +141,16 @@ impl Survey {
         let faces =
             if bake.settings.target == BakeTarget::Vertices { &[][..] } else { &bake.faces };
         let zero_areas = || faces.iter().filter(|face| face.is_visible && !face.is_drawn());
+        let home = |face: &Face| Canvas::square(face.set.into()) * canvas.extent();
         let is_outside = |face: &&Face| {
             let is_baked =
                 raster::tiles(canvas, face).any(|tile| canvas.tiles.binary_search(&tile).is_ok());
-            let is_cut = bake.settings.target == BakeTarget::Texture
-                && !fits(face.bounds(), canvas.extent());
+            let is_cut = bake.settings.target.has_unit_squares()
+                && !fits(face.bounds().map(|corner| corner - home(face)), canvas.extent());
             face.is_drawn() && (is_cut || !is_baked)
         };
         let triangle = |face: &Face| {
-            let [a, b, c] = face.corners;
+            let [a, b, c] = face.corners.map(|corner| corner - home(face));
             let [p, q, r] = face.world_corners(bake.scene);
             TrianglePlace {
                 object: bake.scene.instances[face.instance as usize].name.clone(),

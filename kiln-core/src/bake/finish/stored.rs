@@ -16,8 +16,10 @@ use crate::bake::level::Level;
 use crate::bake::options::{BakeTarget, Worded};
 use crate::bake::pass::BakePass;
 use crate::bake::prepare::PreparedBake;
+use crate::bake::prepare::facts::Facts;
 use crate::bake::prepare::layout::{Canvas, Entry, Layout};
 use crate::bake::prepare::raster::MOST_TEXELS;
+use crate::bake::prepare::sets;
 use crate::bake::prepare::strips::Strips;
 use crate::bake::settings::BakeSettings;
 use crate::denoise::cleaner::Cleaner;
@@ -27,7 +29,8 @@ use crate::trace::settings::NOISE;
 use crate::{Denoise, Encoding, Result};
 
 /// It is written with postcard, so these fields and their order are the format of a part. They are
-/// kept apart from the working types, which are free to change. A [`MadeFrom`] follows it, and then [`Extras`].
+/// kept apart from the working types, which are free to change. A [`MadeFrom`] follows it, then [`Extras`], and then
+/// [`Facts`] if there are any.
 #[derive(Deserialize)]
 struct Stored {
     head: Head,
@@ -111,8 +114,9 @@ pub(crate) fn writer<'a>(bake: &'a PreparedBake) -> FinishingData<'a> {
     // A list is its length, and then its elements.
     let before_records = encode([(head, counts.records as usize)]);
     let before_overlaps = encode([(&layout.aliases, counts.overlaps)]);
-    let rest =
+    let mut rest =
         encode([(tail, MadeFrom::new(scene, settings), &seams.joints, settings.level.as_deref())]);
+    rest.extend(encode((bake.facts != Facts::default()).then_some(&bake.facts)));
     Box::new(move |to| {
         to.write_all(&before_records)?;
         write_strips(bake, to, |it| {
@@ -159,6 +163,7 @@ pub(crate) struct StoredBake {
     stored: Stored,
     made_from: Option<MadeFrom>,
     joints: Vec<Joint>,
+    facts: Facts,
     is_projected: bool,
 }
 
@@ -176,12 +181,12 @@ impl StoredBake {
         let more = (!rest.is_empty()).then(|| postcard::take_from_bytes(rest)).transpose().ok()?;
         let (made_from, rest) =
             more.map_or((None, rest), |(made_from, rest)| (Some(made_from), rest));
-        let (joints, level): Extras =
-            if rest.is_empty() { Extras::default() } else { postcard::from_bytes(rest).ok()? };
+        let ((joints, level), rest): (Extras, _) = take_or_default(rest)?;
+        let (facts, _): (Facts, _) = take_or_default(rest)?;
         let settings = stored.head.settings(job, level)?;
         let is_projected = job.contains_key("from");
-        let is_sound = stored.is_sound(&settings, sums);
-        is_sound.then_some(Ok(Self { settings, stored, made_from, joints, is_projected }))
+        let is_sound = stored.is_sound(&settings, &facts, sums);
+        is_sound.then_some(Ok(Self { settings, stored, made_from, joints, facts, is_projected }))
     }
 
     fn canvas(&self) -> Canvas {
@@ -206,6 +211,7 @@ impl StoredBake {
             stored: Stored { head, records, aliases, overlaps, tail },
             made_from,
             joints,
+            facts,
             is_projected,
         } = self;
         let seam = |(points, across, faces): StoredSeam| {
@@ -237,9 +243,19 @@ impl StoredBake {
             },
             origin: head.origin.into(),
             objects: head.objects,
+            facts: &facts,
             is_projected,
         };
         Ok(Baked { shape: Some(head.shape), made_from, ..bake.finish(sums, cleaner)? })
+    }
+}
+
+/// Reads what the parts of earlier releases end before.
+fn take_or_default<'a, T: Default + Deserialize<'a>>(bytes: &'a [u8]) -> Option<(T, &'a [u8])> {
+    if bytes.is_empty() {
+        Some((T::default(), bytes))
+    } else {
+        postcard::take_from_bytes(bytes).ok()
     }
 }
 
@@ -276,7 +292,7 @@ impl Head {
 
 impl Stored {
     /// Whether every index leads somewhere.
-    fn is_sound(&self, settings: &BakeSettings, sums: &[Sums]) -> bool {
+    fn is_sound(&self, settings: &BakeSettings, facts: &Facts, sums: &[Sums]) -> bool {
         let [across, up] = Canvas::TILE_GRID;
         let tiles = Canvas::FIRST_TILE..Canvas::FIRST_TILE + across * up;
         let pixels =
@@ -290,7 +306,9 @@ impl Stored {
             && settings.level.as_deref().is_none_or(Level::is_sound)
             && self.head.tiles.is_sorted_by(|a, b| a < b)
             && self.head.tiles.iter().all(|tile| tiles.contains(tile))
-            && (settings.target == BakeTarget::Udim || self.head.tiles.len() == 1)
+            && (settings.target == BakeTarget::Udim
+                || self.head.tiles.len() == facts.sets.len().max(1))
+            && facts.sets.iter().all(|name| sets::is_name(name))
             && all_pixels.all(|pixel| u128::from(pixel) < pixels)
             && pixels_of_records().is_sorted_by(|a, b| a < b)
             && self.aliases.iter().all(|alias| (alias.1 as usize) < self.records.len())

@@ -50,6 +50,6 @@ fn widen(vector: [f32; 3]) -> DVec3 {
 }
 
 /// glam's own would call the platform's `acos`.
-fn angle_between(a: DVec3, b: DVec3) -> f64 {
+pub(super) fn angle_between(a: DVec3, b: DVec3) -> f64 {
     libm::acos((a.dot(b) / (a.length() * b.length())).clamp(-1.0, 1.0))
 }

@@ -8,6 +8,7 @@ use scene::{Primitive, Scene};
 
 use super::layout::Canvas;
 use super::roles::{Target, primitives, refusal};
+use super::sets::TextureSets;
 use crate::bake::options::BakeTarget;
 use crate::bake::settings::BakeSettings;
 use crate::{AtlasRect, Result};
@@ -29,6 +30,8 @@ pub(crate) struct Face {
     pub(crate) instance: u32,
     pub(crate) primitive: u32,
     pub(crate) triangle: u32,
+    /// The index of its texture set, or 0 in a bake that has none.
+    pub(crate) set: u16,
     /// Whether it has an area in the world. One that has none is never seen, and never baked.
     pub(crate) is_visible: bool,
     has_uv_area: bool,
@@ -43,6 +46,8 @@ pub(crate) fn faces(scene: &Scene, targets: &[Target], job: &BakeSettings) -> Re
     }
     let size = dvec2(job.size[0].into(), job.size[1].into());
     scene::host::claim(count * size_of::<Face>() as u64)?;
+    let objects = Vec::from_iter(targets.iter().map(|target| target.instance));
+    let sets = TextureSets::new(scene, &objects, job.target)?;
     let mut faces = Vec::with_capacity(count as usize);
     for &Target { instance, .. } in targets {
         for (index, primitive) in (0..).zip(primitives(scene, instance)) {
@@ -61,6 +66,7 @@ pub(crate) fn faces(scene: &Scene, targets: &[Target], job: &BakeSettings) -> Re
                 let uvs = level.atlas.uvs(scene.instances[instance].mesh, index as usize);
                 Some((uvs, level.atlas.rect(instance)?))
             });
+            let set = sets.of(instance, primitive.material) as u16;
             let face = |(triangle, vertices): (usize, &[u32; 3])| {
                 // The UVs as they are stored, and as they lie in the plane of tiles.
                 let (stored, uvs) = match placed {
@@ -79,6 +85,7 @@ pub(crate) fn faces(scene: &Scene, targets: &[Target], job: &BakeSettings) -> Re
                     instance: instance as u32,
                     primitive: index,
                     triangle: triangle as u32,
+                    set,
                     is_visible: false,
                     has_uv_area: false,
                 };
@@ -92,28 +99,34 @@ pub(crate) fn faces(scene: &Scene, targets: &[Target], job: &BakeSettings) -> Re
             );
         }
     }
-    if job.target == BakeTarget::Texture {
-        bring_home(&mut faces, size);
+    if job.target.has_unit_squares() {
+        bring_home(&mut faces, sets.pictures(), size);
     }
     Ok(faces)
 }
 
 /// An atlas' pages are UDIM tiles.
 fn on_page(uv: DVec2, rect: AtlasRect) -> DVec2 {
-    let across = Canvas::TILE_GRID[0];
-    let tile = dvec2((rect.page % across).into(), -f64::from(rect.page / across));
-    uv * DVec2::from(rect.scale) + DVec2::from(rect.offset) + tile
+    uv * DVec2::from(rect.scale) + DVec2::from(rect.offset) + Canvas::square(rect.page)
 }
 
 /// A texture repeats, so a layout that lies wholly in another square means the same as in the first.
-/// Exporters that negate v, or add 1 to it, write such files.
-fn bring_home(faces: &mut [Face], size: DVec2) {
-    let drawn = faces.par_iter().with_min_len(4096).filter(|face| face.is_drawn());
-    let both = |[a, b]: [DVec2; 2], [c, d]: [DVec2; 2]| [a.min(c), b.max(d)];
-    let Some([low, high]) = drawn.map(Face::bounds).reduce_with(both) else { return };
-    let shift = (low.midpoint(high) / size).floor() * size;
-    if fits([low - shift, high - shift], size) {
-        faces.iter_mut().flat_map(|face| &mut face.corners).for_each(|corner| *corner -= shift);
+/// Exporters that negate v, or add 1 to it, write such files. Each texture set then goes to its own tile.
+fn bring_home(faces: &mut [Face], sets: usize, size: DVec2) {
+    let mut bounds = vec![[DVec2::INFINITY, DVec2::NEG_INFINITY]; sets];
+    for face in faces.iter().filter(|face| face.is_drawn()) {
+        let ([low, high], [own_low, own_high]) =
+            (&mut bounds[usize::from(face.set)], face.bounds());
+        (*low, *high) = (low.min(own_low), high.max(own_high));
+    }
+    let shift = |(set, [low, high]): (u32, [DVec2; 2])| {
+        let shift = (low.midpoint(high) / size).floor() * size;
+        let is_elsewhere = shift.is_finite() && fits([low - shift, high - shift], size);
+        (if is_elsewhere { shift } else { DVec2::ZERO }) - Canvas::square(set) * size
+    };
+    let shifts = Vec::from_iter((0..).zip(bounds).map(shift));
+    for Face { corners, set, .. } in faces {
+        *corners = corners.map(|corner| corner - shifts[usize::from(*set)]);
     }
 }
 

@@ -34,9 +34,13 @@ impl Canvas {
 
     /// The top left of a tile, in the plane of texels.
     pub(crate) fn tile_origin(&self, number: u32) -> DVec2 {
-        let place = number - Self::FIRST_TILE;
+        Self::square(number - Self::FIRST_TILE) * self.extent()
+    }
+
+    /// The top left in UV space of the tile that is this many after the first.
+    pub(crate) fn square(place: u32) -> DVec2 {
         let across = Self::TILE_GRID[0];
-        dvec2((place % across).into(), -f64::from(place / across)) * self.extent()
+        dvec2((place % across).into(), -f64::from(place / across))
     }
 
     pub(crate) fn extent(&self) -> DVec2 {

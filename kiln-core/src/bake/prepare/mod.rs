@@ -1,14 +1,19 @@
 //! The first phase of a bake: all that the host prepares. It depends on the scene and the settings
 //! alone.
 
+pub(super) mod auto_cage;
 pub(super) mod cage;
+mod creases;
 pub(super) mod face;
+pub(super) mod facts;
+mod gaps;
 pub(super) mod layout;
 pub(super) mod listing;
 pub(super) mod params;
 pub(super) mod raster;
 pub(super) mod records;
 pub(super) mod roles;
+pub(super) mod sets;
 pub(super) mod strips;
 pub(super) mod tables;
 pub(super) mod vertices;
@@ -20,11 +25,14 @@ use scene::{Packed, Scene, ValidScene};
 use tracer::geometry::Hit;
 use tracer::sampler::{Sampler, dimension};
 
+use self::auto_cage::AutoCages;
 use self::face::{Face, faces};
+use self::facts::Facts;
 use self::layout::Canvas;
 use self::listing::Listing;
 use self::params::PassParams;
 use self::roles::Roles;
+use self::sets::TextureSets;
 use self::strips::Strips;
 use self::tables::{Tables, tangents};
 use crate::Result;
@@ -41,6 +49,7 @@ pub(crate) struct PreparedBake<'a> {
     pub(crate) scene: &'a Scene,
     pub(crate) settings: &'a BakeSettings,
     pub(crate) objects: Vec<usize>,
+    pub(crate) facts: Facts,
     pub(crate) faces: Vec<Face>,
     pub(crate) canvas: Canvas,
     pub(crate) listing: Listing,
@@ -50,7 +59,7 @@ pub(crate) struct PreparedBake<'a> {
 }
 
 impl<'a> PreparedBake<'a> {
-    /// Builds the BVHs, makes the tangents and rasterises, all at once. The settings must have been
+    /// Builds the BVHs, fits the cages, makes the tangents and rasterises, all at once. The settings must have been
     /// checked.
     pub(crate) fn new(
         valid: ValidScene<'a>,
@@ -61,34 +70,37 @@ impl<'a> PreparedBake<'a> {
         let scene = valid.get();
         let roles = Roles::new(scene, settings)?;
         let faces = faces(scene, &roles.targets, settings)?;
+        let facts = Facts::new(scene, &roles, settings)?;
         let passes = PassParams::all(scene, settings, largest_diagonal(scene, &faces));
         let grains = Vec::from_iter(passes.iter().map(PassParams::grain));
         let lay_out = || match settings.target {
             BakeTarget::Vertices => vertices::lay_out(scene, &roles.targets, &faces, settings)
                 .map(|(canvas, layout)| (canvas, Listing::whole(layout))),
             _ => {
-                let canvas = raster::canvas(&faces, settings)?;
+                let canvas = raster::canvas(&faces, facts.sets.len(), settings)?;
                 let listing =
                     Listing::rasterise(&Strips::new(&faces, &canvas, settings), scope, &grains)?;
                 Ok((canvas, listing))
             }
         };
-        let (packed, (tangents, laid_out)) = rayon::join(
-            || Packed::from_valid(valid, &roles.pack_options(scene)),
+        let pack = || Packed::from_valid(valid, &roles.pack_options(scene));
+        let ((packed, cages), (tangents, laid_out)) = rayon::join(
+            || rayon::join(pack, || AutoCages::new(scene, &roles, &faces)),
             || rayon::join(|| tangents(scene, &roles.targets, settings), lay_out),
         );
         let packed = packed?;
         let tangents = tangents?;
         let (canvas, listing) = laid_out?;
 
-        let tables = Tables::new(scene, &packed, &roles, &faces)?;
+        let tables = Tables::new(scene, &packed, &roles, &faces, &cages?)?;
         if settings.passes.iter().any(|pass| pass.gathers_light()) {
             glass::warn_of_hidden_lamps(scene, &packed, || spread_over(&tables.points));
         }
 
         Ok(Self {
             passes,
-            objects: roles.targets.iter().map(|target| target.instance).collect(),
+            objects: roles.objects(),
+            facts,
             tables,
             scene,
             settings,
@@ -112,8 +124,15 @@ impl BakeSettings {
     pub fn tiles(&self, scene: &Scene) -> Result<Vec<u32>> {
         self.check()?;
         scene.validate()?;
-        let faces = faces(scene, &Roles::new(scene, self)?.targets, self)?;
-        Ok(raster::canvas(&faces, self)?.tiles)
+        let roles = Roles::new(scene, self)?;
+        let sets = TextureSets::new(scene, &roles.objects(), self.target)?.pictures();
+        Ok(raster::canvas(&faces(scene, &roles.targets, self)?, sets, self)?.tiles)
+    }
+
+    /// The names of the texture sets that a bake of this scene gives, as in [`Baked::sets`](crate::Baked::sets).
+    pub fn sets(&self, scene: &Scene) -> Result<Vec<String>> {
+        scene.validate()?;
+        Ok(TextureSets::new(scene, &Roles::new(scene, self)?.objects(), self.target)?.names(scene))
     }
 }
 

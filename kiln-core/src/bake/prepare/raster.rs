@@ -27,11 +27,13 @@ const LEAST_OVERLAP: f64 = 1e-3;
 /// A face is held against this many of a texel's latest. Past that, only their area tells.
 const COMPARED_FRAGMENTS: usize = 16;
 
-/// The pictures that the faces need.
-pub(crate) fn canvas(faces: &[Face], settings: &BakeSettings) -> Result<Canvas> {
+/// The pictures that the faces need, given the number of texture sets.
+pub(crate) fn canvas(faces: &[Face], sets: usize, settings: &BakeSettings) -> Result<Canvas> {
     let mut canvas = Canvas { size: settings.size, tiles: vec![Canvas::FIRST_TILE] };
     if let Some(level) = &settings.level {
         canvas.tiles = (Canvas::FIRST_TILE..).take(level.atlas.pages as usize).collect();
+    } else if settings.target.has_sets() {
+        canvas.tiles = (Canvas::FIRST_TILE..).take(sets.max(1)).collect();
     } else if settings.target == BakeTarget::Udim {
         let used =
             faces.iter().filter(|face| face.is_drawn()).flat_map(|face| tiles(&canvas, face));

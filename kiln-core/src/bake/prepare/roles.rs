@@ -27,6 +27,10 @@ pub(crate) enum Cage {
     /// The instance of this index.
     Mesh(usize),
     AverageNormals,
+    /// One that is fitted to the two meshes. With `averages`, only its distances are.
+    Auto {
+        averages: bool,
+    },
 }
 
 /// The roles of a scene's instances.
@@ -34,6 +38,8 @@ pub(crate) enum Cage {
 pub(crate) struct Roles {
     /// By rising instance.
     pub(crate) targets: Vec<Target>,
+    /// The instances whose surfaces the pictures show, rising.
+    pub(crate) shaded: Vec<usize>,
     /// For each instance whose rays see it alone, the set of `groups` that holds it.
     pub(crate) own_groups: BTreeMap<usize, usize>,
     /// The sets that rays see. The first is what the scene's rays see.
@@ -148,7 +154,11 @@ impl Roles {
         if settings.passes.iter().any(|pass| pass.visibility() == Visibility::Scene) {
             group(all().filter(|instance| !is_stand_in(instance)).collect());
         }
-        let without_mesh = if high.average_normals { Cage::AverageNormals } else { Cage::None };
+        let without_mesh = match (high.auto_cage, high.average_normals) {
+            (true, averages) => Cage::Auto { averages },
+            (false, true) => Cage::AverageNormals,
+            (false, false) => Cage::None,
+        };
         let mut source_groups = BTreeMap::new();
         let target = |(&instance, &(sources, cage)): (&usize, &(&[usize], Option<usize>))| Target {
             instance,
@@ -163,7 +173,27 @@ impl Roles {
         }
         let mut groups = vec![Vec::new(); indices.len().max(1)];
         indices.into_iter().for_each(|(set, index)| groups[index] = set);
-        Ok(Self { targets, own_groups, groups })
+        Ok(Self { targets, shaded: shaded.into_iter().collect(), own_groups, groups })
+    }
+
+    /// The baked instances, rising.
+    pub(crate) fn objects(&self) -> Vec<usize> {
+        self.targets.iter().map(|target| target.instance).collect()
+    }
+
+    /// The high meshes and the cages that are not baked themselves.
+    pub(crate) fn sources_and_cages(&self) -> BTreeSet<usize> {
+        let mut all = BTreeSet::from_iter(self.shaded.iter().copied());
+        all.extend(self.targets.iter().filter_map(|target| match target.cage {
+            Cage::Mesh(cage) => Some(cage),
+            _ => None,
+        }));
+        &all - &BTreeSet::from_iter(self.objects())
+    }
+
+    /// The instances of one of the sets that rays see.
+    pub(crate) fn group(&self, index: usize) -> &[usize] {
+        &self.groups[index]
     }
 
     /// Makes the first group the scene, and gives each other a BVH of its own.
@@ -183,10 +213,13 @@ pub(crate) fn primitives(scene: &Scene, instance: usize) -> &[Primitive] {
 
 /// The instances of some names, in that order and each once.
 fn find(scene: &Scene, names: &[String]) -> Result<Vec<usize>> {
-    let mut found = scene.find_instances_of_each(names)?.concat();
+    Ok(each_once(scene.find_instances_of_each(names)?.concat()))
+}
+
+fn each_once(mut instances: Vec<usize>) -> Vec<usize> {
     let mut seen = BTreeSet::new();
-    found.retain(|&index| seen.insert(index));
-    Ok(found)
+    instances.retain(|&index| seen.insert(index));
+    instances
 }
 
 /// Whether the added objects, if there are any, are exactly those that have `_high` in their name.
@@ -197,7 +230,7 @@ pub(crate) fn added_are_named_high(scene: &Scene, added: usize) -> bool {
 }
 
 /// The instances to bake, which are among the first `own` and are found to have the UV set. Unless
-/// named, none is of `others`.
+/// named in full, none is of `others`.
 fn baked(
     scene: &Scene,
     settings: &BakeSettings,
@@ -220,20 +253,27 @@ fn baked(
     };
     let needs_uvs = settings.target != BakeTarget::Vertices || settings.needs_tangents();
     let is_ready = |&instance: &usize| !needs_uvs || has_set(instance, settings.uv_set);
-    let mut baked = find(scene, &settings.objects)?;
-    // The high file often repeats the low one's names, so an added namesake is passed over.
-    baked.retain(|&instance| instance < own);
-    let mut by_name = settings.objects.iter().zip(scene.find_instances_of_each(&settings.objects)?);
-    if let Some((name, _)) = by_name.find(|(_, found)| found[0] >= own) {
-        return Err(refusal(format_args!(
-            "\"{name}\" is among the high objects, so it is not baked"
-        )));
+    let matches = settings.high_to_low.as_ref().is_some_and(|high| high.match_names);
+    let is_low = |instance: &usize| {
+        !others.contains(instance) && (!matches || stem(scene, *instance, "_low").is_some())
+    };
+    let mut baked = Vec::new();
+    for (name, mut found) in
+        settings.objects.iter().zip(scene.find_instances_of_each(&settings.objects)?)
+    {
+        let is_pattern = !scene.is_named(found[0], name);
+        // The high file often repeats the low one's names, so an added namesake is passed over.
+        found.retain(|instance| *instance < own && (!is_pattern || is_low(instance)));
+        if found.is_empty() {
+            return Err(refusal(format_args!(
+                "\"{name}\" is among the high objects, so it is not baked"
+            )));
+        }
+        baked.extend(found);
     }
+    let mut baked = each_once(baked);
     if baked.is_empty() {
-        let matches = settings.high_to_low.as_ref().is_some_and(|high| high.match_names);
-        baked.extend((0..own).filter(|instance| {
-            !others.contains(instance) && (!matches || stem(scene, *instance, "_low").is_some())
-        }));
+        baked.extend((0..own).filter(is_low));
         if baked.is_empty() {
             let lacking = if matches { "with _low in its name" } else { "to bake" };
             return Err(refusal(format_args!("the scene has no object {lacking}")));

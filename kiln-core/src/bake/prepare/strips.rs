@@ -32,7 +32,9 @@ impl<'a> Strips<'a> {
         let levels = (0..=per_tile.ilog2()).map(bins).collect();
         let mut strips = Self { faces, canvas, settings, per_tile, levels };
         for (index, face) in (0u32..).zip(faces).filter(|(_, face)| face.is_drawn()) {
-            for tile in canvas.tiles_near(face.bounds()) {
+            let is_own =
+                |&tile: &usize| !settings.target.has_sets() || tile == usize::from(face.set);
+            for tile in canvas.tiles_near(face.bounds()).filter(is_own) {
                 let touched = strips.touched(face, tile);
                 if touched.is_empty() {
                     continue;

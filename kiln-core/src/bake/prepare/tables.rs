@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use scene::{Packed, Primitive, Scene};
 use tracer::geometry::Hit;
 
+use super::auto_cage::{AutoCageTables, AutoCages};
 use super::cage;
 use super::face::Face;
 use super::roles::{Cage, Roles, Target, primitives};
@@ -22,6 +23,7 @@ pub(crate) struct Tables {
     pub(crate) parts: Vec<Part>,
     /// For each face, if any has a cage.
     pub(crate) cage: Vec<[Vec4; 3]>,
+    pub(crate) auto_cage: AutoCageTables,
 }
 
 impl Tables {
@@ -30,6 +32,7 @@ impl Tables {
         packed: &Packed,
         roles: &Roles,
         faces: &[Face],
+        auto_cages: &AutoCages,
     ) -> Result<Self> {
         let has_cage = roles.targets.iter().any(|target| !matches!(target.cage, Cage::None));
         // A cage is made an object at a time, and then copied.
@@ -48,6 +51,7 @@ impl Tables {
             parts[instance].own_root = root(group);
         }
         let mut cage = Vec::new();
+        let mut auto_cage = AutoCageTables::default();
         let mut first_face = 0;
         for target in &roles.targets {
             let count =
@@ -64,6 +68,16 @@ impl Tables {
                 Cage::AverageNormals => {
                     Some((Part::DIRECTIONS, cage::average_normals(scene, target.instance)))
                 }
+                Cage::Auto { averages } => {
+                    let own = auto_cages.store(
+                        target.instance,
+                        first_face,
+                        packed.origin(),
+                        &mut auto_cage,
+                    );
+                    let averaged = averages.then(|| cage::average_normals(scene, target.instance));
+                    Some((Part::FITTED, averaged.unwrap_or(own)))
+                }
             };
             if let Some((kind, corners)) = guide {
                 part.guide = kind;
@@ -72,7 +86,7 @@ impl Tables {
             }
             first_face += count;
         }
-        Ok(Self { points, parts, cage })
+        Ok(Self { points, parts, cage, auto_cage })
     }
 }
 

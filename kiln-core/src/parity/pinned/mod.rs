@@ -70,6 +70,13 @@ const JOBS: &[(&str, Run)] = &[
         let passes = [Normal, AmbientOcclusion, Albedo, Diffuse];
         jobs.bake(&jobs.load("paired.glb")?, "Tile_low", &passes, Some(high))
     }),
+    ("auto cage", |jobs| {
+        use BakePass::*;
+        let high =
+            HighToLow { sources: vec!["Jar".into()], auto_cage: true, ..HighToLow::default() };
+        let passes = [Normal, Albedo, Height, WorldNormal, ScaledPosition];
+        jobs.bake(&shaded::boxed_jar(), "Box", &passes, Some(high))
+    }),
     ("diffuse", |jobs| jobs.bake(&example_scene(), "Jar", &[BakePass::Diffuse], None)),
     ("adaptive and filtered", |jobs| {
         let tracing =

@@ -3,21 +3,20 @@
 use std::io::Write;
 use std::path::Path;
 
-use kiln::{BakeSettings, BakeTarget, Baked, Display, Error, ImageFile, OutputFile, Result, Scene};
+use kiln::{
+    BakePass, BakeSettings, BakeTarget, Baked, Display, Error, ImageFile, OutputFile, Picture,
+    Result, Scene,
+};
 use rayon::prelude::*;
 use scene::GlbEdits;
 
 use super::CheckArgs;
+use super::names::{self, Tiles};
 use crate::advice;
 use crate::job::{EXAMPLE, ImportArgs};
 use crate::output::OutputArgs;
 use crate::paths::Paths;
-
-const UDIM: &str = "{udim}";
-
-pub fn has_udim(path: &Path) -> bool {
-    path.to_str().is_some_and(|path| path.contains(UDIM))
-}
+use crate::terminal::say;
 
 /// The file that a scene is read from.
 #[derive(Clone, Copy)]
@@ -45,16 +44,23 @@ impl<'a> BakeFiles<'a> {
     ) -> Result<Self> {
         let output = &args.output;
         let refuse = |cause: &str| Err(Error::Settings(cause.into()));
-        if checks.mask.iter().chain([output]).filter_map(|path| path.parent()).any(has_udim) {
-            return refuse("{udim} belongs in a file's name, not in a folder's");
-        }
-        if checks.mask.as_deref().is_some_and(|mask| has_udim(mask) != has_udim(output)) {
-            return refuse("the output and the mask need {udim} both or neither");
+        let named = Tiles::in_name(output)?;
+        let wanted = Tiles::of(settings.target);
+        if let Some(in_mask) = checks.mask.as_deref().map(Tiles::in_name).transpose()?
+            && in_mask != named.or(wanted)
+            && let Some(Tiles { word, .. }) = named.or(wanted).or(in_mask)
+        {
+            return refuse(&format!("the output and the mask need {word} both or neither"));
         }
         let mut images = Vec::new();
         let mut glb = None;
         if args.ends_in("glb") {
             settings.check_glb()?;
+            if let Some(Tiles { word, .. }) = named.filter(|it| it.target != BakeTarget::Udim) {
+                return refuse(&format!(
+                    "one GLB holds all texture sets; give --sets in place of {word}"
+                ));
+            }
             let Some(source) = source else {
                 return refuse("a GLB is the scene with the bake attached; name it with --scene");
             };
@@ -64,8 +70,14 @@ impl<'a> BakeFiles<'a> {
             glb = Some((OutputFile::new(output)?, source));
         } else if settings.target == BakeTarget::Vertices {
             return refuse("--vertex-colors needs an output that ends in .glb");
-        } else if settings.target == BakeTarget::Udim && !has_udim(output) {
-            return refuse("a bake of UDIM tiles needs {udim} in the output's name");
+        } else if let Some(Tiles { word, kind, .. }) = wanted.filter(|_| wanted != named) {
+            return refuse(&format!("a bake of {kind} needs {word} in the output's name"));
+        } else if let Some(Tiles { word, .. }) =
+            named.filter(|it| wanted.is_none() && names::has_sets(it.target))
+        {
+            return refuse(&format!(
+                "the parts have no texture sets for {word}; bake them with --sets"
+            ));
         } else if args.ends_in("exr") || args.ends_in("png") {
             let passes: Vec<_> = settings.passes.iter().map(|pass| pass.name()).collect();
             images = args.images(&passes)?;
@@ -98,27 +110,47 @@ impl<'a> BakeFiles<'a> {
             )?);
         }
         if settings.target == BakeTarget::Udim {
-            self.check_tiles(&settings.tiles(scene)?, paths)?;
+            self.check_tiles(&settings.tiles(scene)?, &[], paths)?;
+        } else if names::has_sets(settings.target) {
+            self.check_tiles(&[], &settings.sets(scene)?, paths)?;
         }
         Ok(())
     }
 
-    /// The edits for the GLB, if there is one to write.
+    /// The edits for the GLB, if there is one to write. It loses the high meshes that a base colour has replaced,
+    /// unless it takes the place of `original`, the file that has them. The source is another file if it was unwrapped.
     pub fn edits<'s>(
         &self,
         baked: &Baked,
         scene: &'s mut Scene,
         settings: &BakeSettings,
+        original: Option<&Path>,
     ) -> Option<Result<GlbEdits<'s>>> {
-        self.glb.as_ref().map(|_| baked.edits(scene, settings, &self.display))
+        let (file, source) = self.glb.as_ref()?;
+        let real = |path: &Path| path.canonicalize().ok();
+        let is_original =
+            real(file.path()).is_some_and(|path| original.and_then(real) == Some(path));
+        Some(baked.edits(scene, settings, &self.display).map(|mut edits| {
+            if original != Some(source.path) {
+                edits.prefer_first_uv_set();
+            }
+            if !is_original {
+                edits.leave_out(&baked.replaced);
+            } else if !baked.replaced.is_empty() {
+                say("warning: the scene keeps its high meshes, which hide the bake; a GLB of another name has the low ones alone");
+            }
+            edits
+        }))
     }
 
-    /// Puts the file of each tile in the place of its pattern in `paths`, and finds it to be writable.
-    pub fn check_tiles(&self, tiles: &[u32], paths: &mut Paths) -> Result<()> {
-        for file in self.images.iter().chain(&self.mask).filter(|file| has_udim(file.path())) {
+    /// Puts the file of each tile or set in the place of its pattern in `paths`, and finds it to be writable.
+    pub fn check_tiles(&self, tiles: &[u32], sets: &[String], paths: &mut Paths) -> Result<()> {
+        for file in
+            self.images.iter().chain(&self.mask).filter(|file| names::is_pattern(file.path()))
+        {
             paths.outputs.retain(|path| path != file.path());
-            for &tile in tiles {
-                paths.outputs.push(tile_file(file, tile)?.path().into());
+            for label in names::labels(tiles, sets) {
+                paths.outputs.push(names::fill(file, &label)?.path().into());
             }
         }
         Ok(())
@@ -141,33 +173,28 @@ impl<'a> BakeFiles<'a> {
         let passes = || baked.pictures.chunks(baked.tiles.len());
         let files =
             self.images.iter().zip(passes()).chain(self.mask.iter().zip([&baked.masks[..]]));
-        let tiles = files.flat_map(|(file, pictures)| {
-            baked.tiles.iter().zip(pictures).map(move |it| (file, it))
-        });
+        let labels = names::labels(&baked.tiles, &baked.sets);
+        let tiles = files
+            .flat_map(|(file, pictures)| labels.iter().zip(pictures).map(move |it| (file, it)));
         written.par_extend(
             Vec::from_iter(tiles)
                 .into_par_iter()
-                .map(|(file, (&tile, picture))| tile_file(file, tile)?.write(picture, display)),
+                .map(|(file, (label, picture))| names::fill(file, label)?.write(picture, display)),
         );
         written.extend(self.report.iter().map(|file| file.write_json(&baked.report)));
 
         if written.iter().all(Result::is_ok) {
+            // A GLB's material has a factor for its emission.
+            let is_scaled = |it: &Picture| self.glb.is_some() && it.pass() == BakePass::Emit.name();
             for pictures in passes() {
                 if settings.target == BakeTarget::Vertices {
                     advice::warn_of_clamped_vertex_colors(&pictures[0]);
-                } else if self.images.iter().all(ImageFile::is_png) {
+                } else if self.images.iter().all(ImageFile::is_png) && !is_scaled(&pictures[0]) {
                     advice::warn_of_png_clipping(pictures, display);
                 }
                 advice::hint_at_bake(pictures, may_have_lamps);
             }
         }
         written
-    }
-}
-
-fn tile_file(pattern: &ImageFile, tile: u32) -> Result<ImageFile> {
-    match pattern.path().to_str().filter(|path| path.contains(UDIM)) {
-        Some(path) => ImageFile::new(path.replace(UDIM, &tile.to_string())),
-        None => Ok(pattern.clone()),
     }
 }

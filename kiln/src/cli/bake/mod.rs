@@ -2,6 +2,7 @@
 
 mod args;
 mod files;
+mod names;
 mod unwrapped;
 
 use std::process::ExitCode;
@@ -10,16 +11,16 @@ use kiln::{BakeReport, BakeSettings, BakeTarget, Job, Result};
 
 pub use self::args::{Args, CheckArgs};
 pub use self::files::{BakeFiles, SceneFile};
-use self::unwrapped::Unwrapped;
+pub use self::unwrapped::Unwrapped;
 use crate::output::{bytes_of, conclude};
 use crate::signals::Signals;
 use crate::terminal::say;
 use crate::threads::start_pool;
 
 pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
-    let mut settings = args.settings();
+    let mut settings = args.settings()?;
     settings.check()?;
-    let mut paths = args.check_paths()?;
+    let mut paths = args.check_paths(&settings)?;
     let source = SceneFile { path: &args.scene, import: &args.job.import };
     let files = |source| {
         let files = || BakeFiles::new(&args.output, &args.checks, Some(source), &settings);
@@ -29,7 +30,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let mut run = args.runner.start(&args.output, args.checks.is_given(), signals)?;
     start_pool(args.job.threads())?;
     let unwrapped =
-        args.unwrap.then(|| Unwrapped::new(source, &settings, &mut paths)).transpose()?;
+        args.unwrap.then(|| Unwrapped::for_bake(source, &settings, &mut paths)).transpose()?;
     let source =
         SceneFile { path: unwrapped.as_ref().map_or(source.path, |it| &it.path), ..source };
     let files = files(source)?;
@@ -44,18 +45,21 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
                 args.runner.writes_first_part().then(|| scene.fingerprint());
             args.add_high(scene, &mut settings)?;
             settings.check_loaded_scene(scene)?;
+            args.drop_needless_opacity(scene, &mut settings)?;
             match &files {
                 Some(files) => files.check(scene, &settings, paths),
-                // A dry run writes no tile, so it leaves {udim} as it is.
+                // A dry run writes no tile, so it leaves {udim} and its like as they are.
                 None if args.runner.dry_run => {
-                    paths.outputs.retain(|path| !files::has_udim(path));
+                    paths.outputs.retain(|path| !names::is_pattern(path));
                     Ok(())
                 }
                 None => Ok(()),
             }
         })?;
     if args.lacks_extrusion(&scene) {
-        say("warning: rays start on the low mesh and miss what stands out; set --cage-extrusion");
+        say(
+            "warning: rays start on the low mesh and miss what stands out; set --cage-extrusion auto",
+        );
     }
     if args.unwrap && files.is_some() && !args.output.ends_in("glb") {
         say(
@@ -68,8 +72,8 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let baked = run.with(&devices, |runner, watch| runner.bake(&scene, &settings, watch))?;
     scene.instances.truncate(own_objects);
     let has_lamps = !scene.lights.is_empty();
-    let written =
-        files.write(&baked, files.edits(&baked, &mut scene, &settings), &settings, has_lamps);
+    let edits = files.edits(&baked, &mut scene, &settings, Some(&args.scene));
+    let written = files.write(&baked, edits, &settings, has_lamps);
     run.summarise(&baked.stats);
     let verdict = judge(&baked.report, &settings, args.checks.strict);
     Ok(conclude(written, &baked.stats, run.stats.as_ref()).unwrap_or(verdict))
@@ -80,7 +84,8 @@ pub fn judge(report: &BakeReport, settings: &BakeSettings, strict: bool) -> Exit
     let outside = report.outside_triangles;
     if outside > 0 {
         let is_udim = settings.target == BakeTarget::Udim;
-        let hint = if is_udim { "" } else { "; {udim} in OUT bakes UDIM tiles" };
+        let hint =
+            if is_udim { "" } else { "; for UVs that tile, --unwrap gives a layout to bake to" };
         say(format_args!(
             "warning: {outside} triangles reach outside the picture, where nothing is baked{hint}"
         ));
@@ -91,5 +96,11 @@ pub fn judge(report: &BakeReport, settings: &BakeSettings, strict: bool) -> Exit
     let faults = report.faults();
     let level = if strict { "error" } else { "warning" };
     faults.iter().for_each(|fault| say(format_args!("{level}: {fault}")));
+    let is_fitted = settings.high_to_low.as_ref().is_some_and(|high| high.auto_cage);
+    if is_fitted && report.missed_texels + report.inside_texels > 0 {
+        say(
+            "hint: with a fitted cage, that is mostly where the low mesh strays from the high one or is hidden in it; --mask shows where",
+        );
+    }
     if strict && !faults.is_empty() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
