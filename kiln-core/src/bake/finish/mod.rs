@@ -165,6 +165,8 @@ impl<'a> BakeFinishing<'a> {
             let burial = if buries { &burial } else { &Burial::default() };
             if made_for.replace((misses, crosses, buries)) != Some((misses, crosses, buries)) {
                 shown = layout.by_pixel(canvas.pixels(), |record| sums[record * planes][3] > 0.0);
+                // It has the other passes' counts, and so may show a texel that its own rays missed.
+                made_for.take_if(|_| pass == BakePass::Samples);
                 if margin > 0 {
                     shown = margin::grow(
                         canvas,
