@@ -23,7 +23,7 @@
 pub extern crate scene_core as scene;
 
 // The modules in the order of the data. Each uses only those before it, and `disjoint`, `error` and `limits`:
-// devices, finish, write, trace, denoise, job, unwrap; render, bake and eval; lightmap, dispatch and parity.
+// devices, finish, write, trace, denoise, job, unwrap; render, bake and eval; stage, lightmap, dispatch and parity.
 
 mod bake;
 mod denoise;
@@ -39,6 +39,7 @@ mod lightmap;
 pub mod limits;
 mod parity;
 mod render;
+mod stage;
 mod trace;
 mod unwrap;
 mod write;
@@ -80,12 +81,18 @@ pub use lightmap::settings::LightmapSettings;
 pub use parity::{
     Cause, Difference, ParityRun, PathStep, PinnedRun, parity, pinned_parity, replay, shader_parity,
 };
+pub use render::background::Background;
 pub use render::film::Film;
 pub use render::pass::RenderPass;
 pub use render::renderer::Renderer;
 pub use render::settings::RenderSettings;
 pub use render::{Rendered, render};
 pub use scene::{Environment, Scene};
+pub use stage::motion::Motion;
+pub use stage::sequence::Frames;
+pub use stage::studio::studio_sky;
+pub use stage::view::View;
+pub use stage::{Staging, preview};
 pub use trace::resident::ResidentScene;
 pub use trace::settings::Tracing;
 pub use unwrap::atlas::{Atlas, AtlasRect};

@@ -13,6 +13,8 @@ pub const SAMPLES: u32 = kernels_ptx::stages::MAX_SAMPLES;
 pub const DISPLACED_TRIANGLES: u64 = 1 << 25;
 /// The most parts that a job is cut into.
 pub const PARTS: u32 = 1 << 16;
+/// The most frames of a sequence.
+pub const FRAMES: u32 = 100_000;
 /// The most indirect bounces of a path.
 pub const BOUNCES: u32 = kernels_ptx::stages::MAX_BOUNCES;
 /// The most pages of an atlas.

@@ -34,6 +34,11 @@ impl Digests {
         xxh3_128(bytes)
     }
 
+    /// One hash of all that was read.
+    pub fn whole(&self) -> u128 {
+        Self::of(bytemuck::cast_slice(&Vec::from_iter(self.0.values().copied())))
+    }
+
     pub fn insert(&mut self, location: Location, digest: u128) {
         self.0.insert(location, digest);
     }

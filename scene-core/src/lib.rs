@@ -66,6 +66,7 @@ pub use options::ImportOptions;
 pub use pack::{DeviceScene, PackOptions, Packed, PackedShader};
 #[doc(hidden)]
 pub use read::pixels::load_pixels;
+pub use read::{Pose, Poses};
 pub use texture::{Filter, Image, Pixels, Texture, Wrap};
 pub use write::GlbEdits;
 // What `kiln` writes its lightmaps and baked materials with. It is not stable.

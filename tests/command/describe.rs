@@ -70,7 +70,7 @@ fn parity_finds_the_same_bits_on_each_device() {
                 assert_eq!(runs(job) >= 2, scene.is_empty(), "{}", printed.stdout);
             }
             let pinned = if scene.is_empty() { 2 } else { 0 };
-            assert_eq!(runs("20 of 20 pinned digests"), pinned, "{}", printed.stdout);
+            assert_eq!(runs("21 of 21 pinned digests"), pinned, "{}", printed.stdout);
             assert!(printed.stdout.contains("the same bits in all"), "{}", printed.stdout);
         }
     }

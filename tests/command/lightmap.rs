@@ -84,6 +84,21 @@ fn instances_share_their_vertices_and_each_has_its_own_rectangle() {
         exr.values.iter().any(|texel| texel[0] > 0.1)
             && exr.values.iter().zip(radiance.pixels()).all(is_near)
     );
+    let ktx2 = ktx2::Reader::new(folder.read("lit.0.ktx2")).unwrap();
+    let header = ktx2.header();
+    assert_eq!(header.format, Some(ktx2::Format::R16G16B16A16_SFLOAT));
+    assert_eq!([header.pixel_width, header.pixel_height].map(|it| it as usize), exr.size);
+    let halves = ktx2.levels().next().unwrap().data.as_chunks().0;
+    let values =
+        Vec::from_iter(halves.iter().map(|&it| exr::prelude::f16::from_le_bytes(it).to_f32()));
+    assert!(
+        values
+            .as_chunks::<4>()
+            .0
+            .iter()
+            .map(|it| &it[..3])
+            .eq(exr.values.iter().map(|it| &it[..3]))
+    );
 
     // Lighting it again replaces the maps, and keeps the UVs.
     folder.run(&format!("{} -o again.glb", SMALL.replace("level.gltf", "lit.glb")));

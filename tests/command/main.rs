@@ -23,9 +23,11 @@ mod noise;
 mod overwriting;
 mod pictures;
 mod poses;
+mod preview;
 mod props;
 mod refusals;
 mod render;
+mod sequences;
 mod shaders;
 #[cfg(target_os = "linux")]
 mod slurm;

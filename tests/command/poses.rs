@@ -8,7 +8,7 @@ const BLUE: [f32; 3] = [0.0, 0.0, 1.0];
 
 /// In `moving.gltf` the card is blue in the variant Night. Its animation Slide takes the copy, in two
 /// seconds, from out of sight to half a unit in front of the card.
-fn folder() -> Folder {
+pub fn folder() -> Folder {
     let folder = Folder::with_card();
     let mut json = card();
     let keys = [0.0_f32, 2.0, 100.0, 0.0, 0.5, 0.0, 0.0, 0.5];

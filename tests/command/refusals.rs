@@ -28,11 +28,11 @@ fn a_bad_flag_is_a_usage_error() {
         ("--device abacus", "cuda:N"),
         ("--kernel tiny", "split"),
         ("--exposure 1", "PNG"),
-        ("--pass albedo,depth", "{pass}"),
         ("--sampels 4", "--samples"),
     ] {
         folder.refuses(2, &format!("render card.gltf -o out.exr {flags}"), &[word]);
     }
+    folder.refuses(2, "render card.gltf -o out.png --pass albedo,depth", &["{pass}"]);
     folder.refuses(2, "render card.gltf -o out.tiff", &["out.tiff", ".exr"]);
     folder.refuses(2, "render card.gltf", &["--output"]);
 }

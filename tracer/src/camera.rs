@@ -23,6 +23,10 @@ pub struct Camera {
     pub near: f32,
     /// The distance at which it ends, or infinity.
     pub far: f32,
+    /// The radius of the lens, or 0 for a pinhole.
+    pub lens_radius: f32,
+    /// The distance along `forward` that the lens shows sharp.
+    pub focus: f32,
 }
 
 impl Camera {
@@ -38,6 +42,27 @@ impl Camera {
             let direction = self.forward + offset;
             (direction.mul_add(self.near, self.position), direction.normalize())
         }
+    }
+
+    /// The same through a thin lens, from a point of the unit disk.
+    #[inline(always)]
+    pub fn ray_through_lens(
+        &self,
+        [x, y]: [u32; 2],
+        within_pixel: Vec2,
+        disk: Vec2,
+    ) -> (Vec3, Vec3) {
+        let point = Vec2 { x: x as f32, y: y as f32 } - self.centre + within_pixel;
+        let offset = self.right.mul_add(point.x, self.down * point.y);
+        let on_lens = self.right.normalize().mul_add(disk.x, self.down.normalize() * disk.y)
+            * self.lens_radius;
+        let (start, centre) = if self.orthographic != 0 {
+            (on_lens + offset, self.forward)
+        } else {
+            (on_lens, self.forward + offset)
+        };
+        let direction = centre - on_lens / self.focus;
+        (direction.mul_add(self.near, self.position + start), direction.normalize())
     }
 
     /// The distance from the camera to the near plane, along one of its rays.

@@ -84,6 +84,8 @@ features! {
     NORMAL_GRAPHS,
     /// A graph gives the sky.
     SKY_GRAPH,
+    /// A render has a shadow catcher. Its settings ask for this, and no scene does.
+    CATCHER,
 }
 
 /// The variant with no feature.

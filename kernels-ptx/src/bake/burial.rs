@@ -35,6 +35,9 @@ const SLOPE: f32 = 0.05;
 /// Of the eight rays along the surface, this many meet a back if a point is surrounded.
 const SURROUNDING: u32 = 6;
 
+/// A wall through the very centre of a whole texel would not be seen from there.
+const BESIDE_CENTRE: Vec2 = Vec2 { x: 0.4877, y: 0.5171 };
+
 /// What has holes buries nothing.
 struct Holes;
 
@@ -56,6 +59,9 @@ fn find_buried(grid: Grid, chunk: Chunk, texels: &[Texel], surveyed: Cells<Texel
             let mut points = 0;
             // The centre comes first, and speaks for the whole texel unless something is near.
             let mut point = texel.centre;
+            if (texel.patches == 1) && job.patches[texel.first_patch as usize].corner.is_miss() {
+                point = texel.point(job.patches, BESIDE_CENTRE);
+            }
             let mut tried = 0;
             loop {
                 let (is_buried, is_near) = look_around(job, point, sides);

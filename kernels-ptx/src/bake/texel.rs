@@ -47,11 +47,12 @@ impl Texel {
     /// All of it is buried, or its projecting ray met the high mesh from inside.
     pub const BEHIND: u16 = 1 << Self::POINTS;
 
-    /// One of some points that are spread evenly over the unit square.
+    /// One of some points that are spread evenly over the unit square. None lies on a simple fraction of it, as
+    /// walls do that follow a grid: a point in a wall's own plane is on neither side.
     #[inline(always)]
     pub fn lattice(index: u32) -> Vec2 {
         let cell = Vec2 { x: index as f32, y: ((4 * index + 2) % Self::POINTS) as f32 };
-        (cell + Vec2::splat(0.5)) * (1.0 / Self::POINTS as f32)
+        (cell + Vec2 { x: 0.4627, y: 0.5381 }) * (1.0 / Self::POINTS as f32)
     }
 
     /// The sampler of one of its samples.

@@ -4,11 +4,12 @@ use kernel_std::math::{Vec3, Vec4, max, vec4};
 use kernel_std::{ConversionArg, Input, Plain, arguments, kernel};
 
 use super::Look;
+use super::matte::Matte;
 use crate::stages::plane;
 
 /// The passes, as [`kernel_std::Conversion::pass`] numbers them.
 pub mod pass {
-    /// Mean radiance.
+    /// Mean radiance, with the alpha of the matte.
     pub const COMBINED: u32 = 0;
     /// Mean base colour at the first hit, with the share of samples that had one in alpha.
     pub const ALBEDO: u32 = 1;
@@ -34,7 +35,7 @@ arguments! {
 
 kernel! {
     /// Converts each pixel of the tile.
-    pub static CONVERT_FILM = |grid, conversion: ConversionArg, look: Plain<Look>, coarse: CoarseArg| {
+    pub static CONVERT_FILM = |grid, conversion: ConversionArg, look: Plain<Look>, matte: Plain<Matte>, coarse: CoarseArg| {
         let tile = conversion.tile;
         grid.for_each(
             #[inline(always)]
@@ -47,8 +48,7 @@ kernel! {
                     let first = (row * coarse.width + index % tile.width / coarse.block) as usize * stride;
                     sums = &coarse.sums[first..first + stride];
                 }
-                let rgba = mean(sums, conversion.pass);
-                conversion.store(index, look.apply(rgba.xyz()).extend(rgba.w));
+                conversion.store(index, look.show(mean(sums, conversion.pass, matte)));
             },
         );
     };
@@ -56,11 +56,16 @@ kernel! {
 
 /// One pass of a pixel, from its sums.
 #[inline(always)]
-pub fn mean(pixel: &[f32], pass: u32) -> Vec4 {
+pub fn mean(pixel: &[f32], pass: u32, matte: Matte) -> Vec4 {
     let combined = read(pixel, plane::COMBINED);
     let samples = max(combined.w, 1.0);
     if pass == pass::COMBINED {
-        return combined / samples;
+        let mean = combined / samples;
+        return if matte.behind == 0 {
+            mean
+        } else {
+            matte.apply(pixel, mean.xyz(), matte.shadow(pixel))
+        };
     }
     if pass == pass::SAMPLES {
         return Vec3::splat(combined.w).extend(combined.w / samples);
@@ -75,7 +80,7 @@ pub fn mean(pixel: &[f32], pass: u32) -> Vec4 {
 }
 
 #[inline(always)]
-fn read(pixel: &[f32], plane: u32) -> Vec4 {
+pub(super) fn read(pixel: &[f32], plane: u32) -> Vec4 {
     let values = &pixel[4 * plane as usize..][..4];
     vec4(values[0], values[1], values[2], values[3])
 }

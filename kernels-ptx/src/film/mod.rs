@@ -2,6 +2,7 @@
 
 pub mod convert;
 mod look;
+pub mod matte;
 pub mod noise;
 mod sum;
 
@@ -10,6 +11,6 @@ pub use look::Look;
 pub(crate) use sum::add_sample;
 
 export! {
-    kernels { convert::CONVERT_FILM, noise::SELECT_NOISY, noise::COUNT_SAMPLES }
+    kernels { convert::CONVERT_FILM, matte::STAGE_SHADOWS, matte::APPLY_MATTE, noise::SELECT_NOISY, noise::COUNT_SAMPLES }
     families {}
 }

@@ -39,13 +39,13 @@ pub(super) fn record<F: Variant>(
     if !(is_first | has_guides) {
         return;
     }
-    let guides = slots.planes - if has_guides { plane::GUIDES } else { 0 };
+    let guides = slots.planes.wrapping_sub(plane::GUIDES);
     let values = &shading.values;
     let mut albedo = values.base_color;
     let mut depth = (position - path.segment.origin).length();
     if is_first {
         depth += job.camera.near_distance(path.segment.direction);
-        if guides > plane::ALBEDO {
+        if job.flags & Job::PASSES != 0 {
             slots.set(plane::ALBEDO, slot, albedo.extend(1.0));
             slots.set(plane::NORMAL_AND_DEPTH, slot, normal.extend(depth));
         }

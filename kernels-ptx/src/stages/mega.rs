@@ -10,6 +10,7 @@ use tracer::geometry::{Hit, Query, Stack};
 use tracer::shadow::ShadowRay;
 
 use super::JobArg;
+use super::catch_shadows::catch_shadows;
 use super::shade_background::shade_background;
 use super::shade_surface::shade_surface;
 use super::start_paths::{DARK_SAMPLE, start_path};
@@ -17,7 +18,7 @@ use super::{Job, Path, plane};
 
 family! {
     /// The megakernel: traces the whole path of each slot.
-    #[uses(LAYERS, GLASS, LOBES, RICH_GLASS, MATERIAL_GRAPHS, ALPHA_GRAPHS, SKY_GRAPH)]
+    #[uses(LAYERS, GLASS, LOBES, RICH_GLASS, MATERIAL_GRAPHS, ALPHA_GRAPHS, SKY_GRAPH, CATCHER)]
     #[registers(128, EXTENDED: 168)]
     pub static MEGA = |grid, slots: SlotsArg, job: JobArg| {
         run::<F>(grid, slots, &job);
@@ -84,9 +85,12 @@ impl<F: Variant> Worker for Lane<'_, '_, '_, F> {
         let mut first = None;
         let mut second = None;
         if self.alive & hit.is_miss() {
-            self.radiance += shade_background::<F>(job, &self.path);
+            self.radiance += shade_background::<F>(job, self.slots, &self.path);
             self.alive = false;
         } else if self.alive {
+            if F::CATCHER {
+                catch_shadows::<F>(job, self.slots, &self.path, hit);
+            }
             self.alive = shade_surface::<F>(
                 job,
                 self.slots,

@@ -11,8 +11,10 @@
 //!
 //! A stage that drains a queue sends each path to exactly one other. A shadow ray is not a path: it
 //! carries all that it needs, and is traced in the round that made it. So a sample gets its light in
-//! one order in both modes: a vertex's emission, its shadow rays, and then the next vertex.
+//! one order in both modes: a vertex's emission, its shadow rays, and then the next vertex. With a shadow catcher,
+//! `catch_shadows` reads the hits before they are shaded.
 
+mod catch_shadows;
 mod first_hit;
 mod intersect;
 mod mega;
@@ -36,6 +38,7 @@ pub use state::State;
 
 use crate::ListedArg;
 use crate::bake::{Patch, Texel};
+use crate::film::matte::Matte;
 
 export! {
     kernels { sort_hits::SORT_HITS, sum_radiance::SUM_RADIANCE }
@@ -43,6 +46,7 @@ export! {
         start_paths::START_PATHS,
         intersect::INTERSECT,
         shade_background::SHADE_BACKGROUND,
+        catch_shadows::CATCH_SHADOWS,
         shade_surface::SHADE_SURFACE,
         trace_shadows::TRACE_SHADOWS,
         mega::MEGA,
@@ -70,7 +74,7 @@ pub mod plane {
     pub const NORMAL_AND_DEPTH: u32 = 2;
     /// The planes with all passes. With the combined pass alone there is one.
     pub const ALL: u32 = 3;
-    /// The planes that [`Job::GUIDES`](super::Job::GUIDES) adds after those: an albedo, and a normal and depth.
+    /// The planes that [`Job::GUIDES`](super::Job::GUIDES) adds last: an albedo, and a normal and depth.
     pub const GUIDES: u32 = 2;
 }
 
@@ -103,6 +107,10 @@ arguments! {
         /// What weighs the light that arrives at the first surface: 0 for its BSDF. With [`Job::IRRADIANCE`], 1 takes
         /// the cosine out of that, and 2, 3 or 4 puts in its place the direction's x, y or z, moved to between 0 and 1.
         pub harmonic: u32,
+        /// The planes for what shows through a pixel.
+        pub matte: Plain<Matte>,
+        /// The material that catches shadows, or [`NONE`](tracer::NONE).
+        pub catcher: u32,
     }
 }
 
@@ -117,6 +125,8 @@ impl Job<'_> {
     pub const NO_DIRECT_LAMPS: u32 = 8;
     /// Neighbouring texels [share a sequence](Texel::shared_sampler), for a picture that will be filtered.
     pub const BLUE_NOISE: u32 = 16;
+    /// A sample has [all the passes](plane::ALL).
+    pub const PASSES: u32 = 32;
 
     /// Whether paths start on a surface, so that their first hit needs no ray.
     #[inline(always)]

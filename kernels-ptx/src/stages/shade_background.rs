@@ -1,7 +1,7 @@
 //! Ends a path that has left the scene.
 
 use kernel_std::math::{Vec3, min};
-use kernel_std::{Grid, Wave, WaveArg};
+use kernel_std::{Grid, Slots, Wave, WaveArg};
 use tracer::Variant;
 use tracer::light;
 use tracer::sampling::mis_weight;
@@ -10,6 +10,7 @@ use super::JobArg;
 use super::path::History;
 use super::state::add_radiance;
 use super::{Job, Path, State};
+use crate::film::matte::grey;
 
 family! {
     /// Adds the sky's light to each path that missed, and frees the path.
@@ -20,9 +21,20 @@ family! {
     };
 }
 
-/// The light that the sky adds to the path's sample.
+/// The light that a path adds to its sample as it leaves. A transparent background goes to the matte instead.
 #[inline(always)]
-pub fn shade_background<F: Variant>(job: &Job, path: &Path) -> Vec3 {
+pub fn shade_background<F: Variant>(job: &Job, slots: Slots, path: &Path) -> Vec3 {
+    if (job.matte.is_transparent != 0) & (path.bounce() == 0) {
+        let seen = Vec3::ZERO.extend(grey(path.history.throughput));
+        slots.set(job.matte.behind, path.segment.slot, seen);
+        return Vec3::ZERO;
+    }
+    sky_light::<F>(job, path)
+}
+
+/// The light of the sky along a path's ray.
+#[inline(always)]
+pub(super) fn sky_light<F: Variant>(job: &Job, path: &Path) -> Vec3 {
     if !job.counts_light_along(path) {
         return Vec3::ZERO;
     }
@@ -55,7 +67,8 @@ fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
         |index| {
             let place = wave.path(index);
             let path = state.path(place);
-            add_radiance(wave.slots, path.segment.slot, shade_background::<F>(job, &path));
+            let radiance = shade_background::<F>(job, wave.slots, &path);
+            add_radiance(wave.slots, path.segment.slot, radiance);
             Some(place)
         },
     );

@@ -2,11 +2,11 @@
 
 use kernel_std::math::{Vec3, Vec4, vec3};
 use kernel_std::{Batch, Grid, Slots, Wave, WaveArg};
-use tracer::Variant;
 use tracer::geometry::{Hit, Visibility};
 use tracer::medium::Media;
 use tracer::sampler::{Sampler, dimension};
 use tracer::surface::Surface;
+use tracer::{Variant, sampling};
 
 use super::JobArg;
 use super::path::{History, Passage, Segment};
@@ -40,6 +40,10 @@ pub fn start_path<F: Variant>(job: &Job, slots: Slots, slot: u32) -> (Path, Hit)
     let mut throughput = Vec3::ONE;
     let mut off_surface = Vec3::ZERO;
     let (hit, (origin, direction)) = match texel {
+        None if job.camera.lens_radius > 0.0 => {
+            let disk = sampling::disk(sampler.point(dimension::LENS));
+            (Hit::MISS, job.camera.ray_through_lens(pixel, within_pixel, disk))
+        }
         None => (Hit::MISS, job.camera.ray(pixel, within_pixel)),
         // A texel whose projection missed gets a ray that meets nothing, and no throughput.
         Some(texel) if texel.centre.is_miss() => {

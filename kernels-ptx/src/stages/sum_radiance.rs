@@ -1,7 +1,7 @@
 //! Adds finished samples to the film, one at a time in sample order.
 
 use kernel_std::math::{Vec4, vec4};
-use kernel_std::{Batch, Film, FilmArg, Grid, kernel};
+use kernel_std::{Batch, Film, FilmArg, Grid, Slots, kernel};
 
 use super::plane;
 use super::start_paths::DARK_SAMPLE;
@@ -9,15 +9,15 @@ use crate::film::add_sample;
 use crate::{Listed, ListedArg};
 
 kernel! {
-    /// Adds a batch's samples to the film.
-    pub static SUM_RADIANCE = |grid, film: FilmArg, listed: ListedArg| {
-        run(grid, film, listed);
+    /// Adds a batch's samples to the film. `shadow` is that plane of the [matte](crate::film::matte), or 0.
+    pub static SUM_RADIANCE = |grid, film: FilmArg, listed: ListedArg, shadow: u32| {
+        run(grid, film, listed, shadow);
     };
 }
 
 /// Sums each plane of each pixel.
 #[inline(always)]
-fn run(grid: Grid, film: Film, listed: Listed) {
+fn run(grid: Grid, film: Film, listed: Listed, shadow: u32) {
     let Film { slots, sums, .. } = film;
     let Batch { tile, chunk, .. } = slots.batch;
     assert!(4 * slots.planes <= tile.pass_stride, "a pixel of the film is too small for a sample");
@@ -33,8 +33,9 @@ fn run(grid: Grid, film: Film, listed: Listed) {
                 }
                 let first = index * chunk.samples;
                 let mut turn = 0;
+                let is_plain = (shadow == 0) | (plane != plane::COMBINED) & (plane != shadow);
                 // With one load at a time, a GPU would mostly wait.
-                while turn + 4 <= chunk.samples {
+                while is_plain & (turn + 4 <= chunk.samples) {
                     let a = slots.get(plane, first + turn);
                     let b = slots.get(plane, first + turn + 1);
                     let c = slots.get(plane, first + turn + 2);
@@ -46,7 +47,13 @@ fn run(grid: Grid, film: Film, listed: Listed) {
                     turn += 4;
                 }
                 for turn in turn..chunk.samples {
-                    sum = add(film, plane, sum, turn, slots.get(plane, first + turn));
+                    let slot = first + turn;
+                    let value = if is_plain {
+                        slots.get(plane, slot)
+                    } else {
+                        caught(slots, plane, slot, shadow)
+                    };
+                    sum = add(film, plane, sum, turn, value);
                 }
                 for (channel, value) in (0..).zip(sum.to_array()) {
                     sums.set(at + channel, value);
@@ -54,6 +61,19 @@ fn run(grid: Grid, film: Film, listed: Listed) {
             }
         },
     );
+}
+
+/// A sample's radiance or its shadow. The light that a catcher has found is no part of the picture: it is taken
+/// from what the catcher would get in the open.
+#[inline(always)]
+fn caught(slots: Slots, plane: u32, slot: u32, shadow: u32) -> Vec4 {
+    let (found, open) = (slots.get(plane::COMBINED, slot), slots.get(shadow, slot));
+    match (plane == shadow, open.w > 0.0) {
+        (true, true) => open - found.xyz().extend(0.0),
+        (true, false) => Vec4::ZERO,
+        (false, true) => DARK_SAMPLE,
+        (false, false) => found,
+    }
 }
 
 /// Adds the chunk's `turn`th sample. A value that is not finite, or would make the sum overflow, is left

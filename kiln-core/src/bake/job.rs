@@ -147,7 +147,13 @@ impl<'a> JobSpec for BakeSpec<'a> {
             return Choice::because(Mode::Mega, device, "each of these passes is one kernel");
         }
         let texels = settings.size.map(u64::from).iter().product();
-        pipeline::choose(settings.mode, device, budget, &self.scene, texels)
+        pipeline::choose(
+            settings.mode,
+            device,
+            budget,
+            (&self.scene, self.scene.features()),
+            texels,
+        )
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {

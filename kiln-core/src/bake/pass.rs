@@ -405,7 +405,7 @@ impl BakePass {
         let [low, high] = bounds.map(DVec3::from);
         // Less than this is the rounding of a position.
         let is_flat = (high - low).cmple(DVec3::splat(1e-6 * low.distance(high)));
-        let srgb = Display::default().look(Color);
+        let srgb = Display::default().look(Color, None);
         let resolve = self.info().resolve;
         let flips = options.green == Green::Down && self.is_in_tangent_space(options.normal_space);
         move |[x, y, z, samples]| {

@@ -207,6 +207,11 @@ impl BakeSettings {
         self.passes.iter().any(|pass| pass.is_in_tangent_space(self.normal_space))
     }
 
+    /// Whether the sky and the lamps change any pass.
+    pub fn shows_light(&self) -> bool {
+        self.passes.iter().any(|pass| pass.gathers_light())
+    }
+
     /// Whether some pass runs the path tracer, and so has a split mode.
     pub(crate) fn traces_paths(&self) -> bool {
         self.passes.iter().any(|pass| pass.traces_paths())

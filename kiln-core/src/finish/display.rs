@@ -13,9 +13,11 @@ pub enum ToneMap {
     Neutral,
     /// Values above 1 are clipped.
     None,
+    /// AgX, as three.js has it. It keeps more of a highlight, and bright colours fade to white.
+    Agx,
 }
 
-/// How a picture is shown in a format of limited range.
+/// How a picture is stored in a file, or shown in a format of limited range.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Display {
@@ -25,20 +27,37 @@ pub struct Display {
     pub tone_map: ToneMap,
     /// Whether a PNG has 16 bits a channel, and not 8.
     pub deep: bool,
+    /// Whether an EXR has half floats, which end at 65,504.
+    pub half: bool,
+    /// The quality of a JPEG, from 1 to 100. Without it, 92.
+    pub quality: Option<u8>,
 }
 
 impl Display {
-    pub(crate) fn look(&self, content: Content) -> Look {
+    pub(crate) fn look(&self, content: Content, backdrop: Option<[f32; 3]>) -> Look {
         match content {
             Content::Radiance => Look {
                 scale: libm::exp2f(self.exposure),
-                tone_mapped: (self.tone_map == ToneMap::Neutral).into(),
+                tone_map: match self.tone_map {
+                    ToneMap::Neutral => Look::NEUTRAL,
+                    ToneMap::Agx => Look::AGX,
+                    ToneMap::None => 0,
+                },
                 srgb: 1,
-                ..Look::LINEAR
+                ..linear_look(backdrop)
             },
             Content::Color => Look { srgb: 1, ..Look::LINEAR },
             Content::Data | Content::Count => Look::LINEAR,
             Content::SignedData => Look { scale: 0.5, offset: 0.5, ..Look::LINEAR },
         }
+    }
+}
+
+/// Changes nothing, but for putting a colour behind each pixel.
+pub(crate) fn linear_look(backdrop: Option<[f32; 3]>) -> Look {
+    Look {
+        backdrop: backdrop.unwrap_or_default().into(),
+        has_backdrop: backdrop.is_some().into(),
+        ..Look::LINEAR
     }
 }

@@ -48,6 +48,8 @@ pub struct Picture {
     pixels: Vec<[f32; 4]>,
     pub(crate) alpha: AlphaMode,
     pub(crate) window: Window,
+    /// The colour that has been put behind it, which a tone map must leave alone, and its pixels before that.
+    backdrop: Option<([f32; 3], Vec<[f32; 4]>)>,
 }
 
 impl Picture {
@@ -59,7 +61,7 @@ impl Picture {
     ) -> Self {
         assert_eq!(pixels.len(), size[0] as usize * size[1] as usize);
         let window = Window { origin: [0; 2], whole_size: size };
-        Self { pass, content, size, pixels, alpha: AlphaMode::Straight, window }
+        Self { pass, content, size, pixels, alpha: AlphaMode::Straight, window, backdrop: None }
     }
 
     /// A picture of linear values with premultiplied alpha, row by row, for [`denoise`](crate::denoise()).
@@ -94,7 +96,25 @@ impl Picture {
     /// The same picture with other values.
     pub(crate) fn with_pixels(&self, pixels: Vec<[f32; 4]>) -> Self {
         assert_eq!(pixels.len(), self.pixels.len());
-        Self { pixels, ..*self }
+        Self { pixels, backdrop: None, ..*self }
+    }
+
+    /// Puts a colour behind its premultiplied pixels.
+    pub(crate) fn over(mut self, color: [f32; 3]) -> Self {
+        let cover = |&[r, g, b, a]: &[f32; 4]| {
+            let [x, y, z] = color.map(|channel| channel * (1.0 - a));
+            [r + x, g + y, b + z, 1.0]
+        };
+        let opaque = self.pixels.iter().map(cover).collect();
+        self.backdrop = Some((color, std::mem::replace(&mut self.pixels, opaque)));
+        self
+    }
+
+    /// Its pixels before a colour was put behind them, and that colour.
+    pub(crate) fn without_backdrop(&self) -> (&[[f32; 4]], Option<[f32; 3]>) {
+        self.backdrop
+            .as_ref()
+            .map_or((&self.pixels, None), |(color, pixels)| (pixels, Some(*color)))
     }
 
     /// The name of its pass.
@@ -112,14 +132,13 @@ impl Picture {
         self.size
     }
 
-    /// Its pixels, row by row. A render's albedo and normal are premultiplied by alpha, and all else is
+    /// Its pixels, row by row. A render's radiance, albedo and normal are premultiplied by alpha, and all else is
     /// straight. [`ImageFile`](crate::ImageFile) converts them to what each format expects.
     pub fn pixels(&self) -> &[[f32; 4]] {
         &self.pixels
     }
 
     /// One of its pixels, with straight alpha.
-    #[cfg(feature = "png")]
     pub(crate) fn straight(&self, [r, g, b, a]: [f32; 4]) -> [f32; 4] {
         match self.alpha {
             AlphaMode::Premultiplied if a > 0.0 => [r / a, g / a, b / a, a],

@@ -1,6 +1,5 @@
 //! A job's state in a file, to go on from.
 
-use std::fs::TryLockError;
 use std::io;
 use std::path::Path;
 
@@ -41,19 +40,8 @@ impl Checkpoint {
 
     /// The inner error is that of a file system which has no locks.
     fn take_lock(&self) -> Result<io::Result<Lock>> {
-        match Lock::take(
-            &self
-                .file
-                .target()
-                .ok_or_else(|| Role::Checkpoint.refuse(self.path(), "is not a file"))?,
-        ) {
-            Ok(lock) => Ok(Ok(lock)),
-            Err(TryLockError::Error(cause)) => Ok(Err(cause)),
-            Err(TryLockError::WouldBlock) => Err(self.file.error(io::Error::new(
-                io::ErrorKind::ResourceBusy,
-                "another run is using this checkpoint; wait for it, or name another",
-            ))),
-        }
+        let refuse = || Role::Checkpoint.refuse(self.path(), "is not a file");
+        Lock::of(&self.file, &self.file.target().ok_or_else(refuse)?)
     }
 
     pub(super) fn path(&self) -> &Path {

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::OutputFile;
+
 /// The lock of a checkpoint. Dropping it removes its file.
 pub(super) struct Lock {
     path: PathBuf,
@@ -16,8 +18,21 @@ pub(super) struct Lock {
 }
 
 impl Lock {
+    /// Takes that of a checkpoint, given the file that it leads to. The inner error is that of a file system which has
+    /// no locks.
+    pub(super) fn of(checkpoint: &OutputFile, target: &Path) -> crate::Result<io::Result<Self>> {
+        match Self::take(target) {
+            Ok(lock) => Ok(Ok(lock)),
+            Err(TryLockError::Error(cause)) => Ok(Err(cause)),
+            Err(TryLockError::WouldBlock) => Err(checkpoint.error(io::Error::new(
+                io::ErrorKind::ResourceBusy,
+                "another run is using this checkpoint; wait for it, or name another",
+            ))),
+        }
+    }
+
     /// Takes the lock without waiting. `checkpoint` must not be a link.
-    pub(super) fn take(checkpoint: &Path) -> Result<Self, TryLockError> {
+    fn take(checkpoint: &Path) -> Result<Self, TryLockError> {
         // A hash, because the checkpoint's own name may already be as long as a name can be.
         let name = xxh3_64(checkpoint.file_name().unwrap_or_default().as_encoded_bytes());
         let path = checkpoint.with_file_name(format!(".kiln-{name:016x}.lock"));

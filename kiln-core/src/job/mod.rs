@@ -9,6 +9,7 @@ mod accumulator;
 mod balance;
 mod checkpoint;
 mod format;
+pub(crate) mod frame_list;
 pub(crate) mod host_plan;
 pub(crate) mod kind;
 mod lock;

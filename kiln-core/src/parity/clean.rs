@@ -1,4 +1,4 @@
-//! Checks that a device gives the CPU's bits with adaptive sampling and with each denoiser.
+//! Checks that a device gives the CPU's bits with adaptive sampling, with a matte and with each denoiser.
 
 use std::sync::Arc;
 
@@ -6,11 +6,11 @@ use denoiser::{Method, Network, Transfer};
 use device_api::Device;
 use scene::Scene;
 
-use super::{MODES, compare};
+use super::{MODES, compare, quietly};
 use crate::denoise::cleaner::{Cleaner, Denoising};
 use crate::{
-    BakePass, BakeSettings, BakeTarget, Denoise, ParityRun, Picture, RenderPass, RenderSettings,
-    Result, bake, render,
+    Background, BakePass, BakeSettings, BakeTarget, Denoise, ParityRun, Picture, RenderPass,
+    RenderSettings, Result, Staging, bake, render,
 };
 
 /// So loose that some blocks stop at the first level at which any can.
@@ -36,6 +36,24 @@ pub(super) fn runs(
         settings.tracing.mode = Some(mode);
         Ok(render(device, scene, &settings, &mut ())?.pictures)
     })?;
+    let (mut staging, _) = Staging::preview();
+    let mut staged = scene.clone();
+    let mut settings = RenderSettings {
+        size,
+        denoise: Some(Denoise::Filter),
+        background: Background::None,
+        ..plain.clone()
+    };
+    (staging.meters_light, staging.picks_background, staging.view.f_stop) =
+        (false, false, Some(2.0));
+    devices
+        .first()
+        .map_or(Ok(()), |&first| staging.apply(first, &mut staged, &mut settings, None))?;
+    runs.extend(compare("render with a lens and a catcher", devices, MODES, |device, mode| {
+        let mut settings = settings.clone();
+        settings.tracing.mode = Some(mode);
+        Ok(quietly(|| render(device, &staged, &settings, &mut ()))?.pictures)
+    })?);
     if let Some(plain) = plain_bake {
         let settings = BakeSettings {
             size,

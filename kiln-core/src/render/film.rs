@@ -6,12 +6,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use device_api::{Buffer, Function, MemDesc, Module, Task};
 use kernel_std::{ConversionArg, PixelFormat, Plain, Tile};
+use kernels_ptx::film::matte::Matte;
 use kernels_ptx::film::{CONVERT_FILM, CoarseArg, Look};
 
 use super::pass::{RenderPass, RenderPassInfo};
 use super::settings::RenderSettings;
 use crate::devices::handle::DeviceHandle;
 use crate::error::require;
+use crate::finish::display::linear_look;
 use crate::finish::picture::Window;
 use crate::trace::film_layout::FilmLayout;
 use crate::{Display, Picture, Result};
@@ -28,8 +30,11 @@ pub struct Film<'d> {
     /// The side of the square that each of those covers, or 0 while there are none.
     block: Arc<AtomicU32>,
     pub(super) layout: FilmLayout,
+    pub(super) matte: Matte,
+    /// The colour of the background, if it has one.
+    pub(super) backdrop: Option<[f32; 3]>,
     window: Window,
-    convert: Function<(ConversionArg, Plain<Look>, CoarseArg)>,
+    convert: Function<(ConversionArg, Plain<Look>, Plain<Matte>, CoarseArg)>,
     /// The lock keeps two clones from converting into it at once.
     pixels: Arc<Mutex<Buffer<u32>>>,
 }
@@ -59,6 +64,8 @@ impl<'d> Film<'d> {
             tile: settings.tile(),
             block: Arc::default(),
             layout: settings.layout(),
+            matte: settings.matte(),
+            backdrop: settings.background.color(),
             window: settings.window(),
             convert: module.function(&CONVERT_FILM)?,
         })
@@ -93,7 +100,7 @@ impl<'d> Film<'d> {
     ///
     /// A pixel starts with the sum of its samples' red, green and blue, and their number. With an albedo,
     /// normal or depth pass, eight more floats follow: the sums of the albedo and the number of hits, and those
-    /// of the normal and the depth. With adaptive sampling or a denoiser, sixteen of Kiln's own end the pixel.
+    /// of the normal and the depth. A background, a shadow catcher, adaptive sampling and a denoiser add floats of Kiln's own.
     pub fn sums(&self) -> &Buffer<f32> {
         &self.sums
     }
@@ -101,8 +108,8 @@ impl<'d> Film<'d> {
     /// The mean of each pixel's samples so far. A pixel that has none shows the coarse picture of a
     /// [frame](crate::Renderer::frame) if there is one, and is otherwise all zeros.
     pub fn picture(&self, pass: RenderPass) -> Result<Picture> {
-        let pixels = self.read(pass, PixelFormat::FLOAT, None)?;
-        Ok(pass.picture([self.tile.width, self.tile.height], self.window, pixels))
+        let pixels = self.read(pass, PixelFormat::FLOAT, Look::LINEAR)?;
+        Ok(pass.picture([self.tile.width, self.tile.height], self.window, self.backdrop, pixels))
     }
 
     /// The same, converted on the device for a window or a texture: as a PNG would show it, or linear
@@ -114,7 +121,7 @@ impl<'d> Film<'d> {
         format: PixelFormat,
         display: Option<&Display>,
     ) -> Result<Vec<u8>> {
-        self.read(pass, format, display)
+        self.read(pass, format, self.look(pass, display))
     }
 
     /// Writes those pixels to the start of a buffer of the same device, and waits for them. Nothing
@@ -126,20 +133,34 @@ impl<'d> Film<'d> {
         display: Option<&Display>,
         pixels: &Buffer<u32>,
     ) -> Result<()> {
-        let RenderPassInfo { plane, conversion, content, .. } = pass.info();
+        self.convert(pass, format, self.look(pass, display), pixels)
+    }
+
+    fn look(&self, pass: RenderPass, display: Option<&Display>) -> Look {
+        let backdrop = self.backdrop.filter(|_| pass == RenderPass::Combined);
+        display.map_or(linear_look(backdrop), |display| display.look(pass.info().content, backdrop))
+    }
+
+    fn convert(
+        &self,
+        pass: RenderPass,
+        format: PixelFormat,
+        look: Look,
+        pixels: &Buffer<u32>,
+    ) -> Result<()> {
+        let RenderPassInfo { plane, conversion, .. } = pass.info();
         require!(
             self.layout.offset(plane).is_some(),
             "the {} pass was not among the render's passes",
             pass.name()
         );
-        let look = display.map_or(Look::LINEAR, |display| display.look(content));
         let block = self.block();
         let coarse = CoarseArg {
             sums: self.coarse.input(),
             block,
             width: self.tile.width.div_ceil(block.max(1)),
         };
-        let kernel = self.convert.bind((Plain(look), coarse));
+        let kernel = self.convert.bind((Plain(look), Plain(self.matte), coarse));
         let task = Task::convert(&kernel, &self.sums, self.tile, conversion, format, pixels);
         Ok(self.device.task(task, &mut ()).map(drop)?)
     }
@@ -148,10 +169,10 @@ impl<'d> Film<'d> {
         &self,
         pass: RenderPass,
         format: PixelFormat,
-        display: Option<&Display>,
+        look: Look,
     ) -> Result<Vec<T>> {
         let pixels = self.pixels.lock().unwrap_or_else(PoisonError::into_inner);
-        self.pixels_into(pass, format, display, &pixels)?;
+        self.convert(pass, format, look, &pixels)?;
         let region = pixels.region(0, self.tile.pixels() as usize * format.words() as usize)?;
         let mut values = bytemuck::zeroed_vec(region.bytes() as usize / size_of::<T>());
         self.device.queue()?.read(region, bytemuck::cast_slice_mut(&mut values))?;

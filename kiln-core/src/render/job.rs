@@ -14,7 +14,7 @@ use tracer::Features;
 use tracer::geometry::{Ray, Visibility};
 use tracer::sampler::{Sampler, dimension};
 
-use super::finish::{self, RenderFinishing};
+use super::finish::{self, BACKGROUND, CATCHER, RenderFinishing};
 use super::settings::RenderSettings;
 use crate::denoise::DENOISE;
 use crate::denoise::cleaner::{Cleaner, Denoising};
@@ -24,8 +24,8 @@ use crate::job::range::WorkRange;
 use crate::trace::adaptive::Adaptive;
 use crate::trace::film_layout::FilmLayout;
 use crate::trace::glass;
-use crate::trace::pipeline::{self, Tracer};
-use crate::{Encoding, Picture, Result};
+use crate::trace::pipeline::Tracer;
+use crate::{Background, Encoding, Picture, Result};
 
 /// A render as it was asked for.
 pub(crate) struct RenderSpec<'a> {
@@ -37,6 +37,7 @@ pub(crate) struct RenderSpec<'a> {
 impl<'a> RenderSpec<'a> {
     pub(crate) fn new(scene: &'a Scene, settings: &'a RenderSettings) -> Result<Self> {
         settings.check()?;
+        settings.check_catcher(scene)?;
         Ok(Self { scene: ValidScene::new(scene)?, settings, camera: settings.camera(scene)? })
     }
 }
@@ -55,13 +56,16 @@ impl<'a> JobSpec for RenderSpec<'a> {
             size: [columns, rows],
             region: _,
             camera: _,
+            background,
+            shadow_catcher,
             passes,
             tracing,
             denoise: _,
             weights: _,
         } = self.settings;
         let Tile { x, y, width, height, .. } = self.settings.tile();
-        let view = |camera: &Camera| (camera.transform, camera.projection, camera.near, camera.far);
+        let view =
+            |it: &Camera| (it.transform, it.projection, it.near, it.far, it.lens_radius, it.focus);
         let is_chosen = |camera: &Camera| view(camera) == view(&self.camera);
         let camera = self.scene.cameras.iter().position(is_chosen);
         let mut named = vec![
@@ -72,6 +76,9 @@ impl<'a> JobSpec for RenderSpec<'a> {
             ("bounces", tracing.bounces.to_string()),
             ("seed", tracing.seed.to_string()),
         ];
+        named
+            .extend((*background != Background::Sky).then(|| (BACKGROUND, background.to_string())));
+        named.extend(shadow_catcher.map(|index| (CATCHER, index.to_string())));
         named.extend(tracing.optional_settings());
         named.extend(self.settings.denoiser().map(|it| (DENOISE, it.name().into())));
         named
@@ -87,12 +94,12 @@ impl<'a> JobSpec for RenderSpec<'a> {
     }
 
     fn choose(&self, device: &DeviceInfo, budget: Budget) -> Choice {
-        let pixels = self.settings.tile().pixels();
-        pipeline::choose(self.settings.tracing.mode, device, budget, &self.scene, pixels)
+        self.settings.choose(device, budget, &self.scene)
     }
 
     fn kernels(&self, mode: Mode) -> KernelSet {
-        let set = Tracer { mode, features: self.scene.features() }.kernels();
+        let set =
+            Tracer { mode, features: self.settings.features(self.scene.features()) }.kernels();
         if self.settings.layout().is_measured() { Adaptive::kernels(set) } else { set }
     }
 
@@ -116,7 +123,7 @@ impl<'a> JobSpec for RenderSpec<'a> {
             };
             (0..glass::POINTS).filter_map(seen).collect()
         });
-        let features = self.scene.features();
+        let features = self.settings.features(self.scene.features());
         Ok(PreparedRender { settings: self.settings, camera, features, packed })
     }
 }

@@ -1,5 +1,6 @@
 //! Pictures through a camera.
 
+pub(crate) mod background;
 mod cleaning;
 pub(crate) mod film;
 pub(crate) mod finish;
@@ -8,6 +9,7 @@ pub(crate) mod job;
 mod pace;
 pub(crate) mod pass;
 pub(crate) mod renderer;
+mod results;
 mod sampling;
 pub(crate) mod settings;
 

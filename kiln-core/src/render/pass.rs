@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use kernel_std::math::Vec3;
 use kernels_ptx::film::convert::{mean, pass};
+use kernels_ptx::film::matte::Matte;
 use rayon::prelude::*;
 
 use crate::finish::picture::{AlphaMode, Window};
@@ -14,7 +15,7 @@ use crate::{Content, Picture};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RenderPass {
-    /// Radiance, with alpha 1.
+    /// Radiance. Alpha is 1, unless the [background](crate::Background) is transparent.
     Combined,
     /// The base colour of the first surface. Alpha is the share of samples that met one.
     Albedo,
@@ -62,19 +63,33 @@ impl RenderPass {
     }
 
     /// Its picture, of pixels that have been made from the sums.
-    pub(super) fn picture(self, size: [u32; 2], window: Window, pixels: Vec<[f32; 4]>) -> Picture {
+    pub(super) fn picture(
+        self,
+        size: [u32; 2],
+        window: Window,
+        backdrop: Option<[f32; 3]>,
+        pixels: Vec<[f32; 4]>,
+    ) -> Picture {
         let RenderPassInfo { name, content, alpha, .. } = self.info();
         let mut picture = Picture::new(name, content, size, pixels);
         picture.alpha = alpha;
         picture.window = window;
-        picture
+        match backdrop {
+            Some(color) if self == Self::Combined => picture.over(color),
+            _ => picture,
+        }
     }
 
     /// Its pixels from a film's sums, on the host, with the same bits as a device gives.
-    pub(super) fn pixels(self, layout: FilmLayout, sums: Cow<[[f32; 4]]>) -> Vec<[f32; 4]> {
+    pub(super) fn pixels(
+        self,
+        layout: FilmLayout,
+        matte: Matte,
+        sums: Cow<[[f32; 4]]>,
+    ) -> Vec<[f32; 4]> {
         let conversion = self.info().conversion;
         let pixel = |sums: &[[f32; 4]]| {
-            let rgba = mean(sums.as_flattened(), conversion);
+            let rgba = mean(sums.as_flattened(), conversion, matte);
             // What `Look::LINEAR` comes to, without a fused multiply that the host may lack.
             (rgba.xyz() + Vec3::ZERO).extend(rgba.w).to_array()
         };

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use device_api::{
-    Budget, Device, KernelSet, MemDesc, Mode, Module, Needs, Outcome, Plan, Watch, Workspace,
+    Budget, Choice, Device, KernelSet, MemDesc, Module, Needs, Outcome, Plan, Watch, Workspace,
 };
 use kernels_ptx::PTX;
 use kernels_ptx::film::CONVERT_FILM;
@@ -19,7 +19,7 @@ use crate::devices::handle::DeviceHandle;
 use crate::devices::threads::overlap;
 use crate::error::require;
 use crate::trace::adaptive::Adaptive;
-use crate::trace::pipeline::{self, Tracer};
+use crate::trace::pipeline::Tracer;
 use crate::{ResidentScene, Result};
 
 /// A scene on a device, and a film that gathers its samples. The camera, the scene and the settings may
@@ -51,6 +51,8 @@ pub struct Renderer<'d> {
     pub(super) workspace: Option<Workspace>,
     scene: ResidentScene<'d>,
     pub(super) tracer: Tracer,
+    /// Why the tracer has its mode.
+    pub(super) reason: &'static str,
     pub(super) module: Module,
     pub(super) settings: RenderSettings,
     camera: Camera,
@@ -114,10 +116,11 @@ impl<'d> Renderer<'d> {
         memory_limit: Option<u64>,
     ) -> Result<Self> {
         settings.check()?;
+        settings.check_catcher(scene)?;
         let device = &*handle;
         let budget = Budget::of(device, memory_limit);
-        let mode = choose_mode(device, budget, scene, settings);
-        let tracer = Tracer { mode, features: scene.features() };
+        let Choice { mode, reason, .. } = settings.choose(device.info(), budget, scene);
+        let tracer = Tracer { mode, features: settings.features(scene.features()) };
         let (module, live) = overlap(|| device.load(&kernels(tracer)), || LiveScene::new(scene));
         let live = live?;
         let module = module?;
@@ -129,6 +132,7 @@ impl<'d> Renderer<'d> {
             workspace: None,
             scene: ResidentScene::packed(handle, live),
             tracer,
+            reason,
             module,
             settings: settings.clone(),
             camera: settings.camera(scene)?,
@@ -224,9 +228,11 @@ impl<'d> Renderer<'d> {
         settings.check()?;
         let old = self.settings.clone();
         let scene = self.scene.scene();
+        settings.check_catcher(scene)?;
         let camera = (settings.camera != old.camera).then(|| settings.camera(scene)).transpose()?;
-        let pixels =
-            |settings: &RenderSettings| (settings.size, settings.tile(), settings.layout());
+        let pixels = |settings: &RenderSettings| {
+            (settings.size, settings.tile(), settings.layout(), settings.background)
+        };
         let is_resized = pixels(settings) != pixels(&old);
         let is_cleaned_anew =
             (settings.denoiser(), &settings.weights) != (old.denoiser(), &old.weights);
@@ -259,8 +265,9 @@ impl<'d> Renderer<'d> {
         if settings.tracing.mode != old.tracing.mode
             || is_resized && settings.tracing.mode.is_none()
         {
-            let mode =
-                choose_mode(&*self.film.device, self.plan.budget, self.scene.scene(), settings);
+            let Choice { mode, reason, .. } =
+                settings.choose(self.film.device.info(), self.plan.budget, self.scene.scene());
+            self.reason = reason;
             self.load(Tracer { mode, ..self.tracer })?;
         }
         self.upload().map(drop)
@@ -389,7 +396,8 @@ impl<'d> Renderer<'d> {
 
     /// Brings the kernels, the scene, the film and the pool to the device. Returns the scene's bytes.
     pub(super) fn upload(&mut self) -> Result<u64> {
-        let features = self.scene.live.packed().features();
+        self.settings.check_catcher(self.scene.scene())?;
+        let features = self.settings.features(self.scene.live.packed().features());
         if features != self.tracer.features {
             self.load(Tracer { features, ..self.tracer })?;
         }
@@ -473,16 +481,6 @@ impl<'d> Renderer<'d> {
 
 fn kernels(tracer: Tracer) -> KernelSet {
     tracer.kernels().with(&CONVERT_FILM)
-}
-
-fn choose_mode(
-    device: &dyn Device,
-    budget: Budget,
-    scene: &Scene,
-    settings: &RenderSettings,
-) -> Mode {
-    pipeline::choose(settings.tracing.mode, device.info(), budget, scene, settings.tile().pixels())
-        .mode
 }
 
 impl fmt::Debug for Renderer<'_> {

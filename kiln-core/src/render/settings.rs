@@ -2,19 +2,22 @@
 
 use std::path::PathBuf;
 
-use kernel_std::Tile;
+use device_api::{Budget, Choice, DeviceInfo};
+use kernel_std::{Plain, Tile};
+use kernels_ptx::film::matte::Matte;
 use kernels_ptx::film::noise::{Sampling, value};
 use kernels_ptx::stages::{Job, JobArg};
 use scene::{Camera, Packed, Scene};
-use tracer::SceneArg;
+use tracer::{Features, SceneArg};
 
 use super::pass::RenderPass;
 use crate::error::require;
 use crate::finish::picture::Window;
 use crate::limits::check_size;
 use crate::trace::film_layout::{FilmLayout, Plane};
+use crate::trace::pipeline;
 use crate::trace::source::PathSource;
-use crate::{Denoise, Result, Tracing};
+use crate::{Background, Denoise, Result, Tracing};
 
 /// The rows of a block of pixels that stop together.
 const BLOCK_ROWS: u32 = 4;
@@ -29,6 +32,11 @@ pub struct RenderSettings {
     pub region: Option<[u32; 4]>,
     /// A camera's name or index. Without it, the scene's first, or else a view of the whole scene.
     pub camera: Option<String>,
+    /// What the camera sees where there is no object.
+    pub background: Background,
+    /// The index of a material that the camera does not see. It shows the background instead, darkened by the
+    /// shadows that fall on it. It must be a plain one, with no further lobe and no graph.
+    pub shadow_catcher: Option<usize>,
     /// The pictures to give.
     pub passes: Vec<RenderPass>,
     /// The samples, noise, bounces, seed and kernel mode.
@@ -45,6 +53,8 @@ impl Default for RenderSettings {
             size: [512; 2],
             region: None,
             camera: None,
+            background: Background::Sky,
+            shadow_catcher: None,
             passes: vec![RenderPass::Combined],
             tracing: Tracing::default(),
             denoise: None,
@@ -67,7 +77,32 @@ impl RenderSettings {
             "the region {x},{y},{width},{height} must have pixels, and lie inside the size of {right}x{bottom}"
         );
         require!(!self.passes.is_empty(), "a render needs a pass");
+        self.background.check()?;
         self.tracing.check()
+    }
+
+    /// Checks what they say of a scene's materials.
+    pub(super) fn check_catcher(&self, scene: &Scene) -> Result<()> {
+        let Some(index) = self.shadow_catcher else { return Ok(()) };
+        require!(
+            scene
+                .materials
+                .get(index)
+                .is_some_and(|material| material.features() == Features::NONE),
+            "the shadow catcher must be a material of the scene, with no further lobe and no graph"
+        );
+        Ok(())
+    }
+
+    /// Those that the kernels need, given those of the scene.
+    pub(super) fn features(&self, scene: Features) -> Features {
+        if self.shadow_catcher.is_some() { scene.with(Features::CATCHER) } else { scene }
+    }
+
+    /// The kernel mode for a scene on a device.
+    pub(crate) fn choose(&self, device: &DeviceInfo, budget: Budget, scene: &Scene) -> Choice {
+        let features = self.features(scene.features());
+        pipeline::choose(self.tracing.mode, device, budget, (scene, features), self.tile().pixels())
     }
 
     pub(crate) fn tile(&self) -> Tile {
@@ -89,7 +124,17 @@ impl RenderSettings {
     pub(crate) fn layout(&self) -> FilmLayout {
         let is_measured = self.tracing.noise.is_some() || self.denoiser().is_some();
         let measured = [Plane::GuideAlbedo, Plane::Variance].into_iter().filter(|_| is_measured);
-        FilmLayout::with(self.passes.iter().map(|pass| pass.info().plane).chain(measured))
+        let behind = (self.background != Background::Sky).then_some(Plane::Behind);
+        let matte = behind.into_iter().chain(self.shadow_catcher.map(|_| Plane::Shadow));
+        FilmLayout::with(
+            self.passes.iter().map(|pass| pass.info().plane).chain(matte).chain(measured),
+        )
+    }
+
+    pub(super) fn matte(&self) -> Matte {
+        let [behind, shadow] =
+            [Plane::Behind, Plane::Shadow].map(|it| self.layout().offset(it).unwrap_or(0));
+        Matte { behind, shadow, is_transparent: (self.background != Background::Sky).into() }
     }
 
     /// When its pixels stop, if their noise is measured.
@@ -127,16 +172,21 @@ impl RenderSettings {
                 f64::from(self.size[0]) / f64::from(self.size[1]),
             )
         };
-        Ok(match &self.camera {
-            Some(name) => scene.find_camera(name)?.clone(),
-            None => scene.cameras.first().cloned().unwrap_or_else(whole),
-        })
+        Ok(self.camera_index(scene)?.map_or_else(whole, |index| scene.cameras[index].clone()))
+    }
+
+    /// The index of that camera, if it is one of the scene's.
+    pub(crate) fn camera_index(&self, scene: &Scene) -> Result<Option<usize>> {
+        let named = self.camera.as_ref().map(|name| scene.find_camera_index(name)).transpose()?;
+        Ok(named.or((!scene.cameras.is_empty()).then_some(0)))
     }
 
     /// The kernels' argument, given a packed scene and its copy on their device.
     pub(crate) fn job(&self, packed: &Packed, scene: SceneArg, camera: &Camera) -> JobArg {
         let source = PathSource::Camera(packed.camera(camera, self.size));
-        let flags = if self.layout().is_measured() { Job::GUIDES } else { 0 };
-        JobArg { flags, ..source.job(scene, &self.tracing) }
+        let flag = |plane, flag| self.layout().offset(plane).map_or(0, |_| flag);
+        let flags = flag(Plane::GuideAlbedo, Job::GUIDES) | flag(Plane::Albedo, Job::PASSES);
+        let catcher = self.shadow_catcher.map_or(tracer::NONE, |index| index as u32);
+        JobArg { flags, matte: Plain(self.matte()), catcher, ..source.job(scene, &self.tracing) }
     }
 }

@@ -9,6 +9,10 @@ pub(crate) enum Plane {
     Albedo,
     /// The shading normal at the first hit, and its distance.
     NormalAndDepth,
+    /// What shows of the background, directly and through a shadow catcher.
+    Behind,
+    /// The light that the catcher loses, and what it would get in the open.
+    Shadow,
     /// For a denoiser, the colour of the first rough surface, through any mirrors and glass.
     GuideAlbedo,
     /// The shading normal there, and the length of the way.
@@ -27,6 +31,8 @@ impl Plane {
             Self::Albedo | Self::NormalAndDepth => {
                 &[Self::Combined, Self::Albedo, Self::NormalAndDepth]
             }
+            Self::Behind => &[Self::Combined, Self::Behind],
+            Self::Shadow => &[Self::Combined, Self::Behind, Self::Shadow],
             Self::GuideAlbedo | Self::GuideNormal => {
                 &[Self::Combined, Self::GuideAlbedo, Self::GuideNormal]
             }
@@ -36,7 +42,7 @@ impl Plane {
 }
 
 /// The planes of a film, in the order of [`Plane`]. Checkpoints and parts store sums in this layout,
-/// so a new plane goes last.
+/// so their order never changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct FilmLayout {
     /// A bit for each plane that is there.

@@ -7,8 +7,8 @@ use device_api::{
 use kernel_std::{Columns, Kernel, SlotsArg, WaveArg};
 use kernels_ptx::PTX;
 use kernels_ptx::stages::{
-    HITS, INTERSECT, JobArg, MEGA, MISSES, QUEUES, RAYS, SHADE_BACKGROUND, SHADE_SURFACE, SHADOWS,
-    SORT_HITS, START_PATHS, SUM_RADIANCE, State, TRACE_SHADOWS,
+    CATCH_SHADOWS, HITS, INTERSECT, JobArg, MEGA, MISSES, QUEUES, RAYS, SHADE_BACKGROUND,
+    SHADE_SURFACE, SHADOWS, SORT_HITS, START_PATHS, SUM_RADIANCE, State, TRACE_SHADOWS,
 };
 use scene::Scene;
 use tracer::Features;
@@ -32,6 +32,10 @@ impl Tracer {
             .map(|stage| stage.pick(self.features))
     }
 
+    fn catcher(self) -> Option<&'static Kernel<(WaveArg, JobArg)>> {
+        self.features.contains(Features::CATCHER).then(|| CATCH_SHADOWS.pick(self.features))
+    }
+
     /// The kernels that [`pipeline`](Tracer::pipeline) needs.
     pub(crate) fn kernels(self) -> KernelSet {
         let set = KernelSet::new(PTX).with(&SUM_RADIANCE);
@@ -40,6 +44,7 @@ impl Tracer {
         }
         self.stages()
             .into_iter()
+            .chain(self.catcher())
             .fold(set.with(START_PATHS.pick(self.features)).with(&SORT_HITS), KernelSet::with)
     }
 
@@ -51,20 +56,23 @@ impl Tracer {
     }
 
     pub(crate) fn pipeline(self, module: &Module, job: JobArg) -> Result<Pipeline> {
-        let sum = module.function(&SUM_RADIANCE)?.bind((job.listed,));
+        let sum = module.function(&SUM_RADIANCE)?.bind((job.listed, job.matte.0.shadow));
         if self.mode == Mode::Mega {
             return Ok(Pipeline::mega(module.function(self.mega())?.bind((job,)), sum));
         }
         let bound = |kernel| module.function(kernel).map(|function| function.bind((job,)));
         let [intersect, shade_background, shade_surface, trace_shadows] = self.stages();
-        let stages = vec![
+        let mut stages = vec![
             Stage::reading(RAYS, bound(intersect)?),
             Stage::draining(RAYS, module.function(&SORT_HITS)?.bind(())),
             Stage::draining(MISSES, bound(shade_background)?),
+        ];
+        stages.extend(self.catcher().map(bound).transpose()?.map(|it| Stage::reading(HITS, it)));
+        stages.extend([
             Stage::draining(HITS, bound(shade_surface)?),
             Stage::draining(SHADOWS[0], bound(trace_shadows)?),
             Stage::draining(SHADOWS[1], bound(trace_shadows)?),
-        ];
+        ]);
         Ok(Pipeline::split(bound(START_PATHS.pick(self.features))?, stages, sum))
     }
 }
@@ -82,17 +90,17 @@ pub(crate) fn choose(
     asked: Option<Mode>,
     device: &DeviceInfo,
     budget: Budget,
-    scene: &Scene,
+    (scene, features): (&Scene, Features),
     pixels: u64,
 ) -> Choice {
     if asked.is_none() && device.kind == DeviceKind::Gpu {
         // Split mode wins only with a pool that fills the device twice over, beside as much again.
-        let path_bytes = u64::from(bytes_per_path(scene.features()));
+        let path_bytes = u64::from(bytes_per_path(features));
         if budget.available() / 2 < 2 * u64::from(device.threads) * path_bytes {
             let reason = "the memory has no room for a pool that fills the device";
             return Choice::because(Mode::Mega, device, reason);
         }
-        if scene.features() != Features::NONE {
+        if features != Features::NONE {
             let reason = "one kernel for such materials is slow to compile and to run";
             return Choice::because(Mode::Split, device, reason);
         }
@@ -111,8 +119,9 @@ mod tests {
     fn memory_and_materials_can_overrule_the_size_of_a_job() {
         let gpu = DeviceInfo::new("gpu", "a GPU", DeviceKind::Gpu, 100_000);
         let cpu = device_cpu::CpuDevice::new(Some(1)).unwrap();
-        let mode = |scene, limit, pixels| {
-            choose(None, &gpu, Budget::of(&cpu, Some(limit)), scene, pixels).mode
+        let mode = |scene: &Scene, limit, pixels| {
+            choose(None, &gpu, Budget::of(&cpu, Some(limit)), (scene, scene.features()), pixels)
+                .mode
         };
         let plain = crate::example_scene();
         let layered = crate::example::shaded::layered();

@@ -46,6 +46,8 @@ impl PathSource {
             flags: 0,
             clamp: tracing.clamp.unwrap_or(f32::INFINITY),
             harmonic: 0,
+            matte: Plain::zeroed(),
+            catcher: tracer::NONE,
         };
         match self {
             Self::Camera(camera) => job.camera = Plain(camera),

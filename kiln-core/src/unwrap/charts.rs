@@ -22,11 +22,13 @@ const CHART_TRIANGLES: f64 = 4000.0;
 /// A mesh with more triangles than this is packed in rows, which is faster and a little looser.
 const NESTED_TRIANGLES: usize = 200_000;
 
+/// A mesh that `is_alone` on a square page gets the highest density that fits, and `density` is only a guess at that.
 pub(super) fn cut(
     mesh: &Mesh,
     receiver: &Receiver,
     settings: &UnwrapSettings,
     density: f64,
+    is_alone: bool,
 ) -> Result<Sheet> {
     let page = settings.largest_page() / BLOCK * BLOCK;
     let chosen =
@@ -55,7 +57,10 @@ pub(super) fn cut(
     let name = || format!("mesh \"{}\"", mesh.name);
     for _ in 0..8 {
         let options = Options {
-            density: Density::Fixed { texels_per_unit: density as f32, page_size: None },
+            density: match is_alone {
+                true => Density::Auto { page_size: page.x },
+                false => Density::Fixed { texels_per_unit: density as f32, page_size: None },
+            },
             padding: settings.padding,
             block_align: 2 * settings.padding >= BLOCK,
             max_chart_area: (area * CHART_TRIANGLES / count as f64) as f32,
@@ -64,6 +69,9 @@ pub(super) fn cut(
         };
         let atlas = uvunwrap::generate(&input, &options)
             .map_err(|error| refusal(format!("{} cannot be unwrapped: {error}", name())))?;
+        if atlas.page_count > 1 {
+            break;
+        }
         let size = uvec2(atlas.width, atlas.height);
         if size.cmpgt(page).any() {
             density *= 0.95 * (room / size.as_dvec2()).min_element();
@@ -82,6 +90,7 @@ pub(super) fn cut(
             bounds: [DVec2::ZERO, DVec2::ONE],
             inset: 0,
             least: size.as_dvec2(),
+            fitted_density: is_alone.then_some(atlas.texels_per_unit.into()),
         });
     }
     Err(too_many_charts(&name(), page))

@@ -105,6 +105,8 @@ struct Sheet {
     inset: u32,
     /// The texels across those bounds at which the charts have their padding.
     least: DVec2,
+    /// Its density there, if that was chosen to fill the page.
+    fitted_density: Option<f64>,
 }
 
 /// Meshes that have their charts, and instances that know their sizes.
@@ -149,7 +151,10 @@ pub fn unwrap(scene: &Scene, settings: &UnwrapSettings) -> Result<Unwrapped> {
         if unwrapped.fits(page, 1.0) {
             return Ok(unwrapped);
         }
-        density *= 0.7;
+        // Padding does not shrink with the charts, so they must shrink by more than the sheets are too large.
+        let shrunk =
+            (8..32).rev().map(|step| f64::from(step) / 32.0).find(|&it| unwrapped.fits(page, it));
+        density *= shrunk.map_or(0.25, |it| it * it.sqrt());
     }
     Err(too_many_charts("the scene", page))
 }
@@ -227,20 +232,25 @@ impl Unwrapped {
         settings: &UnwrapSettings,
         density: f64,
     ) -> Result<Self> {
+        let page = settings.largest_page();
+        let is_alone = settings.fills_page
+            && page.x == page.y
+            && matches!(receivers, [it] if it.placings.len() == 1);
         let lay_out = |receiver: &Receiver| {
             let mesh = &scene.meshes[receiver.mesh];
             let kept =
                 settings.keeps_uvs.then(|| second_set::keep(mesh, receiver, settings, density));
             let sheet = match kept.flatten() {
                 Some(sheet) => sheet,
-                None => charts::cut(mesh, receiver, settings, density)?,
+                None => charts::cut(mesh, receiver, settings, density, is_alone)?,
             };
             let stretch = Stretch::of_uvs(&mesh.primitives, &sheet.uvs);
             let want = |placing: &Placing| {
                 let size =
                     stretch.lengths(placing.matrix) * density * (sheet.bounds[1] - sheet.bounds[0]);
                 // At its own size, a sheet keeps to the blocks.
-                let is_own = !size.cmpgt(1.05 * sheet.least).any();
+                let is_own =
+                    sheet.fitted_density.is_some() || !size.cmpgt(1.05 * sheet.least).any();
                 (
                     placing.instance,
                     receiver.mesh,
@@ -257,6 +267,11 @@ impl Unwrapped {
             wants.extend(own);
             sheets[receiver.mesh] = Some(sheet);
         }
+        let density = sheets
+            .iter()
+            .flatten()
+            .find_map(|sheet: &Sheet| sheet.fitted_density)
+            .unwrap_or(density);
         let instances = scene.instances.len();
         Ok(Self { settings: settings.clone(), density, sheets, instances, wants })
     }

@@ -65,7 +65,7 @@ pub(super) fn keep(
         );
     }
     let least = texels * (high - low) * (GAP_TEXELS / gap).min(MOST_GROWTH);
-    Some(Sheet { uvs, bounds, inset: settings.padding, least })
+    Some(Sheet { fitted_density: None, uvs, bounds, inset: settings.padding, least })
 }
 
 fn bounds(points: &[DVec2]) -> [DVec2; 2] {

@@ -10,7 +10,7 @@ pub enum Encoding {
     /// OpenEXR, which is written a few rows at a time.
     #[default]
     Exr,
-    /// PNG, which is made in memory.
+    /// PNG, JPEG or WebP, which are made in memory.
     Png {
         /// Whether it has 16 bits for each channel.
         deep: bool,

@@ -17,6 +17,9 @@ const MOST_LINKS: usize = 64;
 pub struct OutputFile(PathBuf);
 
 impl OutputFile {
+    /// The target of the `tracing` event that tells the `path` of each file that has been written.
+    pub const WRITTEN: &str = "kiln::written";
+
     /// Checks that a file can be made at this path, and leaves nothing there.
     pub fn new(path: impl Into<PathBuf>) -> Result<Self> {
         let file = Self(path.into());
@@ -62,7 +65,9 @@ impl OutputFile {
             temporary.persist(target)?;
             Ok(())
         };
-        replace().map_err(|cause| self.error(cause))
+        replace().map_err(|cause| self.error(cause))?;
+        tracing::info!(target: OutputFile::WRITTEN, path = %self.0.display(), "wrote");
+        Ok(())
     }
 
     /// Writes a value as JSON, on the terms of [`write`](OutputFile::write).

@@ -1,9 +1,9 @@
 //! Warns of values that a file cannot hold, and hints at the cause of a picture that shows nothing.
 
-use kiln::{Content, Display, Picture, ToneMap};
+use kiln::{Content, Display, ImageFile, Picture, ToneMap};
 use rayon::prelude::*;
 
-use crate::terminal::say;
+use crate::terminal::{note, say};
 
 /// Half a step of 8 bits. A value no further out of range than this is only rounded.
 const ROUNDING: f32 = 0.5 / 255.0;
@@ -22,7 +22,19 @@ const BLOWN_OUT_IN_EXR: f32 = 32.0;
 
 const UNITS: &str = "Blender's default export makes lights 683 times stronger, and --light-scale 0.001464 undoes that";
 
-/// Warns if the PNGs of one pass clip any value.
+/// The greatest half float.
+const HALF: f32 = 65504.0;
+
+/// Warns if the files of one pass, which are like this one, clip any value.
+pub fn warn_of_clipping_in(file: &ImageFile, pictures: &[Picture], display: &Display) {
+    if !file.is_exr() {
+        warn_of_png_clipping(pictures, display);
+    } else if display.half {
+        warn_of_clipping(pictures, [-HALF, HALF], "half floats clip", "leave out --half", "pixels");
+    }
+}
+
+/// The same for any format of limited range.
 pub fn warn_of_png_clipping(pictures: &[Picture], display: &Display) {
     let Some(first) = pictures.first() else { return };
     let (range, remedy) = match first.content() {
@@ -50,7 +62,7 @@ fn warn_of_clipping(
     remedy: &str,
     items: &str,
 ) {
-    let slack = ROUNDING * (high - low);
+    let slack = if high == HALF { 0.0 } else { ROUNDING * (high - low) };
     let pixels = pictures.par_iter().flat_map(|it| it.pixels().par_iter().with_min_len(4096));
     let outside = |&[r, g, b, a]: &[f32; 4]| {
         let least = r.min(g).min(b);
@@ -102,7 +114,7 @@ pub fn hint_at_render(picture: &Picture, display: Option<&Display>, may_have_lam
     let levels = levels(std::slice::from_ref(picture));
     if picture.content() != Content::Radiance {
         if levels.is_empty() {
-            say(format_args!(
+            note(format_args!(
                 "hint: {pass} is blank, since the camera sees no surface; check --camera"
             ));
         }
@@ -119,7 +131,7 @@ pub fn hint_at_render(picture: &Picture, display: Option<&Display>, may_have_lam
             None => format!("a PNG of it needs --exposure {}", exposure_for(highlight)),
         };
         let units = if may_have_lamps { format!(". {UNITS}") } else { String::new() };
-        say(format_args!(
+        note(format_args!(
             "hint: much of the picture is blown out, at {highlight:.1} and more; {remedy}{units}"
         ));
     } else if brightest * scale < BLACK {
@@ -129,12 +141,12 @@ pub fn hint_at_render(picture: &Picture, display: Option<&Display>, may_have_lam
             }
             _ => String::new(),
         };
-        say(format_args!(
+        note(format_args!(
             "hint: the picture is mostly black; {remedy}check that light reaches what --camera sees: \
              --env or --env-color gives a sky, and --light-scale strengthens lamps"
         ));
     } else if levels.len() >= 16 && percentile(&levels, 1) >= 0.99 * brightest {
-        say(
+        note(
             "hint: the picture is blank, with one value all over; check that --camera sees the objects, and that they differ from the sky",
         );
     }
@@ -150,7 +162,9 @@ pub fn hint_at_bake(pictures: &[Picture], may_have_lamps: bool) {
     let levels = levels(pictures);
     let highlight = highlight(&levels, BLACK);
     if highlight > BLOWN_OUT_IN_EXR && may_have_lamps {
-        say(format_args!("hint: much of {pass} is blown out, at {highlight:.1} and more. {UNITS}"));
+        note(format_args!(
+            "hint: much of {pass} is blown out, at {highlight:.1} and more. {UNITS}"
+        ));
     } else if !levels.is_empty() && percentile(&levels, 99) < BLACK {
         let remedy = match pass {
             "ao" => "in a closed room, set --ao-distance",
@@ -158,7 +172,7 @@ pub fn hint_at_bake(pictures: &[Picture], may_have_lamps: bool) {
                 "check that the scene has lamps, or that a sky from --env or --env-color reaches it"
             }
         };
-        say(format_args!(
+        note(format_args!(
             "hint: {pass} is mostly black; {remedy}; and check that its faces point outwards"
         ));
     }

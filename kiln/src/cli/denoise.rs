@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use kiln::{Denoise, DenoiseSettings, Picture, Result, Stats};
 
 use crate::job::OneDeviceArgs;
+use crate::look::LookArgs;
 use crate::noise::{self, WeightsArgs};
 use crate::output::{OutputArgs, conclude};
 use crate::paths::Paths;
-use crate::render::LookArgs;
-use crate::terminal::say;
+use crate::terminal::note;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("size", |size| size.hide(true).conflicts_with("picture")))]
@@ -58,8 +58,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         args.device.open_while(|| inputs.iter().map(Picture::load).collect::<Result<Vec<_>>>())?;
     let guides = pictures.get(1).zip(pictures.get(2)).map(Into::into);
     let clean = kiln::denoise(&*device, &pictures[0], guides, &settings, &mut ())?;
-    let written = files.write(&clean.pictures, None);
+    let written = files.write(&clean.pictures);
     let Stats { seconds, device, device_name, .. } = &clean.stats;
-    say(format_args!("{seconds:.2} s on {device} ({device_name})"));
+    note(format_args!("{seconds:.2} s on {device} ({device_name})"));
     Ok(conclude(written, &clean.stats, stats_file.as_ref()).unwrap_or(ExitCode::SUCCESS))
 }

@@ -13,7 +13,7 @@ use crate::output::bytes_of;
 use crate::parse;
 use crate::paths::Paths;
 use crate::progress::Monitor;
-use crate::terminal::say;
+use crate::terminal::note;
 
 #[derive(Debug, clap::Args)]
 #[command(group = clap::ArgGroup::new("source").required(true).args(["height", "shader"]))]
@@ -88,7 +88,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     displaced.into_iter().for_each(|it| it.replace_in(&mut edits));
     let glb = edits.apply(&args.scene, &options)?;
     file.write(|file| file.write_all(&glb))?;
-    say(format_args!("displaced {triangles} triangles on {}", device.info().id));
+    note(format_args!("displaced {triangles} triangles on {}", device.info().id));
     Ok(ExitCode::SUCCESS)
 }
 

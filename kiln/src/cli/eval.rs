@@ -58,9 +58,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     paths.check_finally()?;
     let evaluated = kiln::evaluate(&*device, &shader, &settings, &mut Monitor::bar())?;
     files[0].write(&evaluated.pictures[0], &args.output.display())?;
-    if files[0].is_png() {
-        advice::warn_of_png_clipping(&evaluated.pictures, &args.output.display());
-    }
+    advice::warn_of_clipping_in(&files[0], &evaluated.pictures, &args.output.display());
     stats_file.map(|file| file.write_json(&evaluated.stats)).transpose()?;
     summarise(&evaluated.stats);
     Ok(ExitCode::SUCCESS)

@@ -2,9 +2,11 @@
 
 pub const KILN: &str = "\
 Examples:
+  kiln preview model.glb -o model.png
   kiln render builtin:example -o example.png --size 1280x720
   kiln render scene.glb -o scene.exr --env sky.exr --samples 1024 --device cuda
   kiln bake scene.glb -o ao.png --object Chair --pass ao
+  kiln lightmap level.glb -o lit.glb
   kiln render scene.glb -o scene.exr --device cuda:0,cuda:1 --checkpoint scene.checkpoint
   kiln parity
 
@@ -19,10 +21,29 @@ pub const INFO: &str = "\
 Examples:
   kiln info scene.glb";
 
+pub const PREVIEW: &str = "\
+Examples:
+  A picture for a shop, and one of each model in a folder
+  kiln preview chair.glb -o chair.png
+  kiln preview chair.glb table.fbx lamp.obj -o {name}.jpg --size 1200
+  With alpha, from a side of your choice
+  kiln preview chair.glb -o chair.webp --background none --orbit -40,15
+  A turntable that can be resumed, and an animation
+  kiln preview chair.glb -o turn/{frame}.png --turntable 48 --checkpoint turn.json
+  kiln preview fox.glb -o walk/{frame}.png --frames --animation Walk";
+
 pub const RENDER: &str = "\
 Examples:
+  Under a sky, and clean with few samples
   kiln render scene.glb -o scene.png --size 1920x1080 --env sky.exr --exposure 1
   kiln render scene.glb -o scene.png --samples 1024 --noise 0.02 --denoise filter
+  A camera of your own, with depth of field
+  kiln render scene.glb -o close.jpg --orbit 30,15 --look-at 0,1,0 --distance 3 --f-stop 2 --tonemap agx
+  For a compositor: alpha, a shadow, and passes as layers
+  kiln render scene.glb -o all.exr --background none --shadow-catcher --pass combined,normal,depth --half
+  One of four shares of an animation's frames
+  kiln render scene.glb -o shot/{frame}.exr --frames 0-239 --part 0/4
+  A long job that can be stopped, and a part of one
   kiln render scene.glb -o scene.exr --samples 4096 --checkpoint scene.ckpt --progress json
   kiln render scene.glb -o 0.part --part 0/4 --device cuda:0,cuda:1 --memory-limit 2GiB";
 

@@ -9,14 +9,14 @@ use crate::lamps::LampArgs;
 use crate::parse;
 use crate::paths::Paths;
 use crate::shader::Assignment;
-use crate::sky::{SkyArgs, SkyFile};
+use crate::sky::{SkyArgs, SkyFile, UsualSky};
 use crate::terminal::say;
 use crate::threads::{allotted_cores, beside, start_pool};
 
 /// Stands for [`kiln::example_scene`] in place of a file.
 pub const EXAMPLE: &str = "builtin:example";
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 pub struct ImportArgs {
     /// Let the scene read files outside its own folder
     #[arg(long)]
@@ -44,6 +44,11 @@ impl ImportArgs {
         options.time = self.time.map(f64::from);
         options.animation = self.animation.clone();
         options
+    }
+
+    /// The same flags, with a time if an animation is to play.
+    pub fn playing(&self, plays: bool) -> Self {
+        Self { time: self.time.or(plays.then_some(0.0)), ..self.clone() }
     }
 
     /// Loads a further file. `--scene-index` does not apply to it, and nor does a variant or an
@@ -93,7 +98,7 @@ pub struct JobArgs {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u32,
     #[command(flatten)]
-    sky: SkyArgs,
+    pub sky: SkyArgs,
     #[command(flatten)]
     lamps: LampArgs,
     /// Let light pass straight through solid and rough glass, such as a bulb or a pane modelled as a box, as it does through thin, smooth glass
@@ -106,6 +111,9 @@ pub struct JobArgs {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     threads: Option<u16>,
 }
+
+/// What was loaded, the sky and the devices. Each may have failed.
+type Started<T> = (T, Result<Option<SkyFile>>, Result<Vec<Box<dyn Device>>>);
 
 impl JobArgs {
     pub fn tracing(&self, samples: u32, mode: Option<Mode>) -> Tracing {
@@ -131,26 +139,47 @@ impl JobArgs {
 
     /// Loads the scene and its sky while the driver starts. `check` gets the scene as it was loaded.
     /// It and the last check of `paths` come before anything is said, so that a refusal is one line.
+    /// `is_lit` says whether the job shows the sky's light.
     pub fn open(
         &self,
         path: &Path,
+        is_lit: bool,
         device: &DeviceList,
         mut paths: Paths,
         check: impl FnOnce(&mut Scene, &mut Paths) -> Result<()>,
     ) -> Result<(Scene, Vec<Box<dyn Device>>)> {
-        start_pool(self.threads())?;
-        let options = self.import.options();
-        let (device, (scene, sky)) = beside(
-            || device.open(self.threads()),
-            || rayon::join(|| self.import.load(path), || self.sky.load(&options, self.threads())),
-        );
-        let mut scene = scene?;
-        let sky = sky?;
-        let device = device?;
+        let (scene, sky, devices) = self.start(device, || self.import.load(path))?;
+        let (mut scene, sky, devices) = (scene?, sky?, devices?);
         check(&mut scene, &mut paths)?;
+        self.dress(&mut scene, sky, UsualSky::of(path, is_lit), paths)?;
+        Ok((scene, devices))
+    }
 
+    /// Calls `load` and loads the sky, while the driver starts.
+    pub fn start<T: Send>(
+        &self,
+        device: &DeviceList,
+        load: impl FnOnce() -> T + Send,
+    ) -> Result<Started<T>> {
+        start_pool(self.threads())?;
+        let (devices, (loaded, sky)) = beside(
+            || device.open(self.threads()),
+            || rayon::join(load, || self.sky.load(&self.import.options(), self.threads())),
+        );
+        Ok((loaded, sky, devices))
+    }
+
+    /// Gives a scene the graphs, the lamps and the sky of the flags, after the last check of `paths`.
+    pub fn dress(
+        &self,
+        scene: &mut Scene,
+        sky: Option<SkyFile>,
+        usual: UsualSky,
+        mut paths: Paths,
+    ) -> Result<()> {
+        let options = self.import.options();
         for assignment in &self.shader {
-            paths.add_inputs(assignment.apply(&mut scene, &options)?.files());
+            paths.add_inputs(assignment.apply(scene, &options)?.files());
         }
         if let Some(SkyFile { sky: Environment::Map(map), .. }) = &sky {
             paths.add_inputs(map.shader.iter().flat_map(|shader| shader.files()));
@@ -158,12 +187,12 @@ impl JobArgs {
         paths.add_inputs(scene.files());
         paths.check_finally()?;
 
-        self.lamps.change(&mut scene);
+        self.lamps.change(scene);
         scene.shadows_pass_glass = self.shadows_through_glass;
-        self.sky.apply(sky, &mut scene, path == Path::new(EXAMPLE));
+        self.sky.apply(sky, scene, usual);
         scene.lights.extend(self.lamps.sun());
         scene.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
-        Ok((scene, device))
+        Ok(())
     }
 }
 

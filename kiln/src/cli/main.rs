@@ -7,11 +7,13 @@ mod denoise;
 mod devices;
 mod displace;
 mod eval;
+mod headings;
 mod help;
 mod info;
 mod job;
 mod lamps;
 mod lightmap;
+mod look;
 mod merge;
 mod noise;
 mod outlet;
@@ -20,24 +22,29 @@ mod parity;
 mod parse;
 mod paths;
 mod plan;
+mod preview;
 mod progress;
 mod render;
 mod runner;
+mod sequence;
 mod shader;
+mod shot;
 mod signals;
 mod sky;
+mod stage;
 mod terminal;
 mod threads;
 mod unwrap;
 mod weights;
+mod written;
 
 use std::process::ExitCode;
 use std::sync::LazyLock;
 
-use clap::{ArgAction, Parser, Subcommand};
+use clap::{ArgAction, FromArgMatches, Parser, Subcommand};
 use kiln::device_api::Error::DoesNotFit;
 
-/// Renders and bakes glTF on CUDA or on the CPU, with the same bits on both.
+/// Renders and bakes 3D models on CUDA or on the CPU, with the same bits on both.
 #[derive(Debug, Parser)]
 #[command(name = "kiln", version = VERSION.as_str(), after_help = help::KILN, arg_required_else_help = true)]
 struct Cli {
@@ -46,6 +53,9 @@ struct Cli {
     /// Log choices; twice, chunks too; three times, each launch and its time
     #[arg(short, long, global = true, action = ArgAction::Count)]
     verbose: u8,
+    /// Say nothing but warnings and errors
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    quiet: bool,
 }
 
 static VERSION: LazyLock<String> = LazyLock::new(|| {
@@ -54,12 +64,9 @@ static VERSION: LazyLock<String> = LazyLock::new(|| {
 
 #[derive(Debug, Subcommand)]
 enum Command {
-    /// List the devices
-    #[command(after_help = help::DEVICES)]
-    Devices(devices::Args),
-    /// Describe a scene
-    #[command(after_help = help::INFO)]
-    Info(info::Args),
+    /// Make a picture of each model, with a view, a studio and a shadow that suit it
+    #[command(after_help = help::PREVIEW)]
+    Preview(Box<preview::Args>),
     /// Render a scene through a camera
     #[command(after_help = help::RENDER)]
     Render(Box<render::Args>),
@@ -87,6 +94,12 @@ enum Command {
     /// Join the parts of a render, a bake or a level's lightmaps
     #[command(after_help = help::MERGE)]
     Merge(Box<merge::Args>),
+    /// Describe a scene
+    #[command(after_help = help::INFO)]
+    Info(info::Args),
+    /// List the devices
+    #[command(after_help = help::DEVICES)]
+    Devices(devices::Args),
     /// Check that a GPU gives the CPU's bits, in both kernel modes
     #[command(after_help = help::PARITY)]
     Parity(parity::Args),
@@ -96,17 +109,21 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match headings::command().try_get_matches().and_then(|it| Cli::from_arg_matches(&it))
+    {
         Ok(cli) => cli,
         Err(error) => return terminal::usage(&error),
     };
-    terminal::start_log(cli.verbose);
+    terminal::start_log(cli.verbose, cli.quiet);
     let signals = signals::Signals::take_over();
-    let can_spill =
-        matches!(cli.command, Command::Render(_) | Command::Bake(_) | Command::Lightmap(_));
+    let can_spill = matches!(
+        cli.command,
+        Command::Preview(_) | Command::Render(_) | Command::Bake(_) | Command::Lightmap(_)
+    );
     let result = match cli.command {
         Command::Devices(args) => devices::run(&args),
         Command::Info(args) => info::run(&args),
+        Command::Preview(args) => preview::run(&args, &signals),
         Command::Render(args) => render::run(&args, &signals),
         Command::Bake(args) => bake::run(&args, &signals),
         Command::Lightmap(args) => lightmap::run(&args, &signals),
@@ -119,6 +136,8 @@ fn main() -> ExitCode {
         Command::Parity(args) => parity::run(&args),
         Command::Completions(args) => completions::run(&args),
     };
+    // An error is the last thing to be said.
+    written::tell();
     result.unwrap_or_else(|error| {
         let hint = match error {
             kiln::Error::Device(DoesNotFit { .. }) if can_spill => {

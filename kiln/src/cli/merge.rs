@@ -8,12 +8,12 @@ use kiln::{Error, MergeSettings, Merged, OutputFile, Picture, Result, Scene};
 use crate::bake::{BakeFiles, CheckArgs, SceneFile, Unwrapped, judge};
 use crate::job::ImportArgs;
 use crate::lightmap::{Contents, FileArgs, LevelFiles};
+use crate::look::LookArgs;
 use crate::noise::WeightsArgs;
 use crate::output::{OutputArgs, bytes_of, conclude};
 use crate::parse;
 use crate::paths::Paths;
-use crate::render::LookArgs;
-use crate::terminal::say;
+use crate::terminal::note;
 use crate::threads::{allotted_cores, start_pool};
 
 #[derive(Debug, clap::Args)]
@@ -107,7 +107,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             let passes: Vec<_> = rendered.pictures.iter().map(Picture::pass).collect();
             let files = args.look.files(&args.output, &passes)?;
             args.paths(&passes).check_finally()?;
-            (rendered.stats, files.write(&rendered.pictures, Some(true)), None)
+            let written = files.write(&rendered.pictures);
+            if written.iter().all(Result::is_ok) {
+                files.hint(&rendered.pictures, true);
+            }
+            (rendered.stats, written, None)
         }
         Merged::Bake(_) if args.look.is_given() => {
             return refuse("--exposure and --tonemap are for a render, not a bake");
@@ -143,6 +147,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
     let verdict = checked.map(|(report, settings)| judge(&report, &settings, args.checks.strict));
     let plural = if args.parts.len() == 1 { "" } else { "s" };
-    say(format_args!("merged {} part{plural}; the digest is {}", args.parts.len(), stats.digest));
+    note(format_args!("merged {} part{plural}; the digest is {}", args.parts.len(), stats.digest));
     Ok(verdict.unwrap_or(ExitCode::SUCCESS))
 }

@@ -8,7 +8,6 @@ use kiln::{BakeSettings, Denoise};
 use crate::parse;
 
 #[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Noise")]
 pub struct NoiseArgs {
     /// Stop pixels once their standard error after x/(1+x) is under this, such as 0.01; --samples is then the most
     #[arg(long, value_name = "T", value_parser = parse::not_negative, allow_negative_numbers = true)]

@@ -12,9 +12,9 @@ use crate::terminal::say;
 /// The errors that are printed, of outputs that all failed alike on a full disk.
 const MOST_ERRORS: usize = 8;
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args)]
 pub struct OutputArgs {
-    /// An .exr (linear float) or a .png; {pass} in it stands for the pass
+    /// A .png, .jpg, .webp or .exr (linear float); {pass} in it stands for the pass
     #[arg(short, long, value_name = "OUT")]
     pub output: PathBuf,
     /// Width and height, or one number for both
@@ -23,6 +23,12 @@ pub struct OutputArgs {
     /// Bits for each channel of a PNG [default: 8]
     #[arg(long, value_name = "BITS", value_parser = parse::one_of([("8", false), ("16", true)]))]
     pub png_bits: Option<bool>,
+    /// Give an EXR half floats, which take half the room
+    #[arg(long)]
+    pub half: bool,
+    /// The quality of a JPEG, from 1 to 100 [default: 92]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=100))]
+    pub quality: Option<u8>,
     /// Write the job's figures and digest as JSON
     #[arg(long, value_name = "FILE.json")]
     pub stats: Option<PathBuf>,
@@ -35,6 +41,22 @@ impl OutputArgs {
 
     fn pattern(&self) -> Option<&str> {
         self.output.to_str().filter(|path| path.contains("{pass}"))
+    }
+
+    /// Whether each pass has a file of its own.
+    pub fn names_passes(&self) -> bool {
+        self.pattern().is_some()
+    }
+
+    /// The same flags, with a word in braces filled in.
+    pub fn filled(&self, word: &str, value: &str) -> Self {
+        let stats = self.stats.as_deref().map(|path| fill(path, word, value));
+        Self { output: fill(&self.output, word, value), stats, ..self.clone() }
+    }
+
+    /// Whether a flag says how pictures are stored.
+    pub fn has_format(&self) -> bool {
+        self.png_bits.is_some() || self.half || self.quality.is_some()
     }
 
     fn path(&self, pass: &str) -> PathBuf {
@@ -58,8 +80,16 @@ impl OutputArgs {
         }
         let files: Vec<ImageFile> =
             passes.iter().map(|pass| ImageFile::new(self.path(pass))).collect::<Result<_>>()?;
-        if self.png_bits.is_some() && !files.iter().all(ImageFile::is_png) {
-            return Err(Error::Settings("--png-bits is for a PNG; an EXR holds floats".into()));
+        for file in &files {
+            let misplaced = [
+                (self.png_bits.is_some() && !file.is_png(), "--png-bits is for a PNG"),
+                (self.half && !file.is_exr(), "--half is for an EXR"),
+                (self.quality.is_some() && !file.is_jpeg(), "--quality is for a JPEG"),
+            ];
+            if let Some((_, rule)) = misplaced.into_iter().find(|&(is_misplaced, _)| is_misplaced) {
+                return Err(Error::Settings(rule.into()));
+            }
+            file.check_size(self.size)?;
         }
         Ok(files)
     }
@@ -67,13 +97,17 @@ impl OutputArgs {
     pub fn display(&self) -> Display {
         let mut display = Display::default();
         display.deep = self.png_bits == Some(true);
+        (display.half, display.quality) = (self.half, self.quality);
         display
     }
 
     /// `source_bytes` is the size of the scene's files, which only a GLB takes in.
     pub fn encoding(&self, source_bytes: u64) -> Encoding {
         let deep = self.display().deep;
-        match (self.ends_in("glb"), self.ends_in("png")) {
+        match (
+            self.ends_in("glb"),
+            ["png", "jpg", "jpeg", "webp"].iter().any(|it| self.ends_in(it)),
+        ) {
             (true, _) => Encoding::Glb { deep, source_bytes },
             (_, true) => Encoding::Png { deep },
             _ => Encoding::Exr,
@@ -84,6 +118,11 @@ impl OutputArgs {
     pub fn stats(&self) -> Result<Option<OutputFile>> {
         self.stats.as_ref().map(OutputFile::new).transpose()
     }
+}
+
+/// A path with a word in braces filled in.
+pub fn fill(path: &Path, word: &str, value: &str) -> PathBuf {
+    path.to_str().map_or(path.into(), |path| path.replace(word, value).into())
 }
 
 /// The size of some files together.

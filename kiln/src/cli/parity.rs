@@ -9,7 +9,7 @@ use kiln::{Device, DeviceSpec, ImageFile, RenderSettings, Result, Scene};
 use crate::job::{EXAMPLE, JobArgs};
 use crate::parse;
 use crate::paths::Paths;
-use crate::terminal::{print, say};
+use crate::terminal::{note, print};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -41,7 +41,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let differences = args.differences.as_ref().map(ImageFile::new).transpose()?;
     // A check that fell back to the CPU would pass without having seen a GPU.
     let spec = if args.device == DeviceSpec::Auto { DeviceSpec::Cuda(0) } else { args.device };
-    let (scene, mut devices) = args.job.open(&args.scene, &spec.into(), paths, |_, _| Ok(()))?;
+    let (scene, mut devices) =
+        args.job.open(&args.scene, true, &spec.into(), paths, |_, _| Ok(()))?;
     let other: Box<dyn Device> = if spec == DeviceSpec::Cpu {
         Box::new(CpuDevice::baseline(Some(1))?)
     } else {
@@ -81,7 +82,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     if differences.is_some() {
-        say("there is no picture of differences to write");
+        note("there is no picture of differences to write");
     }
     if !pinned_digests_hold {
         print("the devices agree above, but other machines give other bits for the pinned jobs")?;

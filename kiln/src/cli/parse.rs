@@ -40,6 +40,21 @@ pub fn sun(text: &str) -> Result<[f32; 3], &'static str> {
         .ok_or("a sun is two angles in degrees, and may have an irradiance: 45,30 or 45,30,3")
 }
 
+pub fn orbit(text: &str) -> Result<[f64; 2], &'static str> {
+    list(text, &[',']).ok_or("an orbit is two angles in degrees, such as 35,20")
+}
+
+pub fn point(text: &str) -> Result<scene::glam::DVec3, &'static str> {
+    list::<f64, 3>(text, &[',']).map(Into::into).ok_or("a point is X,Y,Z")
+}
+
+pub fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|value: &f64| value.is_normal() && *value > 0.0)
+        .ok_or("it must be a positive number")
+}
+
 pub fn sun_angle(text: &str) -> Result<f32, &'static str> {
     finite(text).ok().filter(|value| (0.0..=90.0).contains(value)).ok_or("it must be from 0 to 90")
 }

@@ -62,7 +62,8 @@ impl Paths {
             for word in words.filter(|word| seen.insert(word.to_string())) {
                 say(format_args!(
                     "warning: {{{word}}} stays as it is in the name {name}; Kiln fills in {{pass}} \
-                     for the pictures of -o, and {{udim}}, {{material}} or {{object}} for a bake's pictures and mask"
+                     for the pictures of -o, {{name}} for a preview, {{frame}} for a sequence, and \
+                     {{udim}}, {{material}} or {{object}} for a bake's pictures and mask"
                 ));
             }
         }

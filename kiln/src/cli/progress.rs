@@ -1,15 +1,19 @@
 //! What `--progress` shows. Nothing here waits for a reader while a job runs.
 
+use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use kiln::{Progress, Watch};
 use serde_json::json;
 
 use crate::outlet::{STDERR, STDOUT};
 use crate::signals::Signals;
-use crate::terminal::{print, say};
+use crate::terminal::{is_quiet, note, print};
+
+/// A log gets its first line after the shorter of these. The gaps then double, up to the longer.
+const LOG_GAPS: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(120)];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Style {
@@ -27,13 +31,23 @@ pub struct Monitor<'a> {
     bar: ProgressBar,
     /// When tracing began, and what a checkpoint had done by then.
     first: Option<(Instant, u64)>,
+    /// Where there is no terminal, the time from then at which the next line is due.
+    next_line: Option<Duration>,
 }
 
 impl<'a> Monitor<'a> {
     pub fn new(style: Style, signals: Option<&'a Signals>) -> Self {
         let look = ProgressStyle::with_template("{wide_bar} {percent:>3}%  {eta} left")
             .expect("the template is valid");
-        Self { style, signals, bar: ProgressBar::no_length().with_style(look), first: None }
+        let style = if is_quiet() && matches!(style, Style::Bar) { Style::None } else { style };
+        let next_line = (!io::stderr().is_terminal()).then_some(LOG_GAPS[0]);
+        Self {
+            style,
+            signals,
+            bar: ProgressBar::no_length().with_style(look),
+            first: None,
+            next_line,
+        }
     }
 
     /// The watch of a short job, which has nothing to keep.
@@ -46,26 +60,32 @@ impl Watch for Monitor<'_> {
     fn progress(&mut self, Progress { done, total, .. }: Progress) -> ControlFlow<()> {
         if self.signals.is_some_and(Signals::defer) && done > 0 {
             let percent = 100 * u128::from(done) / u128::from(total);
-            say(format_args!("going on from the checkpoint, which has {percent}% of the samples"));
+            note(format_args!("going on from the checkpoint, which has {percent}% of the samples"));
         }
         let (start, before) = *self.first.get_or_insert((Instant::now(), done));
-        match self.style {
-            Style::Bar => {
+        let spent = start.elapsed();
+        let seconds = spent.as_secs_f64();
+        let left =
+            (done > before).then(|| seconds * (total - done) as f64 / (done - before) as f64);
+        match (self.style, self.next_line) {
+            (Style::Bar, Some(due)) if spent >= due && done < total => {
+                self.next_line = Some(spent + spent.min(LOG_GAPS[1]));
+                let line = log_line(done, total, left);
+                STDERR.post(move || drop(writeln!(io::stderr(), "{line}")));
+            }
+            (Style::Bar, None) => {
                 let bar = self.bar.clone();
                 STDERR.post(move || {
                     bar.set_length(total);
                     bar.set_position(done);
                 });
             }
-            Style::Json => {
-                let seconds = start.elapsed().as_secs_f64();
-                let left = (done > before)
-                    .then(|| seconds * (total - done) as f64 / (done - before) as f64);
+            (Style::Json, _) => {
                 let line = json!({ "done": done, "total": total, "seconds": seconds, "seconds_left": left });
                 // If nobody is listening, the job goes on.
                 STDOUT.post(move || drop(print(line)));
             }
-            Style::None => {}
+            _ => {}
         }
         ControlFlow::Continue(())
     }
@@ -87,4 +107,10 @@ impl Drop for Monitor<'_> {
         STDERR.flush();
         STDOUT.flush();
     }
+}
+
+fn log_line(done: u64, total: u64, seconds_left: Option<f64>) -> String {
+    let left = seconds_left.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    let left = left.map(|left| format!(", about {} left", HumanDuration(left))).unwrap_or_default();
+    format!("{}% done{left}", 100 * u128::from(done) / u128::from(total))
 }

@@ -6,18 +6,18 @@ use std::time::Duration;
 
 use kiln::{Device, Encoding, Error, Job, OutputFile, Part, Result, Runner, Scene, Stats, Watch};
 
-use crate::output::{OutputArgs, conclude};
+use crate::output::{OutputArgs, conclude, fill};
 use crate::paths::Paths;
 use crate::progress::{Monitor, Style};
 use crate::signals::Signals;
-use crate::terminal::{say, summarise};
+use crate::terminal::{note, summarise};
 use crate::{parse, plan};
 
-#[derive(Debug, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 pub struct RunnerArgs {
     /// The most memory to allocate on each device, such as 512MiB [default: what is free]
     #[arg(long, value_name = "BYTES", value_parser = parse::bytes)]
-    memory_limit: Option<u64>,
+    pub memory_limit: Option<u64>,
     /// The most of a scene that may lie in the host's memory if it does not fit [default: any if the device is too small, none if --memory-limit is]
     #[arg(long, value_name = "BYTES", value_parser = parse::bytes)]
     host_memory: Option<u64>,
@@ -36,16 +36,24 @@ pub struct RunnerArgs {
     /// Stop tracing after about this long, at a whole number of samples, and say which
     #[arg(long, value_name = "SECONDS", value_parser = parse::seconds, conflicts_with = "part")]
     time_limit: Option<Duration>,
-    /// Do only part I of N, from 0, and write it to OUT for `kiln merge`
+    /// Do only part I of N, from 0, and write it to OUT for `kiln merge`; of a sequence, write every Nth frame
     #[arg(long, value_name = "I/N")]
-    part: Option<Part>,
-    /// A bar on a terminal, a line of JSON on standard output four times a second, or nothing
+    pub part: Option<Part>,
+    /// A bar on a terminal and a line now and then in a log, a line of JSON on standard output four times a second, or nothing
     #[arg(long, value_name = "STYLE", default_value = "bar",
           value_parser = parse::one_of([("bar", Style::Bar), ("json", Style::Json), ("none", Style::None)]))]
     progress: Style,
 }
 
 impl RunnerArgs {
+    /// The same flags, with a word in braces filled in.
+    pub fn filled(&self, word: &str, value: &str) -> Self {
+        Self {
+            checkpoint: self.checkpoint.as_deref().map(|path| fill(path, word, value)),
+            ..self.clone()
+        }
+    }
+
     /// Whether the command ends in pictures, and not in a plan or a part.
     pub fn makes_pictures(&self) -> bool {
         !self.dry_run && self.part.is_none()
@@ -77,7 +85,7 @@ impl RunnerArgs {
         styles_output: bool,
         signals: &'a Signals,
     ) -> Result<ReadyJob<'a>> {
-        if self.part.is_some() && (styles_output || output.png_bits.is_some()) {
+        if self.part.is_some() && (styles_output || output.has_format()) {
             let remedy = "give the flags for pictures, reports and checks to kiln merge";
             return Err(Error::Settings(format!("a part holds sums alone; {remedy}")));
         }
@@ -123,7 +131,7 @@ impl ReadyJob<'_> {
         let result = job(&runner, &mut Monitor::new(self.args.progress, Some(self.signals)));
         if let (Err(Error::Cancelled), Some(path)) = (&result, checkpoint) {
             let path = scene::printable(&path.to_string_lossy());
-            say(format_args!("the same command goes on from {path}"));
+            note(format_args!("the same command goes on from {path}"));
         }
         result
     }
@@ -132,7 +140,7 @@ impl ReadyJob<'_> {
     pub fn summarise(&self, stats: &Stats) {
         summarise(stats);
         if let Some(samples) = self.args.time_limit.and(stats.samples) {
-            say(format_args!(
+            note(format_args!(
                 "stopped at {samples} samples; --samples {samples} in place of --time-limit gives the same picture"
             ));
         }

@@ -1,14 +1,15 @@
 //! The flags that say what the sky is.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use kiln::{DeviceSpec, Environment, Result, Scene};
 use scene::ImportOptions;
 use scene::graph::Shader;
 
+use crate::job::EXAMPLE;
 use crate::parse;
 use crate::progress::Monitor;
-use crate::terminal::say;
+use crate::terminal::note;
 
 #[derive(Debug, clap::Args)]
 pub struct SkyArgs {
@@ -27,12 +28,35 @@ pub struct SkyArgs {
 }
 
 /// What `--env` names.
+#[derive(Clone)]
 pub struct SkyFile {
     pub sky: Environment,
     warnings: Vec<String>,
 }
 
+/// The sky that a scene gets if no flag names one.
+#[derive(Clone, Copy)]
+pub enum UsualSky {
+    /// The one that it came with, as no file does.
+    Own,
+    /// White, or black if the scene has lamps. That is worth saying only of a job that shows light.
+    Plain {
+        is_lit: bool,
+    },
+    Studio,
+}
+
+impl UsualSky {
+    pub fn of(scene: &Path, is_lit: bool) -> Self {
+        if scene == Path::new(EXAMPLE) { Self::Own } else { Self::Plain { is_lit } }
+    }
+}
+
 impl SkyArgs {
+    pub fn is_given(&self) -> bool {
+        self.env.is_some() || self.env_color.is_some()
+    }
+
     /// A graph is evaluated on the host, which can do that while the driver starts.
     pub fn load(&self, options: &ImportOptions, threads: Option<usize>) -> Result<Option<SkyFile>> {
         let Some(path) = &self.env else { return Ok(None) };
@@ -46,22 +70,24 @@ impl SkyArgs {
         Ok(Some(SkyFile { sky, warnings }))
     }
 
-    /// Gives the scene its sky. `has_own` says that it came with one, as no glTF file does.
-    pub fn apply(&self, file: Option<SkyFile>, scene: &mut Scene, has_own: bool) {
-        match (file, self.env_color) {
-            (Some(SkyFile { sky, warnings }), _) => {
+    /// Gives the scene its sky.
+    pub fn apply(&self, file: Option<SkyFile>, scene: &mut Scene, usual: UsualSky) {
+        match (file, self.env_color, usual) {
+            (Some(SkyFile { sky, warnings }), ..) => {
                 scene.environment = sky;
                 scene.warnings.extend(warnings);
             }
-            (None, Some(color)) => scene.environment = Environment::Color(color),
-            (None, None) if has_own => {}
-            (None, None) => {
-                let (level, note) = match scene.lights.is_empty() {
+            (None, Some(color), _) => scene.environment = Environment::Color(color),
+            (None, None, UsualSky::Own) => {}
+            (None, None, UsualSky::Studio) => scene.environment = kiln::studio_sky(),
+            (None, None, UsualSky::Plain { is_lit }) => {
+                let (level, kind) = match scene.lights.is_empty() {
                     true => (1.0, "white"),
                     false => (0.0, "black, since the scene has lights"),
                 };
                 scene.environment = Environment::Color([level; 3]);
-                say(format_args!("the sky is {note}; --env or --env-color sets another"));
+                let line = format!("the sky is {kind}; --env or --env-color sets another");
+                if is_lit { note(line) } else { tracing::info!("{line}") }
             }
         }
         if let Environment::Map(map) = &mut scene.environment {

@@ -9,7 +9,7 @@ use kiln::{Atlas, Error, OutputFile, Result, UnwrapSettings};
 use crate::job::{EXAMPLE, ImportArgs};
 use crate::parse;
 use crate::paths::Paths;
-use crate::terminal::say;
+use crate::terminal::{note, say};
 use crate::threads::{allotted_cores, start_pool};
 
 #[derive(Debug, clap::Args)]
@@ -83,7 +83,7 @@ pub fn describe(atlas: &Atlas) {
     let ([width, height], pages) = (atlas.size(), atlas.pages());
     let plural = if pages == 1 { "" } else { "s" };
     let density = atlas.density() as f32;
-    say(format_args!("{pages} page{plural} of {width}x{height}, at {density} texels to a unit"));
+    note(format_args!("{pages} page{plural} of {width}x{height}, at {density} texels to a unit"));
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {

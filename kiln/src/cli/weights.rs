@@ -6,7 +6,7 @@ use kiln::Result;
 
 use crate::noise::WeightsArgs;
 use crate::progress::Monitor;
-use crate::terminal::say;
+use crate::terminal::note;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -22,7 +22,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let fetched = kiln::download_weights(&folder, args.from.as_deref(), &mut Monitor::bar())?;
     let state = if fetched == 0 { "were already" } else { "are now" };
     let folder = scene::printable(&folder.to_string_lossy());
-    say(format_args!(
+    note(format_args!(
         "the weights {state} in {folder}; they are Intel Open Image Denoise's, under the Apache-2.0 licence"
     ));
     Ok(ExitCode::SUCCESS)

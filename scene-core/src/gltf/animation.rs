@@ -32,7 +32,8 @@ pub(crate) fn names(document: &Document) -> Vec<String> {
     document.animations.iter().enumerate().map(name).collect()
 }
 
-pub(super) fn pose(source: &Source, options: &ImportOptions) -> Result<Pose> {
+/// The pose, and the time of the last keyframe that plays, if any does.
+pub(super) fn pose(source: &Source, options: &ImportOptions) -> Result<(Pose, Option<f32>)> {
     let animations = &source.document.animations;
     let name = |index: usize| label("animation", index, &animations[index].name);
     let played = match (&options.animation, options.time) {
@@ -44,7 +45,7 @@ pub(super) fn pose(source: &Source, options: &ImportOptions) -> Result<Pose> {
         (None, None) => {
             let what = "animations are ignored unless a time is given";
             (0..animations.len()).for_each(|index| source.warnings.add(what, name(index)));
-            return Ok(Pose::new());
+            return Ok((Pose::new(), None));
         }
     };
     let time = options.time.unwrap_or(0.0);
@@ -60,7 +61,8 @@ pub(super) fn pose(source: &Source, options: &ImportOptions) -> Result<Pose> {
     for index in played {
         player.play(&animations[index], &name(index)).within(|| name(index))?;
     }
-    match player.positions.values().map(|position| position.end).reduce(f32::max) {
+    let end = player.positions.values().map(|position| position.end).reduce(f32::max);
+    match end {
         None => source
             .warnings
             .add("nothing is animated, so the time has no effect", format!("{time} s")),
@@ -71,7 +73,7 @@ pub(super) fn pose(source: &Source, options: &ImportOptions) -> Result<Pose> {
         }
         Some(_) => {}
     }
-    Ok(player.pose)
+    Ok((player.pose, end))
 }
 
 struct Player<'a> {

@@ -14,6 +14,8 @@ pub(crate) struct Hierarchy {
     pub world: Vec<DAffine3>,
     /// Whether the node or an ancestor is invisible. That hides meshes and lights, not cameras.
     pub hidden: Vec<bool>,
+    /// The time of the last keyframe, if an animation plays.
+    pub end: Option<f32>,
     pose: Pose,
 }
 
@@ -38,8 +40,8 @@ impl Hierarchy {
 
         let world = vec![DAffine3::IDENTITY; nodes.len()];
         let hidden = vec![false; nodes.len()];
-        let pose = animation::pose(source, options)?;
-        let mut hierarchy = Self { parents, world, hidden, pose };
+        let (pose, end) = animation::pose(source, options)?;
+        let mut hierarchy = Self { parents, world, hidden, end, pose };
         let mut reached = vec![false; nodes.len()];
         let mut stack: Vec<_> = hierarchy.roots().map(|root| (root, 1)).collect();
         while let Some((index, depth)) = stack.pop() {

@@ -18,12 +18,25 @@ pub struct Camera {
     pub near: f64,
     /// The distance at which it ends, which may be infinite: glTF's `zfar`.
     pub far: f64,
+    /// The radius of its lens, which blurs what is out of focus. A pinhole has 0, as has every camera of a file.
+    pub lens_radius: f64,
+    /// The distance along the view that a lens shows sharp.
+    pub focus: f64,
 }
 
 impl Camera {
     /// A camera placed by a transform from camera space to world space. It clips nothing.
     pub fn new(name: impl Into<String>, transform: DAffine3, projection: Projection) -> Self {
-        Self { name: name.into(), transform, projection, near: 0.0, far: f64::INFINITY }
+        let name = name.into();
+        Self {
+            name,
+            transform,
+            projection,
+            near: 0.0,
+            far: f64::INFINITY,
+            lens_radius: 0.0,
+            focus: 1.0,
+        }
     }
 
     /// A perspective camera at `eye` that looks at `target`, with its up axis as near +Y as possible.
@@ -52,7 +65,7 @@ impl Camera {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Projection {
-    /// A pinhole at the camera's origin.
+    /// Rays that spread from the camera's origin.
     Perspective {
         /// The field of view from the top of the picture to its bottom, between 0 and π.
         yfov_radians: f64,

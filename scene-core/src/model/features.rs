@@ -31,7 +31,9 @@ impl Material {
         self.is_glass() && self.volume.is_none() && may_be_smooth
     }
 
-    pub(crate) fn features(&self) -> Features {
+    /// The features that kernels need to shade it.
+    #[doc(hidden)]
+    pub fn features(&self) -> Features {
         let lobes = MaterialInput::ALL.iter().map(|&it| (self.has(it), it.packed().row().weighs));
         let has_holes = self.alpha != Alpha::Opaque;
         let others = [

@@ -277,7 +277,9 @@ impl Hasher {
         };
     }
 
-    fn camera(&mut self, Camera { name, transform, projection, near: _, far: _ }: &Camera) {
+    fn camera(&mut self, camera: &Camera) {
+        let Camera { name, transform, projection, near: _, far: _, lens_radius, focus } = camera;
+        self.added("lens", lens_radius, &0.0, |hash, &it| _ = hash.value([it, *focus]));
         self.slice(name.as_bytes()).value(transform.to_cols_array());
         match *projection {
             Projection::Perspective { yfov_radians } => self.index(0).value(yfov_radians),

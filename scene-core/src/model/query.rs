@@ -23,8 +23,14 @@ impl Scene {
 
     /// The first camera of this name or, failing that, the one at this index from 0.
     pub fn find_camera(&self, name_or_index: &str) -> Result<&Camera> {
+        Ok(&self.cameras[self.find_camera_index(name_or_index)?])
+    }
+
+    /// The index of that camera.
+    #[doc(hidden)]
+    pub fn find_camera_index(&self, name_or_index: &str) -> Result<usize> {
         let names = self.cameras.iter().map(|camera| camera.name.clone()).collect();
-        Ok(&self.cameras[find_named("camera", name_or_index, names)?])
+        find_named("camera", name_or_index, names)
     }
 
     /// The indices of all instances of this name or, failing that, of the meshes of this name.

@@ -290,7 +290,15 @@ impl Light {
 
 impl Camera {
     pub(crate) fn validate(&self) -> Result<()> {
-        let Self { near, far, .. } = *self;
+        let Self { near, far, lens_radius, focus, .. } = *self;
+        ensure!(
+            (0.0..=COORDINATE).contains(&lens_radius),
+            "its lens has a radius of {lens_radius}, not from 0 to {COORDINATE:e}"
+        );
+        ensure!(
+            focus > 0.0 && focus <= COORDINATE && lens_radius <= 1000.0 * focus,
+            "its focus is at {focus}, and must lie ahead of it, and no nearer than a thousandth of its lens"
+        );
         ensure!(
             (0.0..=COORDINATE).contains(&near) && near < far,
             "its near plane is at {near}, and must be from 0 up to its far plane at {far}"

@@ -14,7 +14,7 @@ impl Packed {
 }
 
 impl Camera {
-    /// Its view for a picture of this width and height, as a kernel of your own takes it.
+    /// Its view for a picture of this width and height, as a kernel of your own takes it. That has no lens.
     pub fn for_kernel(&self, size: [u32; 2]) -> kernel_scene::Camera {
         let position = self.transform.translation;
         kernel_scene::Camera::new(self.pack(position, size), split(position))
@@ -38,6 +38,8 @@ impl Camera {
             orthographic,
             near: self.near as f32,
             far: self.far as f32,
+            lens_radius: self.lens_radius as f32,
+            focus: self.focus as f32,
         }
     }
 }

@@ -63,7 +63,7 @@ fn a_margin_does_not_wrap_round_a_hard_edge(device: &dyn Device) {
 
 fn a_sunk_box_leaks_no_darkness(device: &dyn Device) {
     for double_sided in [false, true] {
-        let mut scene = with_box(dvec3(0.5, 0.0, 0.5), DVec3::splat(0.2931));
+        let mut scene = with_box(dvec3(0.5, 0.0, 0.5), DVec3::splat(0.3));
         scene.materials[1].double_sided = double_sided;
         scene.lights.push(sun(DVec3::NEG_Y));
         let settings = changed(direct(&["floor"], [16; 2]), |job| job.mask = true);

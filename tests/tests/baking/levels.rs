@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use device_api::Device;
 use kiln::{Atlas, LightPaths, LightmapSettings, Lightmaps, UnwrapSettings};
 use libtest_mimic::Trial;
-use scene::glam::{DAffine3, DVec2, DVec3, Vec2, Vec3, dvec3};
+use scene::glam::{DAffine3, DMat2, DVec2, DVec3, Vec2, Vec3, dvec3};
 use scene::{Environment, Instance, Light, LightKind, Scene};
 
 use crate::edges::{filtered, sun};
@@ -18,6 +18,7 @@ pub const CASES: Cases = cases![
     glass_and_hints_decide_what_receives_and_casts,
     harmonics_are_those_of_a_sun_and_of_a_sky,
     lamps_can_be_left_to_the_engine,
+    a_shadows_edge_is_steeper_than_its_texels_and_has_no_halo,
     probes_have_the_closed_forms_and_are_filled_inside_geometry,
 ];
 
@@ -147,6 +148,40 @@ fn lamps_can_be_left_to_the_engine(device: &dyn Device) {
     let [width, height] = lit.pages[0].size().map(f64::from);
     let mask = at(&lit.shadow_masks[0], (u * width) as u32, (v * height) as u32);
     assert_eq!(mask.map(|share| (share * 1000.0).round()), [0.0, 1000.0, 1000.0, 1000.0]);
+}
+
+/// The shadow covers a quarter of the texels that its edge crosses.
+fn a_shadows_edge_is_steeper_than_its_texels_and_has_no_halo(device: &dyn Device) {
+    let edge = 0.5 + 0.25 / 16.0;
+    let mut scene = scene_of([("floor", floor(), GREY), ("roof", strip([-1.0, edge], 1.0), GREY)]);
+    scene.lights = vec![sun(DVec3::NEG_Y)];
+    scene.environment = Environment::Color([0.0; 3]);
+    let atlas = atlas(&scene, 16.0);
+    let (rect, uvs) =
+        (atlas.rect(0).unwrap(), atlas.uvs(0, 0)[0].map(|uv| Vec2::from(uv).as_dvec2()));
+    let floor = &scene.meshes[0].primitives[0];
+    let [a, b, c] = floor.triangles[0]
+        .map(|it| Vec3::from(floor.positions[it as usize]).as_dvec3())
+        .map(|it| DVec2::new(it.x, it.z));
+    let to_uv = DMat2::from_cols(uvs[1] - uvs[0], uvs[2] - uvs[0])
+        * DMat2::from_cols(b - a, c - a).inverse();
+    let mut settings = LightmapSettings::default().prepare(&mut scene, atlas).unwrap();
+    settings.bounces = 0;
+    let [sharp, plain] = [settings.denoise, None].map(|denoise| {
+        settings.denoise = denoise;
+        let page =
+            Lightmaps::new(bake(device, &scene, &settings), &settings).unwrap().pages.remove(0);
+        let error = |step: u32| {
+            let x = (f64::from(step) + 0.5) / 256.0;
+            let uv = (uvs[0] + to_uv * (DVec2::new(x, 0.5) - a)) * DVec2::from(rect.scale)
+                + DVec2::from(rect.offset);
+            let light = filtered(&page, uv.into());
+            assert!((0.0..1.001).contains(&light), "{light}");
+            (light - f64::from(x > edge)).abs()
+        };
+        (0..256).map(error).sum::<f64>()
+    });
+    assert!(sharp < 0.96 * plain, "{sharp} {plain}");
 }
 
 /// Three probes lie in a row, and the last is in a box. The sun is behind the first.

@@ -70,7 +70,7 @@ fn sums_stay_in_their_tile_and_in_order(device: &dyn Device) {
                 capacity: CAPACITY,
             };
             let arg = FilmArg { slots, sums: film.output(), dropped: dropped.output() };
-            sum.launch(queue, items, (arg, kernels_ptx::ListedArg::default())).unwrap();
+            sum.launch(queue, items, (arg, kernels_ptx::ListedArg::default(), 0)).unwrap();
             assert!(film.to_vec(queue).unwrap() == wanted, "{batch:?}");
         }
         assert!(wanted_dropped > 0 && dropped.to_vec(queue).unwrap() == [wanted_dropped]);
@@ -92,6 +92,39 @@ fn neutral(color: DVec3) -> DVec3 {
 
 fn encode_srgb(x: f64) -> f64 {
     if x <= 0.003_130_8 { 12.92 * x } else { 1.055 * x.min(1.0).powf(1.0 / 2.4) - 0.055 }
+}
+
+/// AgX with the primaries and the curve that three.js has. Matrices are given by their columns.
+fn agx(color: DVec3) -> DVec3 {
+    let times =
+        |columns: [[f64; 3]; 3], color| scene::glam::DMat3::from_cols_array_2d(&columns) * color;
+    let wide = times(
+        [[0.6274, 0.0691, 0.0164], [0.3293, 0.9195, 0.0880], [0.0433, 0.0113, 0.8956]],
+        color,
+    );
+    let inset = [
+        [0.856627, 0.137319, 0.111898],
+        [0.095121, 0.761242, 0.076799],
+        [0.048252, 0.101439, 0.811302],
+    ];
+    let outset = [
+        [1.127101, -0.141330, -0.141330],
+        [-0.110607, 1.157824, -0.110607],
+        [-0.016494, -0.016494, 1.251936],
+    ];
+    let curve = |value: f64| {
+        let x = (((value / 0.18).log2() + 10.0) / 16.5).clamp(0.0, 1.0);
+        (0..)
+            .zip([-0.00232, 0.1191, 0.4298, -6.868, 31.96, -40.14, 15.5])
+            .map(|(power, term)| term * x.powi(power))
+            .sum()
+    };
+    let linear = times(outset, times(inset, wide).map(curve)).max(DVec3::ZERO).powf(2.2);
+    times(
+        [[1.6605, -0.1246, -0.0182], [-0.5876, 1.1329, -0.1006], [-0.0728, -0.0083, 1.1187]],
+        linear,
+    )
+    .clamp(DVec3::ZERO, DVec3::ONE)
 }
 
 /// The sky runs from below the least half to above the greatest.
@@ -120,8 +153,10 @@ fn pixels_are_the_nearest_of_their_format(device: &dyn Device) {
     let shown =
         |tone_map| changed(Display::default(), |d| (d.exposure, d.tone_map) = (1.0, tone_map));
     let (clipped, mapped) = (shown(ToneMap::None), shown(ToneMap::Neutral));
+    let filmic = shown(ToneMap::Agx);
     type Look = fn(DVec3) -> DVec3;
-    let looks: [(_, Look); 3] = [
+    let looks: [(_, Look); 4] = [
+        (Some(&filmic), |color| agx(2.0 * color).map(encode_srgb)),
         (None, |color| color.min(DVec3::ONE)),
         (Some(&clipped), |color| (2.0 * color).map(encode_srgb)),
         (Some(&mapped), |color| neutral(2.0 * color).map(encode_srgb)),
@@ -132,7 +167,10 @@ fn pixels_are_the_nearest_of_their_format(device: &dyn Device) {
         for (found, &[r, g, b, _]) in bytes.as_chunks::<4>().0.iter().zip(picture.pixels()) {
             let wanted = 255.0 * look(widen([r, g, b])).extend(1.0);
             assert!(
-                wanted.abs_diff_eq(found.map(f64::from).into(), 0.501),
+                wanted.abs_diff_eq(
+                    found.map(f64::from).into(),
+                    if display == Some(&filmic) { 0.55 } else { 0.501 }
+                ),
                 "{found:?}, not {wanted}"
             );
         }

@@ -16,6 +16,7 @@ mod models;
 mod odd_scenes;
 mod passes;
 mod same_bits;
+mod stage;
 mod visibility;
 mod windows;
 
@@ -43,6 +44,7 @@ const ESTIMATES: &[DeviceCases] = &[
     lighting::CASES,
     lobes::CASES,
     meshes::CASES,
+    stage::CASES,
     visibility::CASES,
     windows::CASES,
 ];

@@ -29,7 +29,7 @@ pub const fn layer(vertex: u32) -> u32 {
     direction(vertex) + 2
 }
 
-/// Reserved for the point on a lens.
+/// The point on a lens.
 pub const LENS: u32 = direction(256);
 
 /// Reserved for the time within a shutter's interval, in the first coordinate.

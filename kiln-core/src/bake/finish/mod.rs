@@ -9,6 +9,7 @@ pub(super) mod made_from;
 pub(super) mod margin;
 pub(super) mod report;
 pub(super) mod seams;
+mod sharpen;
 mod stitch;
 pub(super) mod stored;
 
@@ -195,6 +196,14 @@ impl<'a> BakeFinishing<'a> {
                     .next()
                     .map(|method| noisy.denoise(self, cleaner, method))
                     .transpose()?;
+            }
+            if settings.is_lightmap() && !BakePass::HARMONICS.contains(&pass) {
+                let is_visible = |record: u32| {
+                    sums[record as usize * planes][3] > 0.0 && !burial.contains(record)
+                };
+                denoised = denoised.map(|it| {
+                    sharpen::sharpen((canvas, layout), &self.seams.islands, &it, is_visible)
+                });
             }
             let value = |record: u32| {
                 let record = sources.get(record as usize).copied().unwrap_or(record);

@@ -111,6 +111,15 @@ const JOBS: &[(&str, Run)] = &[
         let settings = BakeSettings { samples: Some(2), ..all.prepare(&mut scene, atlas)? };
         Ok(bake(jobs.device, &scene, &settings, &mut ())?.stats.digest)
     }),
+    ("preview", |jobs| {
+        let mut scene = shaded::glazed(false);
+        scene.environment = crate::studio_sky();
+        let (mut staging, mut settings) = crate::Staging::preview();
+        staging.view.f_stop = Some(0.5);
+        (settings.size, settings.tracing.samples) = ([24, 18], 8);
+        staging.apply(jobs.device, &mut scene, &mut settings, None)?;
+        Ok(render(jobs.device, &scene, &settings, &mut ())?.stats.digest)
+    }),
     ("networks", |jobs| {
         let tracing = Tracing { samples: 2, ..Tracing::default() };
         let passes = RenderPass::ALL.into();

@@ -46,9 +46,9 @@ pub struct Args {
     pub checks: CheckArgs,
     #[command(flatten)]
     noise: NoiseArgs,
-    #[command(flatten, next_help_heading = "Scene and light")]
+    #[command(flatten)]
     pub job: JobArgs,
-    #[command(flatten, next_help_heading = "Machine")]
+    #[command(flatten)]
     pub device: DeviceArgs,
     #[command(flatten)]
     pub runner: RunnerArgs,

@@ -189,7 +189,9 @@ impl<'a> BakeFiles<'a> {
             for pictures in passes() {
                 if settings.target == BakeTarget::Vertices {
                     advice::warn_of_clamped_vertex_colors(&pictures[0]);
-                } else if self.images.iter().all(ImageFile::is_png) && !is_scaled(&pictures[0]) {
+                } else if let Some(file) = self.images.first() {
+                    advice::warn_of_clipping_in(file, pictures, display);
+                } else if !is_scaled(&pictures[0]) {
                     advice::warn_of_png_clipping(pictures, display);
                 }
                 advice::hint_at_bake(pictures, may_have_lamps);

@@ -14,7 +14,7 @@ pub use self::files::{BakeFiles, SceneFile};
 pub use self::unwrapped::Unwrapped;
 use crate::output::{bytes_of, conclude};
 use crate::signals::Signals;
-use crate::terminal::say;
+use crate::terminal::{note, say};
 use crate::threads::start_pool;
 
 pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
@@ -36,8 +36,12 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let files = files(source)?;
 
     let mut own_objects = 0;
-    let (mut scene, devices) =
-        args.job.open(source.path, &args.device.device, paths, |scene, paths| {
+    let (mut scene, devices) = args.job.open(
+        source.path,
+        settings.shows_light(),
+        &args.device.device,
+        paths,
+        |scene, paths| {
             own_objects = scene.instances.len();
             unwrapped.iter().for_each(|copy| scene.warnings.clone_from(&copy.warnings));
             run.encoding = args.output.encoding(bytes_of(scene.files()));
@@ -55,7 +59,8 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
                 }
                 None => Ok(()),
             }
-        })?;
+        },
+    )?;
     if args.lacks_extrusion(&scene) {
         say(
             "warning: rays start on the low mesh and miss what stands out; set --cage-extrusion auto",
@@ -98,7 +103,7 @@ pub fn judge(report: &BakeReport, settings: &BakeSettings, strict: bool) -> Exit
     faults.iter().for_each(|fault| say(format_args!("{level}: {fault}")));
     let is_fitted = settings.high_to_low.as_ref().is_some_and(|high| high.auto_cage);
     if is_fitted && report.missed_texels + report.inside_texels > 0 {
-        say(
+        note(
             "hint: with a fitted cage, that is mostly where the low mesh strays from the high one or is hidden in it; --mask shows where",
         );
     }

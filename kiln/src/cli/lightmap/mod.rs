@@ -70,9 +70,8 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     layout.check().and(wanted.check()).and(require_file(&args.scene))?;
     let output = OutputArgs {
         output: args.output.clone(),
-        size: [0; 2],
-        png_bits: None,
         stats: args.stats.clone(),
+        ..OutputArgs::default()
     };
     let paths = || {
         let mut paths = args.runner.paths(&output, &["diffuse"]);
@@ -88,7 +87,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let mut fingerprint = None;
     let mut read_files = Vec::new();
     let (mut scene, devices) =
-        args.job.open(&args.scene, &args.device.device, paths()?, |scene, _| {
+        args.job.open(&args.scene, true, &args.device.device, paths()?, |scene, _| {
             run.encoding = output.encoding(bytes_of(scene.files()));
             fingerprint = args.runner.writes_first_part().then(|| scene.fingerprint());
             scene.find_instances_of_each(&layout.objects)?;

@@ -8,6 +8,7 @@ mod extras;
 mod images;
 mod instances;
 mod materials;
+pub(crate) mod poses;
 mod primitive;
 mod repair;
 mod skin;
