@@ -30,7 +30,7 @@ struct Options {
     /// auto, cpu, cuda or cuda:N
     #[arg(long, default_value = "auto")]
     device: DeviceSpec,
-    /// A glTF file for frames and spill [default: the hall, with textures]
+    /// A glTF file for rays, frames and spill [default: the hall, with textures]
     #[arg(long)]
     scene: Option<PathBuf>,
     /// Tiny jobs, which show only that the benchmarks work
@@ -91,7 +91,7 @@ fn main() -> Result<()> {
         None => Ok(hall.textured_scene(side)),
     };
     names.iter().try_for_each(|name| match name {
-        Name::Rays => rays::run(&bench),
+        Name::Rays => rays::run(&bench, options.scene.as_deref()),
         Name::Paths => paths::run(&bench),
         Name::Queues => queues::run(&bench),
         Name::Primitives => primitives::run(&bench),

@@ -1,27 +1,41 @@
 //! Traversal alone, for rays that are on the device.
 
+use std::path::Path;
+
 use anyhow::Result;
 use device_api::Buffer;
 use fastrand::Rng;
 use kiln::scene::glam::{Vec3, vec3};
-use kiln::{Ray, RayQueries};
+use kiln::{Ray, RayQueries, Scene};
 
 use crate::hall::Hall;
 use crate::launches::{self, Times};
 use crate::{Bench, median, table};
 
-pub fn run(bench: &Bench) -> Result<()> {
+/// In a scene from a file, rays start anywhere in its box.
+pub fn run(bench: &Bench, file: Option<&Path>) -> Result<()> {
     let device = bench.device;
     let side = 4 * bench.side;
     let rng = &mut Rng::with_seed(1);
-    let queries = RayQueries::new(device, &bench.hall.scene())?;
+    let scene = file.map_or_else(|| Ok(bench.hall.scene()), Scene::load)?;
+    let queries = RayQueries::new(device, &scene)?;
+    let bounds = scene.bounds().filter(|_| file.is_some());
+    let point = |rng: &mut Rng| match bounds {
+        Some(it) => {
+            it.min.as_vec3() + (it.max - it.min).as_vec3() * vec3(rng.f32(), rng.f32(), rng.f32())
+        }
+        None => Hall::point(rng),
+    };
     let across = |step: u32| step as f32 / side as f32 - 0.5;
     let from_eye = |i| (Hall::EYE, vec3(across(i % side), across(i / side), -1.0).normalize());
     let coherent: Vec<_> = (0..side * side).map(from_eye).collect();
-    let scattered: Vec<_> = (0..side * side).map(|_| (Hall::point(rng), direction(rng))).collect();
+    let scattered: Vec<_> = (0..side * side).map(|_| (point(rng), direction(rng))).collect();
 
     table::start("Million rays a second", &["Rays", "Closest hit", "Any hit"]);
-    for (name, lines) in [("From the camera", coherent), ("Scattered", scattered)] {
+    for (name, lines) in [("From the camera", coherent), ("Scattered", scattered)]
+        .into_iter()
+        .skip(file.iter().len())
+    {
         let rays: Vec<_> =
             lines.iter().map(|&(from, to)| Ray::new(from.into(), to.into())).collect();
         let count = rays.len();

@@ -19,6 +19,17 @@ kernel! {
         picture::<true>(grid, chunk, pixels, means, &canvas);
     };
 
+    /// The graph's value at each point.
+    pub static GRAPH_AT_POINTS = |grid, chunk: Plain<Chunk>, points: Input<Inputs>, values: Output<Vec4>, scene: SceneArg| {
+        grid.for_each(
+            #[inline(always)]
+            |index| {
+                let item = chunk.first_item + index;
+                values.set(item, run(&scene, 0, &points[item as usize]));
+            },
+        );
+    };
+
     /// The graph's value at each vertex.
     pub static GRAPH_HEIGHTS = |grid, chunk: Plain<Chunk>, vertices: Input<Inputs>, values: Output<f32>, scene: SceneArg| {
         heights(grid, chunk, vertices, values, &scene);

@@ -34,11 +34,13 @@ pub use listed::{Listed, ListedArg};
 /// Every kernel of this crate, in every variant.
 #[cfg(not(target_arch = "nvptx64"))]
 pub fn kernels() -> impl Iterator<Item = &'static kernel_std::RawKernel> {
-    use graph::{GRAPH_HEIGHTS, GRAPH_ON_SKY, GRAPH_ON_SQUARE};
+    use graph::{GRAPH_AT_POINTS, GRAPH_HEIGHTS, GRAPH_ON_SKY, GRAPH_ON_SQUARE};
 
-    let graphs = [GRAPH_ON_SQUARE.raw(), GRAPH_ON_SKY.raw(), GRAPH_HEIGHTS.raw()];
+    let graphs =
+        [GRAPH_ON_SQUARE.raw(), GRAPH_ON_SKY.raw(), GRAPH_AT_POINTS.raw(), GRAPH_HEIGHTS.raw()];
     let queries =
         query::CLOSEST_HITS.raw().chain(query::ANY_HITS.raw()).chain(query::SURFACES.raw());
+    let queries = queries.chain([query::GATHER_RAYS.raw()]);
     stages::kernels().chain(bake::kernels()).chain(film::kernels()).chain(graphs).chain(queries)
 }
 

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use kernel_scene::internal::ShiftedArg;
 use kernel_scene::{Scene, Visibility};
-use kernel_std::{Chunk, Input, Output, Plain, arguments};
+use kernel_std::{Chunk, Input, Output, Plain, arguments, kernel};
 use tracer::{NONE, Variant};
 
 family! {
@@ -48,6 +48,49 @@ family! {
             #[inline(always)] |i, hit| hits.set(first + i, SurfaceHit::new(&scene, hit)),
         );
     };
+}
+
+kernel! {
+    /// Puts each ray together from arrays of any layout.
+    pub static GATHER_RAYS = |grid, origins: ArrayArg, min_t: ArrayArg, directions: ArrayArg, max_t: ArrayArg, rays: Output<Ray>| {
+        grid.for_each(
+            #[inline(always)]
+            |index| {
+                let (origin, direction) = (origins.vector(index), directions.vector(index));
+                rays.set(index, Ray { origin, min_t: min_t.get(index, 0), direction, max_t: max_t.get(index, 0) });
+            },
+        );
+    };
+}
+
+arguments! {
+    /// Rows of floats. A step may be 0, or negative by wrapping round.
+    pub struct ArrayArg => Array {
+        /// All that it spans.
+        pub values: Input<f32>,
+        /// The index of the first row's first float.
+        pub first: u32,
+        /// The step from one row to the next.
+        pub row_step: u32,
+        /// The step within a row.
+        pub column_step: u32,
+        /// Fills the struct up to its alignment.
+        pub padding: u32,
+    }
+}
+
+impl Array<'_> {
+    #[inline(always)]
+    fn get(&self, row: u32, column: u32) -> f32 {
+        let steps =
+            row.wrapping_mul(self.row_step).wrapping_add(column.wrapping_mul(self.column_step));
+        self.values[self.first.wrapping_add(steps) as usize]
+    }
+
+    #[inline(always)]
+    fn vector(&self, row: u32) -> [f32; 3] {
+        [self.get(row, 0), self.get(row, 1), self.get(row, 2)]
+    }
 }
 
 /// The points `origin + t × direction` of world space, for `t` strictly between two bounds.

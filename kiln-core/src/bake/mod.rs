@@ -15,6 +15,7 @@ mod pass;
 mod prepare;
 mod session;
 mod settings;
+mod sources;
 mod write_back;
 
 use device_api::{Device, Watch};

@@ -4,4 +4,5 @@ mod batches;
 pub(crate) mod denoise;
 pub(crate) mod displace;
 pub(crate) mod graph;
+pub(crate) mod points;
 pub(crate) mod rays;

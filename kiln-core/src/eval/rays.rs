@@ -6,7 +6,9 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use device_api::{Buffer, Device, EvalArgs, KernelSet, Outcome, Plan, Samples, ShaderEval, Watch};
 use kernel_std::Plain;
-use kernels_ptx::query::{ANY_HITS, CLOSEST_HITS, Hit, Ray, SURFACES, SurfaceHit, TargetArg};
+use kernels_ptx::query::{
+    ANY_HITS, ArrayArg, CLOSEST_HITS, GATHER_RAYS, Hit, Ray, SURFACES, SurfaceHit, TargetArg,
+};
 use kernels_ptx::{Family, PTX};
 use scene::{LiveScene, Scene, Visibility};
 
@@ -50,6 +52,59 @@ enum Held<'d> {
 
 /// The kernels that give an `A` for each ray.
 type Query<A> = Family<EvalArgs<Ray, A, TargetArg>>;
+
+/// What a query gives for each ray: a [`Hit`], a [`SurfaceHit`], or a `u32` that is 1 if it meets anything.
+pub trait Answer: Pod {
+    #[doc(hidden)]
+    const QUERY: &'static Query<Self>;
+}
+
+impl Answer for Hit {
+    const QUERY: &'static Query<Self> = &CLOSEST_HITS;
+}
+
+impl Answer for SurfaceHit {
+    const QUERY: &'static Query<Self> = &SURFACES;
+}
+
+impl Answer for u32 {
+    const QUERY: &'static Query<Self> = &ANY_HITS;
+}
+
+/// Rows of floats in a buffer, as a tensor has them.
+#[derive(Clone, Debug)]
+pub struct Strided {
+    values: Buffer<f32>,
+    first: u32,
+    steps: [i64; 2],
+}
+
+impl Strided {
+    /// `first` is the index of the first row's first float. The `steps` from row to row and within a row may be 0 or
+    /// negative.
+    pub fn new(values: Buffer<f32>, first: u32, steps: [i64; 2]) -> Self {
+        Self { values, first, steps }
+    }
+
+    fn arg(&self, rows: u32, columns: u32) -> Result<ArrayArg> {
+        let Self { first, steps: [row_step, column_step], .. } = *self;
+        let reach = [(rows, row_step), (columns, column_step)]
+            .map(|(count, step)| i128::from(count - 1) * i128::from(step));
+        let [least, most] = [i128::min, i128::max]
+            .map(|pick| i128::from(first) + pick(reach[0], 0) + pick(reach[1], 0));
+        require!(
+            least >= 0 && most < self.values.len().into(),
+            "an array of {rows} rows reaches outside its buffer"
+        );
+        Ok(ArrayArg {
+            values: self.values.input(),
+            first,
+            row_step: row_step as u32,
+            column_step: column_step as u32,
+            padding: 0,
+        })
+    }
+}
 
 impl RayQueries<'static> {
     /// Like [`with_memory_limit`](RayQueries::with_memory_limit), with the same errors, and it keeps its
@@ -147,7 +202,7 @@ impl<'d> RayQueries<'d> {
     ///
     /// If the device is full or faulty.
     pub fn closest_hits(&self, rays: &[Ray]) -> Result<Vec<Option<Hit>>> {
-        let hits = self.in_batches(&CLOSEST_HITS, rays)?;
+        let hits = self.answers::<Hit>(rays, &mut ())?;
         Ok(hits.into_iter().map(|hit| (hit != Hit::MISS).then_some(hit)).collect())
     }
 
@@ -157,7 +212,7 @@ impl<'d> RayQueries<'d> {
     ///
     /// If the device is full or faulty.
     pub fn surfaces(&self, rays: &[Ray]) -> Result<Vec<Option<SurfaceHit>>> {
-        let hits = self.in_batches(&SURFACES, rays)?;
+        let hits = self.answers::<SurfaceHit>(rays, &mut ())?;
         Ok(hits.into_iter().map(|it| (it.hit != Hit::MISS).then_some(it)).collect())
     }
 
@@ -167,7 +222,7 @@ impl<'d> RayQueries<'d> {
     ///
     /// If the device is full or faulty.
     pub fn any_hits(&self, rays: &[Ray]) -> Result<Vec<bool>> {
-        Ok(self.in_batches(&ANY_HITS, rays)?.into_iter().map(|hit| hit != 0).collect())
+        Ok(self.answers::<u32>(rays, &mut ())?.into_iter().map(|hit| hit != 0).collect())
     }
 
     /// [`closest_hits`](RayQueries::closest_hits) for rays that are on the device and have been
@@ -182,7 +237,7 @@ impl<'d> RayQueries<'d> {
         hits: &Buffer<Hit>,
         watch: &mut dyn Watch,
     ) -> Result<Outcome> {
-        self.trace(&CLOSEST_HITS, rays, hits, watch)
+        self.answers_into(rays, hits, watch)
     }
 
     /// [`any_hits`](RayQueries::any_hits) on the device: 1 for a hit, and 0 for a miss.
@@ -196,7 +251,7 @@ impl<'d> RayQueries<'d> {
         hits: &Buffer<u32>,
         watch: &mut dyn Watch,
     ) -> Result<Outcome> {
-        self.trace(&ANY_HITS, rays, hits, watch)
+        self.answers_into(rays, hits, watch)
     }
 
     /// [`surfaces`](RayQueries::surfaces) on the device.
@@ -210,19 +265,53 @@ impl<'d> RayQueries<'d> {
         hits: &Buffer<SurfaceHit>,
         watch: &mut dyn Watch,
     ) -> Result<Outcome> {
-        self.trace(&SURFACES, rays, hits, watch)
+        self.answers_into(rays, hits, watch)
     }
 
-    fn in_batches<A: Pod>(&self, query: &Query<A>, rays: &[Ray]) -> Result<Vec<A>> {
+    /// Fills a buffer of rays from arrays on the device that have been fenced, and waits for it. A row of `vectors`,
+    /// the origins and the directions, has three floats, and one of `bounds`, the least and the greatest `t`, has one.
+    ///
+    /// # Errors
+    ///
+    /// If an array has fewer rows than there are rays, a buffer is another device's, or the device is faulty.
+    pub fn gather(
+        &self,
+        vectors: [&Strided; 2],
+        bounds: [&Strided; 2],
+        rays: &Buffer<Ray>,
+    ) -> Result<()> {
+        let count = rays.len();
+        if count == 0 {
+            return Ok(());
+        }
+        let (origins, directions) = (vectors[0].arg(count, 3)?, vectors[1].arg(count, 3)?);
+        let args = (
+            origins,
+            bounds[0].arg(count, 1)?,
+            directions,
+            bounds[1].arg(count, 1)?,
+            rays.output(),
+        );
+        let queue = &mut *self.scene().device.queue()?;
+        self.scene().function(&GATHER_RAYS)?.launch(queue, count, args)?;
+        Ok(queue.fence()?)
+    }
+
+    /// Any of the three queries, with a watch. A miss is as the buffers of a device have it.
+    ///
+    /// # Errors
+    ///
+    /// If the device is full or faulty, or the watch cancels.
+    pub fn answers<A: Answer>(&self, rays: &[Ray], watch: &mut dyn Watch) -> Result<Vec<A>> {
         let target = self.target()?;
         let scene = self.scene();
         let device = &*scene.device;
-        let kernel = scene.function(query.pick(scene.live.packed().features()))?;
+        let kernel = scene.function(A::QUERY.pick(scene.live.packed().features()))?;
         let needs = Batches::<Ray, A>::needs(rays.len() as u64, BATCH);
         let limit = self.memory_limit.map(|limit| limit.saturating_sub(scene.device_bytes()));
         let (_, batches) =
             Plan::allocate(device, &needs, limit, |plan| Batches::new(device, plan))?;
-        batches.run(&kernel, target, 1, |batch| rays[batch].into(), &mut ())
+        batches.run(&kernel, target, 1, |batch| rays[batch].into(), watch)
     }
 
     fn target(&self) -> Result<TargetArg> {
@@ -230,9 +319,13 @@ impl<'d> RayQueries<'d> {
         Ok(TargetArg { scene, mask: Plain(self.mask), is_opaque: self.is_opaque.into() })
     }
 
-    fn trace<A: Pod>(
+    /// [`answers`](RayQueries::answers) on the device.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`closest_hits_into`](RayQueries::closest_hits_into).
+    pub fn answers_into<A: Answer>(
         &self,
-        query: &Query<A>,
         rays: &Buffer<Ray>,
         answers: &Buffer<A>,
         watch: &mut dyn Watch,
@@ -241,7 +334,7 @@ impl<'d> RayQueries<'d> {
         require!(answers.len() >= count, "{count} rays have room for {} hits", answers.len());
         let target = self.target()?;
         let scene = self.scene();
-        let kernel = scene.function(query.pick(scene.live.packed().features()))?;
+        let kernel = scene.function(A::QUERY.pick(scene.live.packed().features()))?;
         let job = ShaderEval::new(&kernel, rays, answers, target, 0..count, Samples::fresh(0..1));
         Ok(scene.device.shader_eval(job, watch)?)
     }

@@ -138,6 +138,11 @@ impl Picture {
         &self.pixels
     }
 
+    /// The same, with no copy.
+    pub fn into_pixels(self) -> Vec<[f32; 4]> {
+        self.pixels
+    }
+
     /// One of its pixels, with straight alpha.
     pub(crate) fn straight(&self, [r, g, b, a]: [f32; 4]) -> [f32; 4] {
         match self.alpha {

@@ -1,5 +1,6 @@
 //! Sets a scene up for its picture: a camera, a ground, and a model's own lights dimmed to suit a studio.
 
+pub(crate) mod lighting;
 mod meter;
 pub(crate) mod motion;
 mod outline;

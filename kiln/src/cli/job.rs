@@ -187,10 +187,10 @@ impl JobArgs {
         paths.add_inputs(scene.files());
         paths.check_finally()?;
 
-        self.lamps.change(scene);
         scene.shadows_pass_glass = self.shadows_through_glass;
-        self.sky.apply(sky, scene, usual);
-        scene.lights.extend(self.lamps.sun());
+        let mut lighting = self.sky.apply(sky, scene, usual);
+        self.lamps.apply(&mut lighting, scene);
+        lighting.apply(scene)?;
         scene.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
         Ok(())
     }

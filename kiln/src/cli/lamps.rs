@@ -1,14 +1,9 @@
 //! The flags that change a scene's lamps, or add one.
 
-use kiln::Scene;
-use scene::glam::dvec3;
-use scene::{Light, LightKind};
+use kiln::{Lighting, Scene};
 
 use crate::parse;
 use crate::terminal::say;
-
-/// The width of the real sun's disk, in degrees.
-const SUN_ANGLE: f32 = 0.53;
 
 #[derive(Debug, clap::Args)]
 pub struct LampArgs {
@@ -28,32 +23,14 @@ pub struct LampArgs {
 }
 
 impl LampArgs {
-    pub fn change(&self, scene: &mut Scene) {
+    /// Puts the flags into a lighting for this scene.
+    pub fn apply(&self, lighting: &mut Lighting, scene: &Scene) {
         if self.light_scale != 1.0 && scene.lights.is_empty() {
             say(
                 "warning: --light-scale does nothing, since the scene has no point, spot or directional light",
             );
         }
-        for light in &mut scene.lights {
-            light.intensity = light.intensity.map(|channel| channel * self.light_scale);
-            if light.radius == 0.0 {
-                light.radius = match light.kind {
-                    LightKind::Directional { .. } => {
-                        self.sun_angle.unwrap_or(0.0).to_radians() / 2.0
-                    }
-                    _ => self.lamp_radius,
-                };
-            }
-        }
-    }
-
-    pub fn sun(&self) -> Option<Light> {
-        let [azimuth, elevation, irradiance] = self.sun?;
-        let [(x, z), (y, level)] =
-            [azimuth, elevation].map(|degrees| libm::sincos(f64::from(degrees).to_radians()));
-        let direction = -dvec3(x * level, y, z * level);
-        let mut sun = Light::new(LightKind::Directional { direction }, [irradiance; 3]);
-        sun.radius = self.sun_angle.unwrap_or(SUN_ANGLE).to_radians() / 2.0;
-        Some(sun)
+        (lighting.lamp_scale, lighting.lamp_radius) = (self.light_scale, self.lamp_radius);
+        (lighting.sun, lighting.sun_angle) = (self.sun, self.sun_angle);
     }
 }

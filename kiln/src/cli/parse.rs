@@ -32,7 +32,10 @@ pub fn color(text: &str) -> Result<[f32; 3], &'static str> {
 }
 
 pub fn sun(text: &str) -> Result<[f32; 3], &'static str> {
-    let usual = || list(text, &[',']).map(|[azimuth, elevation]| [azimuth, elevation, 3.0]);
+    let usual = || {
+        list(text, &[','])
+            .map(|[azimuth, elevation]| [azimuth, elevation, kiln::Lighting::SUN_IRRADIANCE])
+    };
     let sound = |sun: &[f32; 3]| sun.iter().all(|value| value.is_finite()) && sun[2] >= 0.0;
     list(text, &[','])
         .or_else(usual)

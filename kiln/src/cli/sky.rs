@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use kiln::{DeviceSpec, Environment, Result, Scene};
+use kiln::{DeviceSpec, Environment, Lighting, Result, Scene};
 use scene::ImportOptions;
 use scene::graph::Shader;
 
@@ -70,8 +70,8 @@ impl SkyArgs {
         Ok(Some(SkyFile { sky, warnings }))
     }
 
-    /// Gives the scene its sky.
-    pub fn apply(&self, file: Option<SkyFile>, scene: &mut Scene, usual: UsualSky) {
+    /// Gives the scene its sky, and returns a lighting with that sky's strength and rotation.
+    pub fn apply(&self, file: Option<SkyFile>, scene: &mut Scene, usual: UsualSky) -> Lighting {
         match (file, self.env_color, usual) {
             (Some(SkyFile { sky, warnings }), ..) => {
                 scene.environment = sky;
@@ -81,20 +81,18 @@ impl SkyArgs {
             (None, None, UsualSky::Own) => {}
             (None, None, UsualSky::Studio) => scene.environment = kiln::studio_sky(),
             (None, None, UsualSky::Plain { is_lit }) => {
-                let (level, kind) = match scene.lights.is_empty() {
-                    true => (1.0, "white"),
-                    false => (0.0, "black, since the scene has lights"),
+                let kind = if scene.lights.is_empty() {
+                    "white"
+                } else {
+                    "black, since the scene has lights"
                 };
-                scene.environment = Environment::Color([level; 3]);
+                scene.environment = Lighting::usual_sky(scene);
                 let line = format!("the sky is {kind}; --env or --env-color sets another");
                 if is_lit { note(line) } else { tracing::info!("{line}") }
             }
         }
-        if let Environment::Map(map) = &mut scene.environment {
-            map.strength = self.env_strength;
-            map.rotation_radians = f64::from(self.env_rotation).to_radians();
-        } else if let Environment::Color(color) = &mut scene.environment {
-            *color = color.map(|channel| (channel * self.env_strength).min(f32::MAX));
-        }
+        let mut lighting = Lighting::default();
+        (lighting.sky_strength, lighting.sky_rotation) = (self.env_strength, self.env_rotation);
+        lighting
     }
 }

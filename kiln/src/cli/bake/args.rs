@@ -221,23 +221,9 @@ impl Args {
 
     /// Adds the objects of `--high` to a scene, and counts them in the settings.
     pub fn add_high(&self, scene: &mut Scene, settings: &mut BakeSettings) -> Result<()> {
-        let Some((path, to_low)) = self.high.high_file.as_ref().zip(settings.high_to_low.as_mut())
-        else {
-            return Ok(());
-        };
-        let mut high = self.job.import.load_beside(path)?;
-        if high.instances.is_empty() {
-            let cause = "it has no object to bake from".into();
-            let error = scene::Error::Invalid { place: Default::default(), cause };
-            return Err(error.within(path.display()).into());
-        }
-        to_low.added_objects = high.instances.len();
-        if !self.high.match_names {
-            // The suffix gives no role. It is part of the hash by which stored files know the scene.
-            high.instances.iter_mut().for_each(|instance| instance.name.push_str("_high"));
-        }
-        scene.add_objects(high);
-        Ok(())
+        let Some(path) = &self.high.high_file else { return Ok(()) };
+        let high = self.job.import.load_beside(path)?;
+        Ok(settings.add_high(scene, high).map_err(|error| error.within(path.display()))?)
     }
 
     /// Takes the opacity of `pbr` out of a bake that may become a GLB, unless it is named too or there is alpha.

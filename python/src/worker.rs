@@ -1,0 +1,166 @@
+//! Runs Kiln's work on a thread of its own. The caller's thread waits without the GIL, and takes it only for
+//! signals, warnings and progress, so Ctrl-C is heard even while Kiln loads a file or builds a BVH.
+
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use kiln::{Progress, Watch};
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::import_exception;
+use pyo3::prelude::*;
+
+import_exception!(kiln._errors, DeviceError);
+import_exception!(kiln._errors, InputError);
+import_exception!(kiln._errors, KilnError);
+import_exception!(kiln._errors, OutOfMemoryError);
+import_exception!(kiln._errors, OutputError);
+import_exception!(kiln._errors, SettingsError);
+
+const POLL: Duration = Duration::from_millis(20);
+
+static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// The exception for an error. There is a type for each of the command's exit codes.
+pub fn raise(error: impl Into<kiln::Error>) -> PyErr {
+    let error = error.into();
+    let message = error.to_string();
+    match error.exit_code() {
+        2 => SettingsError::new_err(message),
+        3 => InputError::new_err(message),
+        4 => DeviceError::new_err(message),
+        5 => OutOfMemoryError::new_err(message),
+        6 => OutputError::new_err(message),
+        _ => KilnError::new_err(message),
+    }
+}
+
+pub fn refuse(cause: impl Into<String>) -> PyErr {
+    raise(kiln::Error::Settings(cause.into()))
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Log;
+
+impl Write for Log {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        lock(&WARNINGS).push(String::from_utf8_lossy(line).trim().into());
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Has the library's warnings become Python's.
+pub fn collect_warnings() {
+    let log = tracing_subscriber::fmt().with_writer(|| Log).with_max_level(tracing::Level::WARN);
+    // A second import finds it set.
+    let _ = log.with_level(false).with_target(false).without_time().try_init();
+}
+
+fn warn(py: Python) -> PyResult<()> {
+    let lines = std::mem::take(&mut *lock(&WARNINGS));
+    lines
+        .into_iter()
+        .try_for_each(|line| py.import("kiln._errors")?.call_method1("warn", (line,)).map(drop))
+}
+
+enum Message<T> {
+    /// The work waits until the sender is dropped.
+    Progress(Progress, Sender<()>),
+    Done(kiln::Result<T>),
+}
+
+#[derive(Default)]
+struct State {
+    is_cancelled: AtomicBool,
+    /// Whether the work has begun to ask its watch, and so will soon stop if it is cancelled.
+    is_watched: AtomicBool,
+}
+
+struct Relay<T> {
+    state: Arc<State>,
+    progress: Option<Sender<Message<T>>>,
+}
+
+impl<T> Watch for Relay<T> {
+    fn progress(&mut self, progress: Progress) -> ControlFlow<()> {
+        self.state.is_watched.store(true, Ordering::Relaxed);
+        let (reply, replied) = mpsc::channel();
+        if self
+            .progress
+            .as_ref()
+            .is_some_and(|it| it.send(Message::Progress(progress, reply)).is_ok())
+        {
+            let _ = replied.recv();
+        }
+        if self.is_cancelled() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn is_cancelled(&mut self) -> bool {
+        self.state.is_cancelled.load(Ordering::Relaxed)
+    }
+}
+
+/// How an interrupted call treats work that does not yet ask its watch.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Interrupt {
+    /// It returns at once, and the work ends by itself. That must own all that it touches.
+    Leaves,
+    Waits,
+}
+
+/// The result of some work. An exception of a signal handler or of `progress` cancels it, and is raised.
+pub fn run<T: Send + 'static>(
+    py: Python,
+    interrupt: Interrupt,
+    progress: Option<Bound<PyAny>>,
+    work: impl FnOnce(&mut dyn Watch) -> kiln::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    static PROCESS: OnceLock<u32> = OnceLock::new();
+    if *PROCESS.get_or_init(std::process::id) != std::process::id() {
+        let cause =
+            "a forked process lacks Kiln's threads and devices; start it with the method \"spawn\"";
+        return Err(DeviceError::new_err(cause));
+    }
+    let state = Arc::new(State::default());
+    let (sender, mut receiver) = mpsc::channel();
+    let mut relay =
+        Relay { state: state.clone(), progress: progress.as_ref().map(|_| sender.clone()) };
+    let thread = std::thread::Builder::new().name("kiln".into()).stack_size(8 << 20);
+    thread.spawn(move || drop(sender.send(Message::Done(work(&mut relay)))))?;
+
+    let mut raised = None;
+    loop {
+        let waiting = &mut receiver;
+        let message = py.detach(move || waiting.recv_timeout(POLL));
+        let mut heard = py.check_signals().and_then(|()| warn(py));
+        if let (Ok(()), None, Ok(Message::Progress(at, _reply)), Some(call)) =
+            (&heard, &raised, &message, &progress)
+        {
+            heard = call.call1((at.done, at.total)).map(drop);
+        }
+        if let Err(error) = heard {
+            state.is_cancelled.store(true, Ordering::Relaxed);
+            raised.get_or_insert(error);
+        }
+        let may_leave = interrupt == Interrupt::Leaves && !state.is_watched.load(Ordering::Relaxed);
+        match message {
+            Ok(Message::Done(result)) => return raised.map_or_else(|| result.map_err(raise), Err),
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(PyRuntimeError::new_err(
+                    "Kiln has panicked, which is a fault of its own",
+                ));
+            }
+            _ => raised.take_if(|_| may_leave).map_or(Ok(()), Err)?,
+        }
+    }
+}
