@@ -40,7 +40,6 @@ pub fn kernels() -> impl Iterator<Item = &'static kernel_std::RawKernel> {
         [GRAPH_ON_SQUARE.raw(), GRAPH_ON_SKY.raw(), GRAPH_AT_POINTS.raw(), GRAPH_HEIGHTS.raw()];
     let queries =
         query::CLOSEST_HITS.raw().chain(query::ANY_HITS.raw()).chain(query::SURFACES.raw());
-    let queries = queries.chain([query::GATHER_RAYS.raw()]);
     stages::kernels().chain(bake::kernels()).chain(film::kernels()).chain(graphs).chain(queries)
 }
 

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use kernel_scene::internal::ShiftedArg;
 use kernel_scene::{Scene, Visibility};
-use kernel_std::{Chunk, Input, Output, Plain, arguments, kernel};
+use kernel_std::{Chunk, Input, Output, Plain, arguments};
 use tracer::{NONE, Variant};
 
 family! {
@@ -46,19 +46,6 @@ family! {
             grid,
             #[inline(always)] |i| target.ray(rays, first + i),
             #[inline(always)] |i, hit| hits.set(first + i, SurfaceHit::new(&scene, hit)),
-        );
-    };
-}
-
-kernel! {
-    /// Puts each ray together from arrays of any layout.
-    pub static GATHER_RAYS = |grid, origins: ArrayArg, min_t: ArrayArg, directions: ArrayArg, max_t: ArrayArg, rays: Output<Ray>| {
-        grid.for_each(
-            #[inline(always)]
-            |index| {
-                let (origin, direction) = (origins.vector(index), directions.vector(index));
-                rays.set(index, Ray { origin, min_t: min_t.get(index, 0), direction, max_t: max_t.get(index, 0) });
-            },
         );
     };
 }
@@ -191,6 +178,14 @@ arguments! {
     pub struct TargetArg => Target {
         /// The scene.
         pub scene: ShiftedArg,
+        /// If these have any values, the rays come from them, and the input records are not read.
+        pub origins: ArrayArg,
+        /// Three floats to a row, like the origins.
+        pub directions: ArrayArg,
+        /// One float to a row.
+        pub min_t: ArrayArg,
+        /// The same.
+        pub max_t: ArrayArg,
         /// The rays meet the instances that are visible to one of these kinds.
         pub mask: Plain<Visibility>,
         /// 1 if they ignore the holes of materials.
@@ -201,7 +196,17 @@ arguments! {
 impl Target<'_> {
     #[inline(always)]
     fn ray(&self, rays: &[Ray], item: u32) -> kernel_scene::Ray {
-        let Ray { origin, min_t, direction, max_t } = rays[item as usize];
+        let Ray { origin, min_t, direction, max_t } = if self.origins.values.is_empty() {
+            rays[item as usize]
+        } else {
+            let (origin, direction) = (self.origins.vector(item), self.directions.vector(item));
+            Ray {
+                origin,
+                min_t: self.min_t.get(item, 0),
+                direction,
+                max_t: self.max_t.get(item, 0),
+            }
+        };
         let mut ray = kernel_scene::Ray::new(origin.into(), direction.into());
         ray.min_t = min_t;
         ray.max_t = max_t;

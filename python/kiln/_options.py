@@ -77,7 +77,7 @@ class JobOptions(TypedDict, total=False):
 
 
 class OutputOptions(TypedDict, total=False):
-    """A file that the result goes to as well. `{pass}` in its name stands for each picture's key."""
+    """A file that the result goes to as well. `{pass}`, `{udim}`, `{material}` and `{object}` are filled in."""
 
     output: Path | None
     exposure: float

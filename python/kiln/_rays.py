@@ -12,8 +12,7 @@ from kiln._errors import SettingsError
 from kiln._options import DeviceOptions
 from kiln._scene import Scene, native_scene
 
-# The floats of a ray, and of the record that each query gives.
-_RAY = 8
+# The floats of the record that each query gives.
 _RECORD = {"closest": 6, "surface": 20, "any": 1}
 
 
@@ -85,23 +84,18 @@ class RayQueries:
             if cupy and isinstance(values, cupy.ndarray):
                 with values.device:
                     placed = {"dtype": cupy.float32}
-                    return self._on_gpu(query, cupy, [cupy.asarray(it, **placed) for it in inputs], placed)
+                    return self._on_gpu(query, cupy, [_array(cupy, it) for it in inputs], placed)
         arrays = [_arrays.floats(name, it) for name, it in zip(_NAMES, inputs, strict=True)]
-        shape = _shape(arrays)
-        rays = np.empty((*shape, _RAY), np.float32)
-        rays[..., 0:3], rays[..., 4:7], rays[..., 3], rays[..., 7] = arrays
-        records = self._queries.on_host(query, rays).reshape(*shape, _RECORD[query])
+        shape, matrices = _matrices(np, arrays)
+        records = self._queries.on_host(query, matrices).reshape(*shape, _RECORD[query])
         return records, records.view(np.int32)
 
     def _on_gpu(self, query: str, library: Any, inputs: list[Any], placed: dict[str, Any]) -> tuple[Any, Any]:
-        shape = _shape(inputs)
-        count = math.prod(shape)
-        vectors = [library.broadcast_to(it, (*shape, 3)).reshape(count, 3) for it in inputs[:2]]
-        bounds = [library.broadcast_to(it, shape).reshape(count, 1) for it in inputs[2:]]
+        shape, matrices = _matrices(library, inputs)
         # The library's own allocator knows its streams, and keeps its memory from one call to the next.
-        rays, records = (library.empty((count, columns), **placed) for columns in (_RAY, _RECORD[query]))
-        if count:
-            self._queries.on_gpu(query, [*vectors, *bounds, rays, records])
+        records = library.empty((math.prod(shape), _RECORD[query]), **placed)
+        if len(records):
+            self._queries.on_gpu(query, [*matrices, records])
         shape = (*shape, _RECORD[query])
         return records.reshape(shape), records.view(library.int32).reshape(shape)
 
@@ -114,16 +108,24 @@ def _tensor(torch: Any, values: Any, placed: dict[str, Any]) -> Any:
     return torch.full((), values, **placed) if isinstance(values, float) else torch.as_tensor(values, **placed).detach()
 
 
-def _shape(inputs: list[Any]) -> tuple[int, ...]:
-    """Give the leading axes that the inputs have in common."""
+def _array(cupy: Any, values: Any) -> Any:
+    """CuPy gives DLPack a wrong stride for one that is negative."""
+    array = cupy.asarray(values, cupy.float32)
+    return array.copy() if min(array.strides, default=0) < 0 else array
+
+
+def _matrices(library: Any, inputs: list[Any]) -> tuple[tuple[int, ...], list[Any]]:
+    """Give the leading axes that the inputs have in common, and each input with a row for each ray."""
     shapes = [tuple(it.shape) for it in inputs]
     for name, shape in zip(_NAMES, shapes[:2], strict=False):
         if shape[-1:] != (3,):
             raise SettingsError(f"{name} must have 3 values along its last axis, and has the shape {shape}")
     try:
-        return np.broadcast_shapes(shapes[0][:-1], shapes[1][:-1], *shapes[2:])
+        shape = np.broadcast_shapes(shapes[0][:-1], shapes[1][:-1], *shapes[2:])
     except ValueError as error:
         raise SettingsError(f"the rays have no common shape: {error}") from None
+    vectors = [library.broadcast_to(it, (*shape, 3)).reshape(math.prod(shape), 3) for it in inputs[:2]]
+    return shape, vectors + [library.broadcast_to(it, shape).reshape(math.prod(shape), 1) for it in inputs[2:]]
 
 
 def _hit(floats: Any, integers: Any) -> list[Any]:

@@ -13,7 +13,8 @@ class Renderer(Editable):
     """A copy of a scene on one device, and a film that gathers its samples.
 
     An edit costs what it changes, and empties the film; one that is refused changes nothing. The pictures are then
-    bit for bit those of a fresh render. It serves one call at a time.
+    bit for bit those of a fresh render under the same sky, which a new lamp does not turn black here. It serves one
+    call at a time.
     """
 
     def __init__(self, scene: Scene, **options: Unpack[RendererOptions]) -> None:

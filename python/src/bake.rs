@@ -6,9 +6,8 @@ use std::sync::Arc;
 
 use kiln::scene::{GlbEdits, ImportOptions};
 use kiln::{
-    Atlas, BakePass, BakeSettings, BakeTarget, Baked, Error, Green, HighToLow, IdSource,
-    LightPaths, LightmapSettings, Lightmaps, NormalSpace, OutputFile, Picture, Texels, Tracing,
-    UnwrapSettings,
+    Atlas, BakePass, BakeSettings, BakeTarget, Error, Green, HighToLow, IdSource, LightPaths,
+    LightmapSettings, Lightmaps, NormalSpace, OutputFile, Texels, Tracing, UnwrapSettings,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -17,7 +16,8 @@ use serde_json::json;
 use crate::jobs::Named;
 use crate::keywords::{Keywords, convert, one_of};
 use crate::options::{self, Light, Machine};
-use crate::pictures::{self, Output};
+use crate::output::{Output, is_same_file, spare_inputs};
+use crate::pictures;
 use crate::scene::Scene;
 use crate::worker::{self, Interrupt, raise, refuse};
 
@@ -32,7 +32,7 @@ impl WriteBack {
     fn new(scene: &Scene, path: impl Into<PathBuf>) -> PyResult<Self> {
         let (source, options) = scene
             .origin()
-            .ok_or_else(|| refuse("only a scene that was loaded from a file can become a GLB"))?;
+            .ok_or_else(|| refuse("a GLB is made of a scene's file, so the scene must be loaded from a file, and only its light changed"))?;
         Ok(Self { source, options, file: OutputFile::new(path).map_err(raise)? })
     }
 
@@ -149,20 +149,31 @@ fn settings(keywords: &Keywords, has_high: bool) -> PyResult<BakeSettings> {
     if !is_projected && high != HighToLow::default() {
         return Err(refuse("a cage and its rays need high, from_ or match_names"));
     }
+    if is_projected
+        && !high.auto_cage
+        && high.extrusion == 0.0
+        && high.cages.is_empty()
+        && !high.match_names
+    {
+        let advice =
+            "rays start on the low mesh and miss what stands out; set cage_extrusion=\"auto\"";
+        keywords.py().import("kiln._errors")?.call_method1("warn", (advice,))?;
+    }
     all.high_to_low = is_projected.then_some(high);
     Ok(all)
 }
 
-/// Each picture under its pass, and its set or tile if the bake has those.
-fn named(baked: &mut Baked, target: BakeTarget) -> Vec<(String, Picture)> {
-    let label = |tile: usize| match baked.sets.get(tile) {
-        Some(set) => format!(".{set}"),
-        None if target == BakeTarget::Udim => format!(".{}", baked.tiles[tile]),
-        None => String::new(),
+/// For each picture in order, its pass, and its set or tile if the bake has those.
+fn keys(settings: &BakeSettings, tiles: &[u32], sets: &[String]) -> Vec<String> {
+    let labels = match settings.target {
+        BakeTarget::Udim => tiles.iter().map(|tile| format!(".{tile}")).collect(),
+        _ if sets.is_empty() => vec![String::new()],
+        _ => Vec::from_iter(sets.iter().map(|set| format!(".{set}"))),
     };
-    let pictures = std::mem::take(&mut baked.pictures).into_iter().enumerate();
-    pictures
-        .map(|(index, it)| (format!("{}{}", it.pass(), label(index % baked.tiles.len())), it))
+    settings
+        .passes
+        .iter()
+        .flat_map(|pass| labels.iter().map(|label| format!("{}{label}", pass.name())))
         .collect()
 }
 
@@ -191,8 +202,8 @@ pub fn bake<'py>(
         .as_ref()
         .map(|it| WriteBack::new(scene, it.path().join("unwrapped.glb")))
         .transpose()?;
-    if unwrapped.is_some() && (scene.is_edited() || settings.target != BakeTarget::default()) {
-        return Err(refuse("unwrap needs a scene as it was loaded, and bakes to one picture"));
+    if unwrapped.is_some() && settings.target != BakeTarget::default() {
+        return Err(refuse("unwrap lays all the objects out in one picture"));
     }
     let mut glb = output.glb().map(|path| WriteBack::new(scene, path)).transpose()?;
     settings.check().map_err(raise)?;
@@ -200,26 +211,27 @@ pub fn bake<'py>(
     let (mut scene, high) = (scene.current(), high.map(Scene::current));
     let (pictures, rest) = worker::run(py, Interrupt::Leaves, progress, move |watch| {
         let _folder = folder;
-        match &glb {
-            Some(_) => settings.check_glb()?,
-            None => {
-                output.check(&Vec::from_iter(settings.passes.iter().map(|pass| pass.name())))?
-            }
+        let checkpoint = machine.checkpoint.as_deref();
+        if let Some(glb) = &glb {
+            settings.check_glb()?;
+            spare_inputs(glb.file.path(), &scene, checkpoint, Some(&glb.source))?;
         }
-        let real = |path: &std::path::Path| path.canonicalize().ok();
         let replaces_source =
-            glb.as_ref().is_some_and(|it| real(it.file.path()) == real(&it.source));
+            glb.as_ref().is_some_and(|it| is_same_file(it.file.path(), &it.source));
+        let original = scene.clone();
         if let Some(copy) = &unwrapped {
             let objects = settings.objects_to_unwrap(&scene)?;
             let atlas = Atlas::filling(Arc::make_mut(&mut scene), &objects, settings.size)?;
             copy.write(&atlas.separate_edits(&scene))?;
             let mut reloaded = kiln::Scene::load_with(copy.file.path(), &copy.options)?;
-            reloaded.environment = scene.environment.clone();
+            (reloaded.environment, reloaded.lights) =
+                (scene.environment.clone(), scene.lights.clone());
             (scene, settings.uv_set) = (Arc::new(reloaded), 1);
             glb.iter_mut().for_each(|glb| glb.source = copy.file.path().into());
         }
         let own_objects = scene.instances.len();
         if let Some(high) = high {
+            glb.iter().try_for_each(|glb| spare_inputs(glb.file.path(), &high, None, None))?;
             settings.add_high(Arc::make_mut(&mut scene), Arc::unwrap_or_clone(high))?;
         }
         light.apply(&mut scene)?;
@@ -231,8 +243,21 @@ pub fn bake<'py>(
         }
         if let Some(glb) = &glb {
             settings.check_write_back(Arc::make_mut(&mut scene), &glb.source, &glb.options)?;
+        } else if output.path.is_some() {
+            let tiles = if settings.target == BakeTarget::Udim {
+                settings.tiles(&scene)?
+            } else {
+                Vec::new()
+            };
+            let has_sets = matches!(settings.target, BakeTarget::Materials | BakeTarget::Objects);
+            let sets = if has_sets { settings.sets(&scene)? } else { Vec::new() };
+            let keys = keys(&settings, &tiles, &sets);
+            [&original, &scene]
+                .into_iter()
+                .try_for_each(|it| output.check(&keys, it, checkpoint))?;
         }
-        let mut baked = machine.runner(&machine.devices.open()?).bake(&scene, &settings, watch)?;
+        drop(original);
+        let baked = machine.runner(&machine.devices.open()?).bake(&scene, &settings, watch)?;
         if let Some(glb) = &glb {
             let scene = Arc::make_mut(&mut scene);
             scene.instances.truncate(own_objects);
@@ -242,7 +267,9 @@ pub fn bake<'py>(
             glb.write(&edits)?;
         }
         baked.report.faults().iter().for_each(|fault| tracing::warn!("{fault}"));
-        let pictures = named(&mut baked, settings.target);
+        let pictures = Vec::from_iter(
+            keys(&settings, &baked.tiles, &baked.sets).into_iter().zip(baked.pictures),
+        );
         if glb.is_none() {
             output.write(&pictures)?;
         }
@@ -286,6 +313,12 @@ pub fn lightmap<'py>(scene: &Scene, given: &Bound<'py, PyDict>) -> PyResult<Name
         let mut scene = Arc::unwrap_or_clone(scene);
         let atlas = kiln::unwrap(&scene, &layout)?.pack()?;
         if let Some(glb) = &glb {
+            spare_inputs(
+                glb.file.path(),
+                &scene,
+                machine.checkpoint.as_deref(),
+                Some(&glb.source),
+            )?;
             atlas.edits(&scene).check(&glb.source, &glb.options)?;
         }
         let mut settings = wanted.prepare(&mut scene, atlas)?;

@@ -70,12 +70,21 @@ impl<'py> Tensor<'py> {
     ///
     /// The result must be dropped before this is, and nothing may write to the tensor meanwhile.
     pub unsafe fn strided(&self, device: &dyn Device) -> PyResult<Strided> {
-        let reach = [0, 1].map(|axis| (self.shape[axis] - 1) * self.steps[axis]);
+        // A buffer refuses a span that is as large as this.
+        let reach = [0, 1].map(|axis| {
+            (self.shape[axis] - 1).saturating_mul(self.steps[axis]).clamp(-1 << 32, 1 << 32)
+        });
         let before: i64 = reach.iter().map(|&it| -it.min(0)).sum();
         let len = 1 + reach.iter().map(|it| it.unsigned_abs() as usize).sum::<usize>();
         // SAFETY: this is the span from its lowest element to its highest, and the caller vouches for its use.
         let values = unsafe {
-            Buffer::from_foreign(device, "a tensor", self.address - 4 * before as u64, len, ())
+            Buffer::from_foreign(
+                device,
+                "a tensor",
+                self.address.wrapping_sub(4 * before as u64),
+                len,
+                (),
+            )
         };
         Ok(Strided::new(values.map_err(raise)?, before as u32, self.steps))
     }

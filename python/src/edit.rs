@@ -184,7 +184,11 @@ pub fn camera(given: &Bound<PyDict>) -> PyResult<Camera> {
         (Some(transform), None, None) => {
             Camera::new("", transform, Projection::Perspective { yfov_radians })
         }
-        (None, Some(eye), Some(target)) => Camera::looking_at(eye, target, yfov_radians),
+        (None, Some(eye), Some(target)) => {
+            let mut camera = Camera::looking_at(eye, target, yfov_radians);
+            camera.focus = eye.distance(target);
+            camera
+        }
         _ => return Err(refuse("a camera has a transform, or an eye and a look_at")),
     };
     keywords.set("name", &mut camera.name)?;
@@ -278,21 +282,38 @@ impl Edit {
         match self {
             Self::Material(index, mut material, images) => {
                 for (slot, image) in images {
-                    *slot(&mut material) = Some(Texture::new(to.put(None, image)?));
+                    // An image that nothing else shows gives its place to the new one.
+                    let users = |image| {
+                        to.scene()
+                            .materials
+                            .iter()
+                            .flat_map(Material::textures)
+                            .filter(|it| it.image == image)
+                            .count()
+                    };
+                    let free =
+                        slot(&mut material).map(|it| it.image).filter(|&image| users(image) == 1);
+                    *slot(&mut material) = Some(Texture::new(to.put(free, image)?));
                 }
                 let index = to.put(index, *material)?;
                 add_tangents(to, index).map(|()| index)
             }
             Self::Light(index, light) => to.put(index, light),
-            Self::Object { name, mut primitive, material, transform } => {
-                primitive.material = match material {
+            Self::Object { name, primitive, material, transform } => {
+                // A scene on the host takes nothing back, so the mesh is checked by itself first.
+                let mut alone = Scene::default();
+                alone.materials.push(Material::diffuse([0.8; 3]));
+                alone.meshes.push(Mesh::new(&name, [*primitive]));
+                alone.instances.push(Instance::new(&name, 0, transform));
+                alone.validate()?;
+                let material = match material {
                     Some(index) => {
                         element(&to.scene().materials, index, "material").map(|_| index)?
                     }
-                    None => to.put(None, Material::diffuse([0.8; 3]))?,
+                    None => to.put(None, alone.materials.remove(0))?,
                 };
-                let material = primitive.material;
-                let mesh = to.put(None, Mesh::new(&name, [*primitive]))?;
+                alone.meshes[0].primitives[0].material = material;
+                let mesh = to.put(None, alone.meshes.remove(0))?;
                 add_tangents(to, material)?;
                 to.put(None, Instance::new(name, mesh, transform))
             }
@@ -317,9 +338,11 @@ impl Edit {
                         positions.len()
                     )));
                 }
-                (mesh.primitives[primitive].positions, mesh.primitives[primitive].normals) =
-                    (positions, normals);
-                to.put(Some(index), mesh).map(|_| object)
+                let part = &mut mesh.primitives[primitive];
+                (part.positions, part.normals, part.tangents) = (positions, normals, Vec::new());
+                let material = part.material;
+                to.put(Some(index), mesh)?;
+                add_tangents(to, material).map(|()| object)
             }
             Self::Sky { sky, strength, rotation } => {
                 let is_map =

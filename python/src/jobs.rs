@@ -11,7 +11,8 @@ use serde_json::json;
 use crate::devices::Devices;
 use crate::keywords::Keywords;
 use crate::options::{self, Light, Machine};
-use crate::pictures::{self, Output, Pixels};
+use crate::output::Output;
+use crate::pictures::{self, Pixels};
 use crate::scene::Scene;
 use crate::worker::{self, Interrupt, raise};
 
@@ -32,15 +33,17 @@ pub fn render<'py>(
     settings.tracing.samples = machine.samples().unwrap_or(settings.tracing.samples);
     options::shot(&keywords, &mut staging, &mut settings)?;
     staging.has_studio &= light.sky.is_none();
+    staging.added_lamps = if is_preview { light.added_lamps() } else { 0 };
     light.sky = light.sky.or(staging.has_studio.then(options::studio));
     let progress = keywords.progress()?;
     keywords.finish()?;
 
     let mut scene = scene.current();
     let (named, stats) = worker::run(py, Interrupt::Leaves, progress, move |watch| {
-        output.check(&Vec::from_iter(settings.passes.iter().map(|pass| pass.name())))?;
-        let devices = machine.devices.open()?;
         light.apply(&mut scene)?;
+        let keys = Vec::from_iter(settings.passes.iter().map(|pass| pass.name().into()));
+        output.check(&keys, &scene, machine.checkpoint.as_deref())?;
+        let devices = machine.devices.open()?;
         options::stage(staging, &*devices[0], machine.memory_limit, &mut scene, &mut settings)?;
         let Rendered { pictures, stats, .. } =
             machine.runner(&devices).render(&scene, &settings, watch)?;

@@ -6,7 +6,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
-use crate::worker::refuse;
+use crate::worker::{OutOfMemoryError, refuse};
 
 pub struct Keywords<'py>(Bound<'py, PyDict>);
 
@@ -106,17 +106,23 @@ pub fn rows<T: Element + bytemuck::Pod, const N: usize>(
 ) -> PyResult<Rows<T, N>> {
     match array.shape().split_last() {
         Some((&last, rest)) if last == N && array.is_c_contiguous() => {
-            let mut copy = Vec::new();
-            copy.try_reserve_exact(array.len() / N)
-                .map_err(|_| pyo3::exceptions::PyMemoryError::new_err(name.to_owned()))?;
-            copy.extend_from_slice(array.as_slice()?.as_chunks().0);
-            Ok((copy, rest.into()))
+            Ok((collect(array.as_slice()?.as_chunks().0.iter().copied())?, rest.into()))
         }
         _ => Err(refuse(format!(
             "{name} must have {N} values along its last axis, and has the shape {:?}",
             array.shape()
         ))),
     }
+}
+
+/// Python goes on if the host has no room for these.
+pub fn collect<T>(values: impl ExactSizeIterator<Item = T>) -> PyResult<Vec<T>> {
+    let (mut all, count) = (Vec::new(), values.len());
+    all.try_reserve_exact(count).map_err(|_| {
+        OutOfMemoryError::new_err(format!("the host has no room for {count} records"))
+    })?;
+    all.extend(values);
+    Ok(all)
 }
 
 /// An error says which argument it is about.

@@ -8,6 +8,7 @@ mod edit;
 mod jobs;
 mod keywords;
 mod options;
+mod output;
 mod pictures;
 mod rays;
 mod renderer;

@@ -22,7 +22,7 @@ pub struct Machine {
     pub devices: Devices,
     pub memory_limit: Option<u64>,
     host_memory: Option<u64>,
-    checkpoint: Option<PathBuf>,
+    pub checkpoint: Option<PathBuf>,
     checkpoint_interval: Option<Duration>,
     time_limit: Option<Duration>,
 }
@@ -84,6 +84,11 @@ impl Light {
         };
         let shadows_pass_glass = keywords.take("shadows_through_glass")?.unwrap_or(false);
         Ok(Self { sky: Sky::take(keywords)?, lighting, shadows_pass_glass })
+    }
+
+    /// The number of lamps that it adds.
+    pub fn added_lamps(&self) -> usize {
+        self.lighting.sun.iter().len()
     }
 
     /// It copies the scene only if it changes it.

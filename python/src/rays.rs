@@ -5,15 +5,19 @@ use std::sync::Arc;
 use device_cuda::CudaDevice;
 use kiln::device_api::Queue;
 use kiln::{Answer, Device, Hit, Ray, SurfaceHit};
-use numpy::{PyArray1, PyReadonlyArrayDyn};
+use numpy::ndarray::ArrayView2;
+use numpy::{PyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::devices::Devices;
 use crate::dlpack::Tensor;
-use crate::keywords::{Keywords, one_of, rows};
+use crate::keywords::{Keywords, collect, one_of};
 use crate::scene::Scene;
 use crate::worker::{self, Interrupt, raise, refuse};
+
+/// Those of the origins, the directions, and the least and the greatest `t`.
+const COLUMNS: [usize; 4] = [3, 3, 1, 1];
 
 #[pyclass(frozen, module = "kiln._native")]
 pub struct RayQueries {
@@ -70,20 +74,34 @@ impl RayQueries {
         self.device.info().id.clone()
     }
 
-    /// The records for rows of eight floats, as floats.
+    /// The records, as floats, for the origins, the directions, and the least and the greatest `t`.
     fn on_host<'py>(
         &self,
         py: Python<'py>,
         query: &str,
-        rays: PyReadonlyArrayDyn<f32>,
+        inputs: [PyReadonlyArray2<f32>; 4],
     ) -> PyResult<Bound<'py, PyArray1<f32>>> {
-        let (rays, _) = rows::<f32, 8>("rays", &rays)?;
-        Ok(PyArray1::from_vec(py, for_query!(query, answer)(self, py, bytemuck::cast_vec(rays))?))
+        let count = inputs[0].shape()[0];
+        if inputs.iter().zip(COLUMNS).any(|(it, columns)| it.shape() != [count, columns]) {
+            return Err(refuse("the arrays of rays must have one number of rows"));
+        }
+        let [origins, directions, min_t, max_t] = inputs.each_ref().map(|it| it.as_array());
+        let vector = |array: &ArrayView2<f32>, row| [0, 1, 2].map(|column| array[[row, column]]);
+        let ray = |row| Ray {
+            origin: vector(&origins, row),
+            min_t: min_t[[row, 0]],
+            direction: vector(&directions, row),
+            max_t: max_t[[row, 0]],
+        };
+        Ok(PyArray1::from_vec(
+            py,
+            for_query!(query, answer)(self, py, collect((0..count).map(ray))?)?,
+        ))
     }
 
-    /// The tensors are the origins, the directions, the least and the greatest `t`, room for the rays, and room for
-    /// their records. All the work on them has ended when this returns.
-    fn on_gpu(&self, py: Python, query: &str, tensors: [Bound<PyAny>; 6]) -> PyResult<()> {
+    /// The tensors are the origins, the directions, the least and the greatest `t` and room for the
+    /// records. All the work on them has ended when this returns.
+    fn on_gpu(&self, py: Python, query: &str, tensors: [Bound<PyAny>; 5]) -> PyResult<()> {
         let Some((index, gpu)) = &self.gpu else {
             return Err(refuse("the rays are on a GPU, and the scene is on the CPU"));
         };
@@ -98,7 +116,8 @@ impl RayQueries {
         py.detach(move || queue.fence()).map_err(raise)?;
         let count = tensors[0].shape[0];
         if count < 1
-            || tensors.iter().zip([3, 3, 1, 1, 8]).any(|(it, columns)| it.shape != [count, columns])
+            || tensors[4].shape[0] != count
+            || tensors.iter().zip(COLUMNS).any(|(it, columns)| it.shape != [count, columns as i64])
         {
             return Err(refuse("the tensors of rays must have one number of rows"));
         }
@@ -116,15 +135,21 @@ impl RayQueries {
     fn answer_in_place<A: Answer + Send>(&self, py: Python, tensors: &[Tensor]) -> PyResult<()> {
         let (device, queries) = (&*self.device, self.queries.clone());
         // SAFETY: the work owns the buffers, and `run` waits for it. The tensors' own work has been fenced, and the
-        // package has just made the two that are written.
-        let (inputs, rays, answers) = unsafe {
+        // package has just made the one that is written.
+        let (inputs, answers) = unsafe {
             let inputs =
                 tensors[..4].iter().map(|it| it.strided(device)).collect::<PyResult<Vec<_>>>()?;
-            (inputs, tensors[4].records::<Ray>(device)?, tensors[5].records::<A>(device)?)
+            (inputs, tensors[4].records::<A>(device)?)
         };
         worker::run(py, Interrupt::Waits, None, move |watch| {
-            queries.gather([&inputs[0], &inputs[1]], [&inputs[2], &inputs[3]], &rays)?;
-            queries.answers_into(&rays, &answers, watch).map(drop)
+            queries
+                .answers_from_arrays(
+                    [&inputs[0], &inputs[1]],
+                    [&inputs[2], &inputs[3]],
+                    &answers,
+                    watch,
+                )
+                .map(drop)
         })
     }
 }

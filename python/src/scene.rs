@@ -26,6 +26,7 @@ struct State {
     scene: Arc<kiln::Scene>,
     /// If not, it has the usual one for its lamps.
     has_own_sky: bool,
+    /// Whether more than its light has changed.
     is_edited: bool,
 }
 
@@ -45,14 +46,9 @@ impl Scene {
         lock(&self.state).scene.clone()
     }
 
-    /// Its file, and how that was read.
+    /// Its file and how that was read, unless more than its light has changed since.
     pub fn origin(&self) -> Option<(PathBuf, ImportOptions)> {
-        self.origin.clone()
-    }
-
-    /// Whether anything but its sky has changed.
-    pub fn is_edited(&self) -> bool {
-        lock(&self.state).is_edited
+        self.origin.clone().filter(|_| !lock(&self.state).is_edited)
     }
 }
 
@@ -87,9 +83,10 @@ impl Scene {
         let State { scene, has_own_sky, is_edited } = &mut *state;
         let scene = Arc::make_mut(scene);
         let is_sky = matches!(edit, Edit::Sky { .. });
+        let is_light = is_sky || matches!(edit, Edit::Light(..));
         let index = edit.apply(scene);
         *has_own_sky |= is_sky && index.is_ok();
-        *is_edited |= !is_sky;
+        *is_edited |= !is_light && index.is_ok();
         if !*has_own_sky {
             scene.environment = Lighting::usual_sky(scene);
         }

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::devices::Devices;
-use crate::keywords::Keywords;
+use crate::keywords::{Keywords, collect};
 use crate::worker::{self, Interrupt, refuse};
 
 #[derive(Debug)]
@@ -43,9 +43,9 @@ impl Shader {
         let (devices, limit, progress) =
             (Devices::take(&keywords)?, keywords.take("memory_limit")?, keywords.progress()?);
         keywords.finish()?;
+        let mut points = collect(uvs.into_iter().map(ShaderPoint::on_square))?;
         let shader = self.0.clone();
         let values = worker::run(py, Interrupt::Leaves, progress, move |watch| {
-            let mut points = Vec::from_iter(uvs.into_iter().map(ShaderPoint::on_square));
             points
                 .iter_mut()
                 .zip(positions.unwrap_or_default().0)

@@ -1,6 +1,7 @@
 //! Runs Kiln's work on a thread of its own. The caller's thread waits without the GIL, and takes it only for
 //! signals, warnings and progress, so Ctrl-C is heard even while Kiln loads a file or builds a BVH.
 
+use std::cell::OnceCell;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -22,7 +23,13 @@ import_exception!(kiln._errors, SettingsError);
 
 const POLL: Duration = Duration::from_millis(20);
 
-static WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+/// Those of the pool's threads, which any call may pass on.
+static STRAY_WARNINGS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+thread_local! {
+    /// That of the call which this thread works for.
+    static STATE: OnceCell<Arc<State>> = const { OnceCell::new() };
+}
 
 /// The exception for an error. There is a type for each of the command's exit codes.
 pub fn raise(error: impl Into<kiln::Error>) -> PyErr {
@@ -50,7 +57,8 @@ struct Log;
 
 impl Write for Log {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        lock(&WARNINGS).push(String::from_utf8_lossy(line).trim().into());
+        let text = String::from_utf8_lossy(line).trim().into();
+        STATE.with(|own| lock(own.get().map_or(&STRAY_WARNINGS, |it| &it.warnings)).push(text));
         Ok(line.len())
     }
 
@@ -66,8 +74,9 @@ pub fn collect_warnings() {
     let _ = log.with_level(false).with_target(false).without_time().try_init();
 }
 
-fn warn(py: Python) -> PyResult<()> {
-    let lines = std::mem::take(&mut *lock(&WARNINGS));
+fn warn(py: Python, state: &State) -> PyResult<()> {
+    let lines =
+        [&state.warnings, &STRAY_WARNINGS].map(|it| std::mem::take(&mut *lock(it))).concat();
     lines
         .into_iter()
         .try_for_each(|line| py.import("kiln._errors")?.call_method1("warn", (line,)).map(drop))
@@ -84,6 +93,7 @@ struct State {
     is_cancelled: AtomicBool,
     /// Whether the work has begun to ask its watch, and so will soon stop if it is cancelled.
     is_watched: AtomicBool,
+    warnings: Mutex<Vec<String>>,
 }
 
 struct Relay<T> {
@@ -136,13 +146,16 @@ pub fn run<T: Send + 'static>(
     let mut relay =
         Relay { state: state.clone(), progress: progress.as_ref().map(|_| sender.clone()) };
     let thread = std::thread::Builder::new().name("kiln".into()).stack_size(8 << 20);
-    thread.spawn(move || drop(sender.send(Message::Done(work(&mut relay)))))?;
+    thread.spawn(move || {
+        STATE.with(|own| _ = own.set(relay.state.clone()));
+        drop(sender.send(Message::Done(work(&mut relay))));
+    })?;
 
     let mut raised = None;
     loop {
         let waiting = &mut receiver;
         let message = py.detach(move || waiting.recv_timeout(POLL));
-        let mut heard = py.check_signals().and_then(|()| warn(py));
+        let mut heard = py.check_signals().and_then(|()| warn(py, &state));
         if let (Ok(()), None, Ok(Message::Progress(at, _reply)), Some(call)) =
             (&heard, &raised, &message, &progress)
         {

@@ -91,9 +91,15 @@ def test_a_prop_and_a_level_become_the_commands_glbs(command: Command, device: s
     assert np.array_equal(lit.probes.harmonics.reshape(-1, 9, 3), np.float32(probes["harmonics"]))
 
 
-def test_sets_have_a_key_each() -> None:
-    baked = kiln.bake(kiln.Scene.load(MODEL), passes=["albedo", "position"], sets="object", size=8, uv=1)
+@pytest.mark.usefixtures("command")
+def test_sets_have_a_key_and_a_file_each() -> None:
+    baked = kiln.bake(
+        kiln.Scene.load(MODEL), passes=["albedo", "position"], sets="object", size=8, uv=1, output="{object}-{pass}.exr"
+    )
     assert sorted(baked) == ["albedo.Lid", "albedo.Room", "position.Lid", "position.Room"]
+    assert np.array_equal(baked["position.Lid"], read_exr("Lid-position.exr"))
+    with pytest.raises(kiln.SettingsError, match="several pictures"):
+        kiln.bake(kiln.Scene.load(MODEL), passes="albedo", sets="object", output="all.exr")
 
 
 @pytest.mark.parametrize("method", ["filter", "neural"])

@@ -1,6 +1,7 @@
 """Progress, signals, threads and errors."""
 
 import os
+import shutil
 import signal
 import threading
 from collections.abc import Callable
@@ -85,7 +86,7 @@ def test_a_forked_process_gets_an_error_and_does_not_hang() -> None:
         (lambda: kiln.render(square(), memory_limit=1), kiln.OutOfMemoryError, "needs at least"),
         (lambda: kiln.render(square(), output="missing/a.png"), kiln.OutputError, "missing/a.png"),
         (lambda: kiln.render("scene.glb"), TypeError, "Scene.load"),
-        (lambda: kiln.render(kiln.Scene.from_arrays(np.eye(3), [[0, 1, 3]])), kiln.InputError, "3"),
+        (lambda: kiln.Scene.from_arrays(np.eye(3), [[0, 1, 3]]), kiln.InputError, "3"),
         (lambda: kiln.Scene.from_arrays(np.eye(3), [[0, 1, -1]]), kiln.SettingsError, "negative"),
         (lambda: kiln.Scene.from_arrays(np.eye(4), [[0, 1, 2]]), kiln.SettingsError, "positions"),
         (lambda: kiln.bake(square(), output="a.glb"), kiln.SettingsError, "loaded from a file"),
@@ -96,6 +97,28 @@ def test_a_forked_process_gets_an_error_and_does_not_hang() -> None:
 def test_an_error_has_a_type_and_names_its_cause(call: Callable[[], object], kind: type, words: str) -> None:
     with pytest.raises(kind, match=words):
         call()
+
+
+@pytest.mark.usefixtures("command")
+def test_no_output_takes_the_place_of_an_input() -> None:
+    shutil.copy(MODEL, "high.glb")
+    kiln.render(square(), size=2, samples=1, output="sky.exr")
+    before = [Path(name).read_bytes() for name in ("high.glb", "sky.exr")]
+    for call in [
+        lambda: kiln.render(square(), env="sky.exr", output="sky.exr"),
+        lambda: kiln.render(square(), checkpoint="new.png", output="new.png"),
+        lambda: kiln.bake(square(), passes="combined", env="sky.exr", output="./sky.exr"),
+        lambda: kiln.bake(
+            kiln.Scene.load(MODEL), high=kiln.Scene.load("high.glb"), cage_extrusion=1, output="high.glb"
+        ),
+    ]:
+        with pytest.raises(kiln.SettingsError, match="both an input and an output"):
+            call()
+    assert before == [Path(name).read_bytes() for name in ("high.glb", "sky.exr")]
+    moved = kiln.Scene.load(MODEL)
+    moved.set_transform("Lid", np.diag([2, 2, 2, 1]))
+    with pytest.raises(kiln.SettingsError, match="only its light changed"):
+        kiln.bake(moved, output="moved.glb")
 
 
 def test_a_warning_points_at_the_caller() -> None:

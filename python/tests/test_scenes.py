@@ -38,6 +38,23 @@ def test_a_normal_map_tilts_a_mesh_that_was_given_no_tangents() -> None:
     scene = square()
     scene.set_material(0, normal_texture=[[[0.8, 0.5, 0.9]]])
     assert np.allclose(kiln.render(scene, passes="normal", **FRONT)["normal"], [0.6, 0, 0.8, 1], atol=1e-3)
+    scene.set_vertices(0, [[1, 1, 0], [-1, 1, 0], [-1, -1, 0], [1, -1, 0]])
+    with pytest.raises(kiln.InputError):
+        scene.add_object(np.eye(3), [[0, 1, 9]], uvs=np.zeros((3, 2)), material=0)
+    assert np.allclose(kiln.render(scene, passes="normal", **FRONT)["normal"], [-0.6, 0, 0.8, 1], atol=1e-3)
+
+
+def test_a_texture_that_is_replaced_is_freed() -> None:
+    renderer = kiln.Renderer(square(), memory_limit=2 << 20, device="cpu", **FRONT)
+    for shade in range(20):
+        renderer.set_material(0, base_color_texture=np.full((128, 128, 3), shade, np.uint8))
+    assert np.allclose(renderer.run()["combined"][..., :3], 0.8 * ((19 / 255 + 0.055) / 1.055) ** 2.4, rtol=1e-3)
+
+
+def test_a_lens_is_focused_on_what_it_looks_at() -> None:
+    scene, view = square(), {"eye": (0, 0, 9), "look_at": (0, 0, 0), "fov": 20, "aperture": 0.5}
+    wanted = kiln.render(scene, size=8, samples=4, **view)["combined"]
+    assert np.array_equal(kiln.render(scene, size=8, samples=4, camera=scene.add_camera(**view))["combined"], wanted)
 
 
 def test_a_result_is_kilns_own_memory_and_outlives_all_else() -> None:

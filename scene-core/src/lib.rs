@@ -64,9 +64,9 @@ pub use options::ImportOptions;
 // What `kiln` needs to bring a scene to its kernels. It follows them, and is not stable.
 #[doc(hidden)]
 pub use pack::{DeviceScene, PackOptions, Packed, PackedShader};
-#[doc(hidden)]
-pub use read::pixels::load_pixels;
 pub use read::{Pose, Poses};
+#[doc(hidden)]
+pub use read::{files_named_by, pixels::load_pixels};
 pub use texture::{Filter, Image, Pixels, Texture, Wrap};
 pub use write::GlbEdits;
 // What `kiln` writes its lightmaps and baked materials with. It is not stable.

@@ -92,7 +92,7 @@ fn parity_replays_one_path_and_draws_no_difference_where_there_is_none() {
     }
     folder.refuses(2, "parity --device cpu --size 4 --replay 4,0,0", &["pixel 4,0", "4x4"]);
     folder.refuses(2, "parity --device cpu --replay 4,0", &["X,Y,SAMPLE"]);
-    folder.refuses(2, "parity --device cpu --differences a.jpg", &[".exr or .png"]);
+    folder.refuses(2, "parity --device cpu --differences a.tiff", &[".exr or .png"]);
 }
 
 #[test]

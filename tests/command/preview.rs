@@ -32,6 +32,8 @@ fn many_models_get_a_picture_each_and_a_bad_one_stops_no_other() {
     }
     folder.refuses(2, "preview card.gltf bad.gltf -o one.png", &["{name}"]);
     folder.refuses(2, "preview card.gltf card.gltf -o {name}.png", &["two outputs"]);
+    folder.write_card("painted.gltf", |card| card["images"] = json!([{"uri": "card.png"}]));
+    folder.refuses(2, "preview card.gltf painted.gltf -o {name}.png", &["card.png is both"]);
     folder.refuses(3, "preview bad.gltf -o bad.png", &["bad.gltf"]);
 }
 

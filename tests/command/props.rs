@@ -49,7 +49,9 @@ fn read_back(folder: &Folder, file: &str, pass: &str) -> [f32; 3] {
 fn the_low_mesh_gets_the_whole_material_and_the_high_one_is_left_out() {
     let folder = prop(painted());
     let printed = folder.run(&format!("{PROP} -o out.glb --strict"));
-    assert!(!printed.stderr.contains("warning"), "{}", printed.stderr);
+    // The low mesh's positions serve as its colours.
+    let mut warnings = printed.stderr.lines().filter(|line| line.contains("warning"));
+    assert!(warnings.all(|line| line.contains("vertex colours outside")), "{}", printed.stderr);
     for (pass, wanted) in [
         ("albedo", [0.8, 0.4, 0.1]),
         ("opacity", [0.6; 3]),

@@ -102,6 +102,12 @@ fn parts_and_resumed_runs_write_the_frames_of_a_whole_one() {
                 .stderr
                 .contains("differs in its seed")
         );
+        assert!(
+            folder
+                .exits(3, &format!("{resumable} --exposure 1"))
+                .stderr
+                .contains("differs in its output")
+        );
         assert!(folder.read(&format!("{name}.json")) == before);
     }
 }

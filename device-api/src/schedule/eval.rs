@@ -51,6 +51,18 @@ impl<'a> ShaderEval<'a> {
         }
     }
 
+    /// Like [`new`](ShaderEval::new), for a kernel that finds its items in its parameters. It gets no input records.
+    pub fn without_input<I: Pod, O: Pod, P: Arg>(
+        kernel: &Function<EvalArgs<I, O, P>>,
+        output: &'a Buffer<O>,
+        parameters: P,
+        items: Range<u32>,
+        samples: Samples,
+    ) -> Self {
+        let kernel = kernel.bind((Default::default(), output.output(), parameters));
+        Self { evaluator: Evaluator::Kernel { kernel, records: output.len() }, items, samples }
+    }
+
     /// Evaluates by tracing whole paths. The pipeline sees item `i` as pixel `(i, 0)`, and brings
     /// its own input records. An output record is `record_floats` floats of `sums`.
     pub fn paths(

@@ -4,23 +4,25 @@
 //! in the open is lost, and that share of the background is hidden.
 
 use bytemuck::{Pod, Zeroable};
-use kernel_std::math::{Vec3, Vec4, max, saturate};
+use kernel_std::math::{Vec3, Vec4, max, min, saturate};
 use kernel_std::{Input, Output, Plain, kernel};
 
 use super::convert::read;
 use crate::stages::plane;
 
 /// The planes that say what shows through. One is absent if its index is 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Matte {
-    /// What lies behind a catcher, and the share that sees a transparent background directly. The first is the
-    /// sky's radiance, or else the share that sees the catcher.
+    /// What shows of the background, and the mean of the part of that which a shadow can hide. It is the sky's radiance
+    /// behind a catcher, or else the share of a transparent background that each channel sees.
     pub behind: u32,
     /// The light that a catcher loses, and the mean of what it would get in the open.
     pub shadow: u32,
     /// 1 if the camera does not see the sky.
     pub is_transparent: u32,
+    /// The colour of a transparent background. One alpha cannot tint that, so a pixel holds the rest as its own light.
+    pub backdrop: Vec3,
 }
 
 /// A sample is lit or not, so a shadow `s` has a variance of about `s (1 − s)`. Stratification leaves this share of it.
@@ -76,7 +78,7 @@ impl Matte {
     pub fn shadow_planes(&self, pixel: &[f32]) -> [Vec4; 2] {
         let is_caught = read(pixel, self.shadow).w > 0.0;
         let samples = if is_caught { read(pixel, plane::COMBINED).w } else { 0.0 };
-        let shadow = grey(self.shadow(pixel).map(saturate));
+        let shadow = saturate(grey(self.shadow(pixel)));
         let variance = Vec3::splat(STRATIFIED * shadow * (1.0 - shadow));
         [Vec3::splat(shadow * samples).extend(samples), variance.extend(2.0)]
     }
@@ -91,13 +93,16 @@ impl Matte {
             return color.extend(sampled);
         }
         let behind = read(pixel, self.behind) / samples;
-        let lit = 1.0 - grey(shadow.map(saturate));
+        let whole = grey(behind.xyz());
+        let hidden = if whole > 0.0 { saturate(grey(shadow)) * behind.w / whole } else { 0.0 };
+        let through = behind.xyz() * (1.0 - hidden);
         if self.is_transparent == 0 {
-            return (color + behind.xyz() * lit).extend(sampled);
+            return (color + through).extend(sampled);
         }
-        let (covered, caught) = (sampled - behind.w, grey(behind.xyz()));
         // A network makes a little light of none.
-        let is_empty = (combined.xyz() == Vec3::ZERO) & (covered - caught <= 0.0);
-        (if is_empty { Vec3::ZERO } else { color }).extend(saturate(covered - caught * lit))
+        let is_empty = (combined.xyz() == Vec3::ZERO) & (whole >= sampled);
+        let least = min(through.x, min(through.y, through.z));
+        let tint = (through - Vec3::splat(least)) * self.backdrop;
+        (if is_empty { tint } else { color + tint }).extend(saturate(sampled - least))
     }
 }

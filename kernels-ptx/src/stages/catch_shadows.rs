@@ -5,8 +5,8 @@
 
 use core::marker::PhantomData;
 
-use kernel_std::math::Vec3;
-use kernel_std::{Grid, Slots, Wave, WaveArg};
+use kernel_std::math::{Vec2, Vec3, min, saturate, vec2};
+use kernel_std::{Batch, Grid, Slots, Wave, WaveArg};
 use tracer::geometry::{Hit, Leaf};
 use tracer::{Features, Variant, light};
 
@@ -23,6 +23,9 @@ family! {
         run::<F>(grid, wave, &job);
     };
 }
+
+/// The share of the picture's shorter side over which a shadow fades.
+const FADE: f32 = 0.1;
 
 /// A catcher's material needs no feature, so only the sky's are left of a variant.
 #[derive(Clone, Copy)]
@@ -46,7 +49,8 @@ pub fn catch_shadows<F: Variant>(job: &Job, slots: Slots, path: &Path, hit: Hit)
         let mapped = scene.lights.sky.evaluate(direction).0;
         behind *= light::sky_radiance::<SkyOf<F>>(scene, direction, mapped);
     }
-    slots.set(job.matte.behind, slot, behind.extend(0.0));
+    let strength = if job.flags & Job::FADES != 0 { fade(job, slots, slot) } else { 1.0 };
+    slots.set(job.matte.behind, slot, behind.extend(grey(behind) * strength));
 
     let mut open = Vec3::ZERO;
     let mut next = *path;
@@ -65,6 +69,18 @@ pub fn catch_shadows<F: Variant>(job: &Job, slots: Slots, path: &Path, hit: Hit)
     }
     // Above 0, it tells the film that the sample is the catcher's.
     slots.set(job.matte.shadow, slot, open.extend(grey(open) + f32::MIN_POSITIVE));
+}
+
+/// From 0 on the picture's outermost pixels to 1 some way in.
+#[inline(always)]
+fn fade(job: &Job, slots: Slots, slot: u32) -> f32 {
+    let Batch { tile, chunk, .. } = slots.batch;
+    let [x, y] = tile.pixel(job.listed.item(chunk.first_item + slot / chunk.samples));
+    let half = job.camera.centre;
+    let room = half - (vec2(x as f32 + 0.5, y as f32 + 0.5) - half).abs() - Vec2::splat(0.5);
+    let along = room * (1.0 / (FADE * 2.0 * min(half.x, half.y)));
+    let [across, down] = [saturate(along.x), saturate(along.y)];
+    across * (2.0 - across) * down * (2.0 - down)
 }
 
 #[inline(always)]

@@ -111,6 +111,8 @@ arguments! {
         pub matte: Plain<Matte>,
         /// The material that catches shadows, or [`NONE`](tracer::NONE).
         pub catcher: u32,
+        /// Zero. It fills the last eight bytes.
+        pub padding: u32,
     }
 }
 
@@ -127,6 +129,8 @@ impl Job<'_> {
     pub const BLUE_NOISE: u32 = 16;
     /// A sample has [all the passes](plane::ALL).
     pub const PASSES: u32 = 32;
+    /// A catcher's shadow fades out towards the picture's border.
+    pub const FADES: u32 = 64;
 
     /// Whether paths start on a surface, so that their first hit needs no ray.
     #[inline(always)]

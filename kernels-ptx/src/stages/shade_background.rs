@@ -10,7 +10,6 @@ use super::JobArg;
 use super::path::History;
 use super::state::add_radiance;
 use super::{Job, Path, State};
-use crate::film::matte::grey;
 
 family! {
     /// Adds the sky's light to each path that missed, and frees the path.
@@ -25,8 +24,7 @@ family! {
 #[inline(always)]
 pub fn shade_background<F: Variant>(job: &Job, slots: Slots, path: &Path) -> Vec3 {
     if (job.matte.is_transparent != 0) & (path.bounce() == 0) {
-        let seen = Vec3::ZERO.extend(grey(path.history.throughput));
-        slots.set(job.matte.behind, path.segment.slot, seen);
+        slots.set(job.matte.behind, path.segment.slot, path.history.throughput.extend(0.0));
         return Vec3::ZERO;
     }
     sky_light::<F>(job, path)

@@ -1,6 +1,6 @@
 //! Adds finished samples to the film, one at a time in sample order.
 
-use kernel_std::math::{Vec4, vec4};
+use kernel_std::math::{Vec4, max, vec4};
 use kernel_std::{Batch, Film, FilmArg, Grid, Slots, kernel};
 
 use super::plane;
@@ -64,12 +64,12 @@ fn run(grid: Grid, film: Film, listed: Listed, shadow: u32) {
 }
 
 /// A sample's radiance or its shadow. The light that a catcher has found is no part of the picture: it is taken
-/// from what the catcher would get in the open.
+/// from what the catcher would get in the open. No sample finds more than that, so a caustic is no firefly.
 #[inline(always)]
 fn caught(slots: Slots, plane: u32, slot: u32, shadow: u32) -> Vec4 {
     let (found, open) = (slots.get(plane::COMBINED, slot), slots.get(shadow, slot));
     match (plane == shadow, open.w > 0.0) {
-        (true, true) => open - found.xyz().extend(0.0),
+        (true, true) => (open - found.xyz().extend(0.0)).zip(Vec4::ZERO, max),
         (true, false) => Vec4::ZERO,
         (false, true) => DARK_SAMPLE,
         (false, false) => found,

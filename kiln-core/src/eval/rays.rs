@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use device_api::{Buffer, Device, EvalArgs, KernelSet, Outcome, Plan, Samples, ShaderEval, Watch};
 use kernel_std::Plain;
 use kernels_ptx::query::{
-    ANY_HITS, ArrayArg, CLOSEST_HITS, GATHER_RAYS, Hit, Ray, SURFACES, SurfaceHit, TargetArg,
+    ANY_HITS, ArrayArg, CLOSEST_HITS, Hit, Ray, SURFACES, SurfaceHit, TargetArg,
 };
 use kernels_ptx::{Family, PTX};
 use scene::{LiveScene, Scene, Visibility};
@@ -268,33 +268,31 @@ impl<'d> RayQueries<'d> {
         self.answers_into(rays, hits, watch)
     }
 
-    /// Fills a buffer of rays from arrays on the device that have been fenced, and waits for it. A row of `vectors`,
-    /// the origins and the directions, has three floats, and one of `bounds`, the least and the greatest `t`, has one.
+    /// [`answers_into`](RayQueries::answers_into) for a ray for each answer, from arrays on the device that have been
+    /// fenced. A row of `vectors`, the origins and the directions, has three floats, and one of `bounds`, the least
+    /// and the greatest `t`, has one.
     ///
     /// # Errors
     ///
-    /// If an array has fewer rows than there are rays, a buffer is another device's, or the device is faulty.
-    pub fn gather(
+    /// If an array has too few rows, a buffer is another device's, or the device is faulty.
+    pub fn answers_from_arrays<A: Answer>(
         &self,
         vectors: [&Strided; 2],
         bounds: [&Strided; 2],
-        rays: &Buffer<Ray>,
-    ) -> Result<()> {
-        let count = rays.len();
-        if count == 0 {
-            return Ok(());
+        answers: &Buffer<A>,
+        watch: &mut dyn Watch,
+    ) -> Result<Outcome> {
+        let (count, scene) = (answers.len(), self.scene());
+        let mut target = self.target()?;
+        if count > 0 {
+            (target.origins, target.directions) =
+                (vectors[0].arg(count, 3)?, vectors[1].arg(count, 3)?);
+            (target.min_t, target.max_t) = (bounds[0].arg(count, 1)?, bounds[1].arg(count, 1)?);
         }
-        let (origins, directions) = (vectors[0].arg(count, 3)?, vectors[1].arg(count, 3)?);
-        let args = (
-            origins,
-            bounds[0].arg(count, 1)?,
-            directions,
-            bounds[1].arg(count, 1)?,
-            rays.output(),
-        );
-        let queue = &mut *self.scene().device.queue()?;
-        self.scene().function(&GATHER_RAYS)?.launch(queue, count, args)?;
-        Ok(queue.fence()?)
+        let kernel = scene.function(A::QUERY.pick(scene.live.packed().features()))?;
+        let job =
+            ShaderEval::without_input(&kernel, answers, target, 0..count, Samples::fresh(0..1));
+        Ok(scene.device.shader_eval(job, watch)?)
     }
 
     /// Any of the three queries, with a watch. A miss is as the buffers of a device have it.
@@ -316,7 +314,23 @@ impl<'d> RayQueries<'d> {
 
     fn target(&self) -> Result<TargetArg> {
         let scene = self.scene().shifted()?;
-        Ok(TargetArg { scene, mask: Plain(self.mask), is_opaque: self.is_opaque.into() })
+        let none = ArrayArg {
+            values: Default::default(),
+            first: 0,
+            row_step: 0,
+            column_step: 0,
+            padding: 0,
+        };
+        let [origins, directions, min_t, max_t] = [none; 4];
+        Ok(TargetArg {
+            scene,
+            origins,
+            directions,
+            min_t,
+            max_t,
+            mask: Plain(self.mask),
+            is_opaque: self.is_opaque.into(),
+        })
     }
 
     /// [`answers`](RayQueries::answers) on the device.

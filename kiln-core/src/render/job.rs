@@ -58,6 +58,7 @@ impl<'a> JobSpec for RenderSpec<'a> {
             camera: _,
             background,
             shadow_catcher,
+            fades_shadows,
             passes,
             tracing,
             denoise: _,
@@ -79,6 +80,7 @@ impl<'a> JobSpec for RenderSpec<'a> {
         named
             .extend((*background != Background::Sky).then(|| (BACKGROUND, background.to_string())));
         named.extend(shadow_catcher.map(|index| (CATCHER, index.to_string())));
+        named.extend(fades_shadows.then(|| ("shadows", "fading".into())));
         named.extend(tracing.optional_settings());
         named.extend(self.settings.denoiser().map(|it| (DENOISE, it.name().into())));
         named

@@ -37,6 +37,8 @@ pub struct RenderSettings {
     /// The index of a material that the camera does not see. It shows the background instead, darkened by the
     /// shadows that fall on it. It must be a plain one, with no further lobe and no graph.
     pub shadow_catcher: Option<usize>,
+    /// Whether those shadows fade out towards the picture's border, which then does not show on a page.
+    pub fades_shadows: bool,
     /// The pictures to give.
     pub passes: Vec<RenderPass>,
     /// The samples, noise, bounces, seed and kernel mode.
@@ -55,6 +57,7 @@ impl Default for RenderSettings {
             camera: None,
             background: Background::Sky,
             shadow_catcher: None,
+            fades_shadows: false,
             passes: vec![RenderPass::Combined],
             tracing: Tracing::default(),
             denoise: None,
@@ -134,7 +137,13 @@ impl RenderSettings {
     pub(super) fn matte(&self) -> Matte {
         let [behind, shadow] =
             [Plane::Behind, Plane::Shadow].map(|it| self.layout().offset(it).unwrap_or(0));
-        Matte { behind, shadow, is_transparent: (self.background != Background::Sky).into() }
+        let backdrop = self.background.color().unwrap_or([1.0; 3]).into();
+        Matte {
+            behind,
+            shadow,
+            is_transparent: (self.background != Background::Sky).into(),
+            backdrop,
+        }
     }
 
     /// When its pixels stop, if their noise is measured.
@@ -186,6 +195,7 @@ impl RenderSettings {
         let source = PathSource::Camera(packed.camera(camera, self.size));
         let flag = |plane, flag| self.layout().offset(plane).map_or(0, |_| flag);
         let flags = flag(Plane::GuideAlbedo, Job::GUIDES) | flag(Plane::Albedo, Job::PASSES);
+        let flags = flags | if self.fades_shadows { Job::FADES } else { 0 };
         let catcher = self.shadow_catcher.map_or(tracer::NONE, |index| index as u32);
         JobArg { flags, matte: Plain(self.matte()), catcher, ..source.job(scene, &self.tracing) }
     }

@@ -76,11 +76,11 @@ impl<'d> Meter<'d> {
     fn dim_emitters(&mut self, scene: &mut Scene) -> Result<()> {
         if scene.materials.iter().flat_map(|it| it.emission).any(|value| value > GLOWING) {
             let gain = GLOWING / self.highlight(scene)?.max(GLOWING);
-            scene
-                .materials
-                .iter_mut()
-                .flat_map(|it| &mut it.emission)
-                .for_each(|value| *value *= gain);
+            for material in &mut scene.materials {
+                // A weak emitter beside a strong one stays as it is.
+                let least = GLOWING / material.emission.into_iter().fold(GLOWING, f32::max);
+                material.emission = material.emission.map(|value| value * gain.max(least));
+            }
         }
         Ok(())
     }

@@ -28,8 +28,9 @@ const CATCHER_ALBEDO: [f32; 3] = [0.55; 3];
 const GROUND_REACH: f64 = 16.0;
 const GROUND_GAP: f64 = 1.0 / 2048.0;
 
-/// The poses of an animation that the camera has room for.
+/// The poses of an animation that the camera has room for, and those whose light is measured.
 const FRAMED_POSES: u32 = 24;
+const METERED_POSES: u32 = 6;
 
 /// What to do to a scene before it is rendered. The default does nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -46,8 +47,10 @@ pub struct Staging {
     /// Whether the sky is one like the [studio's](crate::studio_sky), which turns with the camera and leaves room
     /// for the scene's lamps.
     pub has_studio: bool,
-    /// Whether lamps and emitters are dimmed where they would blow the model out, and light is let into one that is closed.
+    /// Whether lamps and emitters are dimmed where they would blow the model out, and light is let through glass and into a closed model.
     pub meters_light: bool,
+    /// How many of the scene's last lamps are the photographer's. They are not dimmed, and do not turn with a turntable.
+    pub added_lamps: usize,
     /// Whether the background becomes white, or grey behind a model that is white itself.
     pub picks_background: bool,
     /// The most bytes that those two may allocate on the device.
@@ -67,6 +70,7 @@ impl Staging {
         };
         let mut settings = RenderSettings {
             size: [800; 2],
+            fades_shadows: true,
             denoise: Some(Denoise::Filter),
             ..RenderSettings::default()
         };
@@ -85,26 +89,35 @@ impl Staging {
         device: &dyn Device,
         scene: &mut Scene,
         settings: &mut RenderSettings,
-        motion: Option<&mut Motion>,
+        mut motion: Option<&mut Motion>,
     ) -> Result<()> {
         self.view.check()?;
         settings.check()?;
         motion.as_deref().map_or(Ok(()), Motion::check)?;
-        if *self == (Self { memory_limit: self.memory_limit, ..Self::default() })
+        if *self
+            == (Self {
+                memory_limit: self.memory_limit,
+                added_lamps: self.added_lamps,
+                ..Self::default()
+            })
             && motion.is_none()
         {
             return Ok(());
         }
         scene.validate()?;
         self.add_catchers(scene, settings)?;
-        let (outline, lowest) =
-            survey(scene, settings.shadow_catcher, self.frames_model, motion.as_deref())?;
+        let mut outline = Outline::default();
+        in_poses(scene, motion.as_deref(), FRAMED_POSES, |scene| {
+            outline.add(scene, settings.shadow_catcher, self.frames_model);
+            Ok(())
+        })?;
         let bounds = outline.bounds();
         let centre = bounds.min.midpoint(bounds.max);
         let mut spins = false;
-        match motion {
-            Some(Motion::Turntable { axis, .. }) => {
-                (*axis, spins) = (self.view.target.unwrap_or(centre), true)
+        match motion.as_deref_mut() {
+            Some(Motion::Turntable { axis, still_lamps, .. }) => {
+                (*axis, *still_lamps, spins) =
+                    (self.view.target.unwrap_or(centre), self.added_lamps, true);
             }
             Some(_) => scene.dynamic = true,
             None => {}
@@ -117,10 +130,11 @@ impl Staging {
             sky.rotation_radians += libm::atan2(-right.z, right.x);
         }
         if self.meters_light || self.picks_background {
-            self.meter(device, scene, settings, outline.largest)?;
+            self.meter(device, scene, settings, outline.largest, motion.as_deref())?;
         }
         // From below, it would only keep the light off.
-        if self.has_ground && !outline.points.is_empty() && camera.transform.translation.y >= lowest
+        if let Some(lowest) =
+            outline.lowest.filter(|&it| self.has_ground && camera.transform.translation.y >= it)
         {
             let material = catcher(scene, settings);
             add_ground(scene, Bounds { min: bounds.min.with_y(lowest), ..bounds }, material);
@@ -181,11 +195,19 @@ impl Staging {
         scene: &mut Scene,
         settings: &mut RenderSettings,
         largest: Option<usize>,
+        motion: Option<&Motion>,
     ) -> Result<()> {
+        scene.shadows_pass_glass |= self.meters_light;
         let mut meter = Meter::new(device, scene, settings, self.memory_limit)?;
         if self.meters_light {
             largest.map_or(Ok(()), |instance| meter.open(scene, instance))?;
-            let share = meter.dim(scene)?;
+            let added = scene.lights.split_off(scene.lights.len().saturating_sub(self.added_lamps));
+            let mut share = 0f32;
+            let dimmed = in_poses(scene, motion, METERED_POSES, |scene| {
+                meter.dim(scene).map(|it| share = share.max(it))
+            });
+            scene.lights.extend(added);
+            dimmed?;
             if let (true, Environment::Map(sky)) = (self.has_studio, &mut scene.environment) {
                 sky.strength *= 1.0 - 0.4 * share;
             }
@@ -197,33 +219,24 @@ impl Staging {
     }
 }
 
-/// The outline of a scene in all its poses, and the height of its lowest point.
-fn survey(
+/// Calls `visit` with the scene in about this many poses of an animation, or else as it is. The first comes last.
+fn in_poses(
     scene: &mut Scene,
-    catcher: Option<usize>,
-    skips_floor: bool,
     motion: Option<&Motion>,
-) -> Result<(Outline, f64)> {
-    let (mut outline, mut lowest) = (Outline::default(), f64::INFINITY);
-    let mut add = |scene: &Scene| {
-        outline.add(scene, catcher, skips_floor);
-        lowest = lowest.min(scene.bounds().unwrap_or_default().min.y);
+    count: u32,
+    mut visit: impl FnMut(&mut Scene) -> Result<()>,
+) -> Result<()> {
+    let Some(motion @ Motion::Animation { poses, frames, .. }) = motion else {
+        return visit(scene);
     };
-    match motion {
-        Some(motion @ Motion::Animation { poses, frames, .. }) => {
-            let step = (frames.end() - frames.start()) / FRAMED_POSES + 1;
-            let mut framed = Vec::from_iter(frames.clone().step_by(step as usize));
-            framed.push(*frames.end());
-            // The first pose comes last, and is the one that is metered.
-            for frame in framed.into_iter().rev() {
-                poses.at(motion.seconds(frame))?.apply(scene);
-                scene.validate()?;
-                add(scene);
-            }
-        }
-        _ => add(scene),
-    }
-    Ok((outline, lowest))
+    let step = (frames.end() - frames.start()) / count + 1;
+    let mut chosen = Vec::from_iter(frames.clone().step_by(step as usize));
+    chosen.push(*frames.end());
+    chosen.into_iter().rev().try_for_each(|frame| {
+        poses.at(motion.seconds(frame))?.apply(scene);
+        scene.validate()?;
+        visit(scene)
+    })
 }
 
 /// The material that catches shadows, which is added if the settings have none.
@@ -240,7 +253,9 @@ fn add_ground(scene: &mut Scene, Bounds { min, max }: Bounds, material: usize) {
     let diagonal = min.distance(max);
     let corners = [[-1.0, 0.0, -1.0], [-1.0, 0.0, 1.0], [1.0, 0.0, 1.0], [1.0, 0.0, -1.0]];
     let place = DAffine3::from_translation(min.midpoint(max).with_y(min.y - GROUND_GAP * diagonal));
-    let size = DAffine3::from_scale(DVec3::splat(GROUND_REACH * diagonal));
+    let size = DAffine3::from_scale(DVec3::splat(
+        (GROUND_REACH * diagonal).min(scene::limits::COORDINATE / 2.0),
+    ));
     scene.instances.push(Instance::new(NAME, scene.meshes.len(), place * size));
     scene.meshes.push(Mesh::new(NAME, [Primitive::new(corners, [[0, 1, 2], [0, 2, 3]], material)]));
 }

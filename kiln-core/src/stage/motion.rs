@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use scene::glam::{DAffine3, DVec3};
-use scene::{Camera, Environment, Poses};
+use scene::{Camera, Environment, Light, LightKind, Poses};
 
 use super::view::turn;
 use crate::error::require;
@@ -19,6 +19,8 @@ pub enum Motion {
         frames: u32,
         /// A point of the upright axis. [`Staging`](crate::Staging) sets it.
         axis: DVec3,
+        /// How many of the scene's last lamps stand still with the sky. `Staging` sets it too.
+        still_lamps: usize,
     },
     /// The scene's animation plays.
     Animation {
@@ -32,6 +34,11 @@ pub enum Motion {
 }
 
 impl Motion {
+    /// One turn in this many frames, about the origin until it is staged.
+    pub fn turntable(frames: u32) -> Self {
+        Self::Turntable { frames, axis: DVec3::ZERO, still_lamps: 0 }
+    }
+
     /// All of an animation: the frames up to its last keyframe.
     pub fn whole(poses: Poses, fps: f64) -> Self {
         // A keyframe's time is an `f32`, and may lie just before its frame.
@@ -78,7 +85,9 @@ impl Motion {
     /// What tells it from another, in a checkpoint.
     pub(super) fn identity(&self) -> String {
         match self {
-            Self::Turntable { frames, axis } => format!("a turn of {frames} about {axis}"),
+            Self::Turntable { frames, axis, still_lamps } => {
+                format!("a turn of {frames} about {axis} under {still_lamps}")
+            }
             Self::Animation { poses, fps, .. } => {
                 format!("{:032x} from {} at {fps}", poses.fingerprint(), poses.start())
             }
@@ -89,17 +98,23 @@ impl Motion {
     pub(super) fn seek(&self, renderer: &mut Renderer, start: &Start, frame: u32) -> Result<()> {
         let mut camera = start.camera.clone();
         match self {
-            Self::Turntable { frames, axis } => {
+            Self::Turntable { frames, axis, still_lamps } => {
                 // The camera and the sky go round the other way, which moves no triangle.
                 let radians = -std::f64::consts::TAU * f64::from(frame) / f64::from(*frames);
-                if frame > 0 {
-                    let around = DAffine3::from_mat3_translation(turn(radians), *axis);
-                    camera.transform =
-                        around * DAffine3::from_translation(-*axis) * camera.transform;
-                }
-                if let Some(rotation) = start.sky_rotation {
-                    renderer.edit(|edit| edit.set_sky_rotation(rotation + radians))?;
-                }
+                let about = DAffine3::from_mat3_translation(turn(radians), *axis)
+                    * DAffine3::from_translation(-*axis);
+                let around = if frame == 0 { DAffine3::IDENTITY } else { about };
+                camera.transform = around * camera.transform;
+                renderer.edit(|edit| {
+                    for (index, &kind) in start.lamps.iter().enumerate().rev().take(*still_lamps) {
+                        edit.change(edit.handle::<Light>(index)?, |lamp| {
+                            lamp.kind = moved(kind, &around)
+                        })?;
+                    }
+                    start
+                        .sky_rotation
+                        .map_or(Ok(()), |rotation| edit.set_sky_rotation(rotation + radians))
+                })?;
             }
             Self::Animation { poses, .. } => {
                 let pose = poses.at(self.seconds(frame))?;
@@ -112,11 +127,22 @@ impl Motion {
     }
 }
 
+fn moved(mut kind: LightKind, by: &DAffine3) -> LightKind {
+    if let LightKind::Point { position } | LightKind::Spot { position, .. } = &mut kind {
+        *position = by.transform_point3(*position);
+    }
+    if let LightKind::Directional { direction } | LightKind::Spot { direction, .. } = &mut kind {
+        *direction = by.transform_vector3(*direction);
+    }
+    kind
+}
+
 /// What a motion changes, as it was before the first frame.
 pub(super) struct Start {
     camera: Camera,
     camera_index: Option<usize>,
     sky_rotation: Option<f64>,
+    lamps: Vec<LightKind>,
 }
 
 impl Start {
@@ -127,6 +153,11 @@ impl Start {
             _ => None,
         };
         let camera_index = renderer.settings().camera_index(scene)?;
-        Ok(Self { camera: renderer.camera().clone(), camera_index, sky_rotation })
+        Ok(Self {
+            camera: renderer.camera().clone(),
+            camera_index,
+            sky_rotation,
+            lamps: scene.lights.iter().map(|it| it.kind).collect(),
+        })
     }
 }

@@ -1,11 +1,14 @@
 //! As much of a model's shape as it takes to choose a view of it and to frame that.
 
 use rayon::prelude::*;
-use scene::glam::{DVec3, IVec3, Vec3, ivec3};
-use scene::{Bounds, Instance, Mesh, Scene, Visibility};
+use scene::glam::{DMat3, DVec3, IVec3, Vec3, ivec3};
+use scene::{Alpha, Bounds, Instance, Material, Mesh, Primitive, Scene, Visibility};
 
 /// About this many triangles stand for all.
 const FACES: u64 = 1 << 16;
+
+/// A hull falls a little short, so this many of the lowest objects have all their vertices looked at.
+const LOWEST_OBJECTS: usize = 16;
 
 /// Some points of a convex hull, and some faces.
 #[derive(Default)]
@@ -15,13 +18,18 @@ pub(super) struct Outline {
     faces: Vec<(DVec3, bool)>,
     /// The index of the instance that has the most room in its box.
     pub(super) largest: Option<usize>,
+    /// The height of the lowest vertex, a floor's included.
+    pub(super) lowest: Option<f64>,
 }
 
 impl Outline {
     /// Adds what the camera can see of a scene, but for one material, and for the scene's own floor if it `skips_floor`.
     pub(super) fn add(&mut self, scene: &Scene, left_out: Option<usize>, skips_floor: bool) {
+        let shows = |part: &&Primitive| {
+            Some(part.material) != left_out && !is_invisible(&scene.materials[part.material])
+        };
         let own = |mesh: &Mesh| {
-            let parts = mesh.primitives.par_iter().filter(|it| Some(it.material) != left_out);
+            let parts = mesh.primitives.par_iter().filter(shows);
             extremes(parts.flat_map(|part| {
                 let mut is_used = vec![false; part.positions.len()];
                 part.triangles
@@ -34,7 +42,9 @@ impl Outline {
         };
         let local: Vec<Vec<DVec3>> = scene.meshes.par_iter().map(own).collect();
         let is_seen = |(_, it): &(usize, &Instance)| {
-            it.visibility.intersects(Visibility::CAMERA) && !local[it.mesh].is_empty()
+            it.visibility.intersects(Visibility::CAMERA)
+                && !local[it.mesh].is_empty()
+                && has_area(it)
         };
         let (indices, mut seen): (Vec<_>, Vec<_>) =
             scene.instances.iter().enumerate().filter(is_seen).unzip();
@@ -43,6 +53,20 @@ impl Outline {
             local[instance.mesh].iter().map(move |&point| transform.transform_point3(point))
         };
         let boxes: Vec<Bounds> = seen.par_iter().map(|instance| around(points(instance))).collect();
+        let mut by_height = Vec::from_iter(boxes.iter().map(|it| it.min.y).zip(&seen));
+        by_height.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (_, instance) in by_height.into_iter().take(LOWEST_OBJECTS) {
+            for part in scene.meshes[instance.mesh].primitives.iter().filter(shows) {
+                let corners = part.triangles.as_flattened().par_iter().with_min_len(1 << 14);
+                let heights = corners.map(|&it| {
+                    instance
+                        .transform
+                        .transform_point3(Vec3::from(part.positions[it as usize]).as_dvec3())
+                        .y
+                });
+                self.lowest = heights.chain(self.lowest).min_by(f64::total_cmp);
+            }
+        }
         let volumes = boxes.iter().map(|it| (it.max - it.min).element_product());
         self.largest =
             volumes.zip(indices).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, index)| index);
@@ -57,7 +81,7 @@ impl Outline {
             let matrix = instance.transform.matrix3;
             let turn = matrix.determinant().signum();
             let parts = scene.meshes[instance.mesh].primitives.iter();
-            for part in parts.filter(|it| Some(it.material) != left_out) {
+            for part in parts.filter(shows) {
                 let is_double = scene.materials[part.material].double_sided;
                 for triangle in part.triangles.iter().skip(skipped).step_by(step) {
                     let [a, b, c] = triangle
@@ -82,6 +106,21 @@ impl Outline {
         };
         self.faces.iter().map(shown).sum()
     }
+}
+
+/// A scale of zero is a usual way to hide a part.
+fn has_area(instance: &Instance) -> bool {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = instance.transform.matrix3;
+    [x.cross(y), y.cross(z), z.cross(x)] != [DVec3::ZERO; 3]
+}
+
+fn is_invisible(material: &Material) -> bool {
+    let is_clear = match material.alpha {
+        Alpha::Mask { cutoff } => material.base_color[3] < cutoff,
+        Alpha::Blend => material.base_color[3] == 0.0,
+        _ => false,
+    };
+    is_clear && material.shaders.is_empty()
 }
 
 fn around(points: impl Iterator<Item = DVec3>) -> Bounds {

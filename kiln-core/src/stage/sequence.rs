@@ -19,6 +19,11 @@ pub trait Frames {
     /// Keeps the pictures of a frame, one for each pass.
     fn write(&mut self, frame: u32, pictures: &[Picture]) -> Result<()>;
 
+    /// Where the frames go and how they are stored, in any words. A checkpoint serves only the same.
+    fn destination(&self) -> String {
+        String::new()
+    }
+
     /// Whether a frame that the checkpoint has as written is still there. If not, it is rendered again.
     fn has(&self, _frame: u32) -> bool {
         true
@@ -66,6 +71,7 @@ impl Runner<'_> {
         let named = [
             ("kind", "sequence".into()),
             ("motion", motion.identity()),
+            ("output", frames.destination()),
             ("samples", samples.to_string()),
         ];
         job.extend(named.map(|(name, value)| (name.to_owned(), value)));

@@ -48,6 +48,7 @@ impl PathSource {
             harmonic: 0,
             matte: Plain::zeroed(),
             catcher: tracer::NONE,
+            padding: 0,
         };
         match self {
             Self::Camera(camera) => job.camera = Plain(camera),

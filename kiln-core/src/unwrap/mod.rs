@@ -174,7 +174,7 @@ fn refusal(cause: String) -> crate::Error {
 fn too_many_charts(what: &str, page: UVec2) -> crate::Error {
     let UVec2 { x, y } = page;
     refusal(format!(
-        "{what} has too many charts for a page of {x}x{y}; raise the size or lower the padding"
+        "{what} has too many charts for a page of {x}x{y}; raise the size, or lower the padding if you have set one"
     ))
 }
 

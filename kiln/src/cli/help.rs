@@ -29,8 +29,8 @@ Examples:
   With alpha, from a side of your choice
   kiln preview chair.glb -o chair.webp --background none --orbit -40,15
   A turntable that can be resumed, and an animation
-  kiln preview chair.glb -o turn/{frame}.png --turntable 48 --checkpoint turn.json
-  kiln preview fox.glb -o walk/{frame}.png --frames --animation Walk";
+  kiln preview chair.glb -o turn-{frame}.png --turntable 48 --checkpoint turn.json
+  kiln preview fox.glb -o walk-{frame}.png --frames --animation Walk";
 
 pub const RENDER: &str = "\
 Examples:
@@ -42,7 +42,7 @@ Examples:
   For a compositor: alpha, a shadow, and passes as layers
   kiln render scene.glb -o all.exr --background none --shadow-catcher --pass combined,normal,depth --half
   One of four shares of an animation's frames
-  kiln render scene.glb -o shot/{frame}.exr --frames 0-239 --part 0/4
+  kiln render scene.glb -o shot-{frame}.exr --frames 0-239 --part 0/4
   A long job that can be stopped, and a part of one
   kiln render scene.glb -o scene.exr --samples 4096 --checkpoint scene.ckpt --progress json
   kiln render scene.glb -o 0.part --part 0/4 --device cuda:0,cuda:1 --memory-limit 2GiB";

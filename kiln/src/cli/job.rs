@@ -100,7 +100,7 @@ pub struct JobArgs {
     #[command(flatten)]
     pub sky: SkyArgs,
     #[command(flatten)]
-    lamps: LampArgs,
+    pub lamps: LampArgs,
     /// Let light pass straight through solid and rough glass, such as a bulb or a pane modelled as a box, as it does through thin, smooth glass
     #[arg(long)]
     shadows_through_glass: bool,

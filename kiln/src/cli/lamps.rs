@@ -23,6 +23,11 @@ pub struct LampArgs {
 }
 
 impl LampArgs {
+    /// The number of lamps that they add.
+    pub fn added(&self) -> usize {
+        self.sun.iter().len()
+    }
+
     /// Puts the flags into a lighting for this scene.
     pub fn apply(&self, lighting: &mut Lighting, scene: &Scene) {
         if self.light_scale != 1.0 && scene.lights.is_empty() {

@@ -39,10 +39,14 @@ impl LookArgs {
         {
             return Err(Error::Settings(format!("the {pass} pass is asked for twice")));
         }
+        Ok(RenderFiles(files, self.display(output)))
+    }
+
+    pub fn display(&self, output: &OutputArgs) -> Display {
         let mut display = output.display();
         display.exposure = self.exposure.unwrap_or_default();
         display.tone_map = self.tonemap.unwrap_or_default();
-        Ok(RenderFiles(files, display))
+        display
     }
 
     pub fn is_given(&self) -> bool {

@@ -1,6 +1,6 @@
 //! `kiln preview`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
@@ -51,6 +51,8 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let mut all = Paths { inputs: args.models.clone(), ..Paths::default() };
     for shot in &shots {
         all.outputs.extend(shot.paths()?.outputs);
+        // One model's picture could take the place of another's texture, before that is read.
+        all.add_inputs(if is_alone { Vec::new() } else { scene::files_named_by(shot.path) });
     }
     all.check()?;
     shots[0].files(signals)?;
@@ -97,9 +99,20 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     Ok(failures.first().copied().unwrap_or(ExitCode::SUCCESS))
 }
 
-/// Each file's name without its ending. Those that share one get as many of their folders as tell them apart, and
-/// then their endings.
+/// Each file's name without its ending. Those that share one get their endings, or as many of their folders as
+/// tell them apart.
 fn names(paths: &[PathBuf]) -> Vec<String> {
+    let mut endings = HashMap::<PathBuf, HashSet<_>>::new();
+    let bare = |path: &Path| {
+        path.components()
+            .filter(|it| *it != Component::CurDir)
+            .collect::<PathBuf>()
+            .with_extension("")
+    };
+    paths
+        .iter()
+        .for_each(|path| _ = endings.entry(bare(path)).or_default().insert(path.extension()));
+    let has_twin = |path: &Path| endings[&bare(path)].len() > 1;
     let name = |path: &Path, level: usize| {
         let folders = path
             .parent()
@@ -110,9 +123,7 @@ fn names(paths: &[PathBuf]) -> Vec<String> {
         let mut words = folders[folders.len().saturating_sub(level)..].to_vec();
         words.extend(path.file_stem().map(|stem| stem.to_string_lossy()));
         words.extend(
-            path.extension()
-                .filter(|_| level > folders.len())
-                .map(|ending| ending.to_string_lossy()),
+            path.extension().filter(|_| has_twin(path)).map(|ending| ending.to_string_lossy()),
         );
         words.join("_").replace(':', "_")
     };

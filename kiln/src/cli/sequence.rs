@@ -59,9 +59,7 @@ impl SequenceArgs {
         options: &ImportOptions,
     ) -> Result<Option<Motion>> {
         let Some(Span(ends)) = self.frames else {
-            return Ok(self
-                .turntable
-                .map(|frames| Motion::Turntable { frames, axis: Default::default() }));
+            return Ok(self.turntable.map(Motion::turntable));
         };
         let (poses, fps) = (Poses::open(scene, path, options)?, self.fps.unwrap_or(24.0));
         Ok(Some(match ends {
@@ -99,6 +97,14 @@ impl Frames for FrameFiles<'_> {
         files.write(pictures).into_iter().collect::<Result<()>>()?;
         self.may_have_lamps.take().into_iter().for_each(|it| files.hint(pictures, it));
         Ok(())
+    }
+
+    fn destination(&self) -> String {
+        let kiln::Display { exposure, tone_map, deep, half, quality, .. } =
+            self.look.display(self.output);
+        let (path, bits) =
+            (self.output.output.display(), if deep || half { "16 bits" } else { "usual bits" });
+        format!("{path}, {exposure} stops, {tone_map:?}, {bits}, quality {}", quality.unwrap_or(0))
     }
 
     fn has(&self, frame: u32) -> bool {

@@ -91,6 +91,7 @@ impl ShotArgs {
         settings.denoise = self.noise.denoise;
         settings.weights = self.noise.weights.folder.clone();
         self.stage.apply(&mut staging, &mut settings);
+        staging.added_lamps = self.job.lamps.added();
         staging.memory_limit = self.runner.memory_limit;
         settings.check().and(staging.view.check())?;
 

@@ -8,6 +8,7 @@ pub(crate) mod pixels;
 use std::path::Path;
 
 pub(crate) use self::gltf::copy_transforms;
+pub use self::gltf::files_named_by;
 pub use self::gltf::poses::{Pose, Poses};
 use crate::error::{Result, Within};
 use crate::{ImportOptions, Scene};

@@ -14,7 +14,7 @@ pub const CASES: crate::Cases = crate::cases![
     hits_are_those_of_brute_force_and_have_the_cpus_bits,
     bounds_count_and_odd_rays_miss,
     rays_may_stay_on_the_device_or_outnumber_its_memory,
-    rays_are_gathered_from_arrays_of_any_layout,
+    rays_may_come_from_arrays_of_any_layout,
     queries_follow_an_update,
     a_loop_over_all_hits_meets_each_once_in_order,
     a_mask_picks_instances_and_alpha_can_be_opaque,
@@ -280,26 +280,32 @@ fn a_surface_is_given_in_world_space(device: &dyn Device) {
     assert!(Vec3::from(surface.normal).abs_diff_eq(Vec3::new(0.8, 0.0, -0.6), 1e-6));
 }
 
-fn rays_are_gathered_from_arrays_of_any_layout(device: &dyn Device) {
-    let queries = RayQueries::new(device, &Scene::default()).unwrap();
-    let values =
-        Buffer::upload(device, "values", &Vec::from_iter((0..24).map(|it| it as f32))).unwrap();
-    let array = |first, steps| Strided::new(values.clone(), first, steps);
-    let (by_columns, backwards, one, every_other) =
-        (array(0, [1, 8]), array(23, [-3, -1]), array(5, [0, 0]), array(1, [2, 0]));
-    let rays = Buffer::zeroed(device, "rays", 8).unwrap();
-    queries.gather([&by_columns, &backwards], [&one, &every_other], &rays).unwrap();
-    let wanted = (0..8).map(|it| it as f32).map(|i| Ray {
-        origin: [i, i + 8.0, i + 16.0],
-        min_t: 5.0,
-        direction: [23.0, 22.0, 21.0].map(|it| it - 3.0 * i),
-        max_t: 1.0 + 2.0 * i,
-    });
-    assert_eq!(rays.to_vec(&mut *device.queue().unwrap()).unwrap(), Vec::from_iter(wanted));
-    for outside in [array(1, [1, 8]), array(22, [-3, -1])] {
-        assert_eq!(
-            queries.gather([&by_columns, &outside], [&one; 2], &rays).unwrap_err().exit_code(),
-            2
-        );
+fn rays_may_come_from_arrays_of_any_layout(device: &dyn Device) {
+    const COUNT: usize = 200;
+    let rng = &mut Rng::with_seed(9);
+    let queries = RayQueries::new(device, &soup(rng, DVec3::ZERO, false)).unwrap();
+    let mut floats = Vec::from_iter((0..3 * COUNT).map(|_| point(rng).x as f32));
+    floats[5] = 3.0;
+    let values = Buffer::upload(device, "values", &floats).unwrap();
+    let array = |first: usize, steps| Strided::new(values.clone(), first as u32, steps);
+    let (by_columns, backwards) = (array(0, [1, COUNT as i64]), array(3 * COUNT - 1, [-3, -1]));
+    let (every_other, one) = (array(1, [2, 0]), array(5, [0, 0]));
+    let hits = Buffer::<Hit>::zeroed(device, "hits", COUNT).unwrap();
+    let trace = |directions| {
+        queries.answers_from_arrays([&by_columns, directions], [&every_other, &one], &hits, &mut ())
+    };
+    assert!(trace(&backwards).unwrap().is_complete());
+    let rays = Vec::from_iter((0..COUNT).map(|i| Ray {
+        origin: [0, 1, 2].map(|axis| floats[i + axis * COUNT]),
+        min_t: floats[1 + 2 * i],
+        direction: [0, 1, 2].map(|axis| floats[3 * (COUNT - i) - 1 - axis]),
+        max_t: 3.0,
+    }));
+    let wanted = queries.answers::<Hit>(&rays, &mut ()).unwrap();
+    assert!(wanted.iter().filter(|&&hit| hit != Hit::MISS).count() > 20);
+    assert_eq!(hits.to_vec(&mut *device.queue().unwrap()).unwrap(), wanted);
+    for outside in &[array(1, [1, COUNT as i64]), array(3 * COUNT - 2, [-3, -1])] {
+        let traced = queries.answers_from_arrays([&by_columns, outside], [&one; 2], &hits, &mut ());
+        assert_eq!(traced.unwrap_err().exit_code(), 2);
     }
 }

@@ -101,11 +101,12 @@ fn a_coarse_ball_has_a_smooth_terminator(device: &dyn Device) {
         let shadow = bake(device, &scene, BakePass::Shadow, 48, 16);
         let texels = ideal.zip(light.pixels().iter().zip(shadow.pixels()));
         for (index, (ideal, (light, shadow))) in texels.enumerate() {
-            // The first and the last column are stitched to each other.
+            // Stitching joins the first row's texels in the pole, and the first column to the last.
+            let ideal = if index < 48 { towards.y } else { ideal };
             if light[3] > 0.0 && (1..47).contains(&(index % 48)) {
                 assert!(
                     (f64::from(light[0]) - ideal.max(0.0)).abs() < 0.03,
-                    "{light:?} for {ideal}"
+                    "{light:?} for {ideal}, at texel {index}"
                 );
                 assert!(ideal < 0.1 || shadow[0] > 0.9, "{shadow:?} for {ideal}");
             }

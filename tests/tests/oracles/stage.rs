@@ -23,6 +23,9 @@ pub const CASES: crate::DeviceCases = crate::cases![
     a_models_own_floor_is_not_framed,
     lamps_of_any_strength_give_one_exposure,
     a_white_model_gets_a_grey_background,
+    tinted_glass_tints_a_coloured_background,
+    a_previews_shadow_does_not_reach_its_border,
+    what_cannot_be_seen_is_not_framed,
     light_gets_into_a_closed_room,
     a_turntable_is_the_model_turning_under_a_still_sky,
 ];
@@ -272,6 +275,45 @@ fn a_white_model_gets_a_grey_background(device: &dyn Device) {
     );
 }
 
+fn tinted_glass_tints_a_coloured_background(device: &dyn Device) {
+    let glass = changed(glossy(dvec3(0.9, 0.1, 0.4), 0.0, 0.0), |it| it.transmission = 1.0);
+    let scene =
+        under_sky(scene_of(ground(DVec3::Z), glass), parallel_view(DVec3::Z, DVec3::Z, 1.0));
+    let [colored, whole] = [Background::Color(SKY), Background::Sky]
+        .map(|it| mean(&render(device, &scene, &against(it, [4, 4], 64)).pictures[0]));
+    assert_near(colored, whole, 1e-4);
+}
+
+fn a_previews_shadow_does_not_reach_its_border(device: &dyn Device) {
+    let (scene, mut settings) =
+        staged(device, block(DVec3::ONE, Material::diffuse([0.5; 3])), |staging, settings| {
+            (staging.picks_background, settings.background) = (false, Background::None);
+        });
+    let [fading, whole] = [true, false].map(|fades| {
+        settings.fades_shadows = fades;
+        let picture = &render(device, &scene, &settings).pictures[0];
+        picture.pixels().iter().skip(39).step_by(40).map(|pixel| pixel[3]).fold(0.0, f32::max)
+    });
+    assert!(fading == 0.0 && whole > 0.05, "{fading} {whole}");
+}
+
+fn what_cannot_be_seen_is_not_framed(device: &dyn Device) {
+    let model = block(DVec3::ONE, Material::diffuse([0.5; 3]));
+    let mut cluttered = model.clone();
+    add(&mut cluttered, ground(DVec3::Y), Material::default()).transform =
+        DAffine3::from_translation(-50.0 * DVec3::Y) * DAffine3::from_scale(DVec3::ZERO);
+    let clear = changed(Material::default(), |it| {
+        (it.alpha, it.base_color[3]) = (scene::Alpha::Mask { cutoff: 0.5 }, 0.0)
+    });
+    add(&mut cluttered, room(1, |corner| -9.0 * corner), clear);
+    let [alone, cluttered] = [model, cluttered].map(|model| staged(device, model, |_, _| {}).0);
+    assert_eq!(alone.cameras, cluttered.cameras);
+    assert_eq!(
+        alone.instances.last().unwrap().transform,
+        cluttered.instances.last().unwrap().transform
+    );
+}
+
 fn light_gets_into_a_closed_room(device: &dyn Device) {
     let (scene, settings) =
         staged(device, scene_of(room(1, |corner| corner), Material::diffuse([0.5; 3])), |_, _| {});
@@ -287,9 +329,13 @@ fn a_turntable_is_the_model_turning_under_a_still_sky(device: &dyn Device) {
         Material::diffuse([0.8, 0.1, 0.1]),
     );
     scene.environment = kiln::studio_sky();
-    let (staging, mut settings) = Staging::preview();
+    scene
+        .lights
+        .push(Light::new(LightKind::Directional { direction: dvec3(-0.6, -0.8, 0.0) }, [2.0; 3]));
+    let (mut staging, mut settings) = Staging::preview();
+    staging.added_lamps = 1;
     (settings.size, settings.tracing.samples, settings.denoise) = ([24, 24], 128, None);
-    let mut motion = Motion::Turntable { frames: 3, axis: DVec3::ZERO };
+    let mut motion = Motion::turntable(3);
     staging.apply(device, &mut scene, &mut settings, Some(&mut motion)).unwrap();
     let mut frames = Vec::new();
     let mut keep = |_, pictures: &[Picture]| {

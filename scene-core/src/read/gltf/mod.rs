@@ -13,7 +13,7 @@ mod primitive;
 mod repair;
 mod skin;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::images::{Encoded, Mentions};
@@ -21,6 +21,7 @@ pub(crate) use self::instances::copy_transforms;
 use self::skin::Joints;
 use crate::digests::Location;
 use crate::error::{Result, Within, label};
+use crate::files::Folder;
 use crate::gltf::container::Container;
 use crate::gltf::hierarchy::Hierarchy;
 use crate::gltf::objects::{Objects, PosedMesh};
@@ -67,6 +68,25 @@ pub(super) fn load(path: &Path, options: &ImportOptions) -> Result<Scene> {
     scene.provenance.animations = animation::names(&document);
     scene.warnings = source.warnings.into_lines();
     Ok(scene)
+}
+
+/// The buffers and images that a glTF or GLB file names and that exist. It reads only the JSON, and gives none for a
+/// file that is bad or of another format.
+pub fn files_named_by(path: &Path) -> Vec<PathBuf> {
+    let read = || -> Result<_> {
+        let Container { text, warnings, .. } = Container::read(path)?;
+        let (document, folder) = (json::parse(&text, &warnings)?, Folder::of(path, true)?);
+        let uris = document
+            .buffers
+            .iter()
+            .map(|it| &it.uri)
+            .chain(document.images.iter().map(|it| &it.uri));
+        Ok(uris.flatten().filter_map(|uri| folder.resolve(uri).ok()).collect())
+    };
+    let is_gltf = ["gltf", "glb"]
+        .iter()
+        .any(|it| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(it)));
+    is_gltf.then(read).and_then(Result::ok).unwrap_or_default()
 }
 
 /// Applies the limit on emissive triangles to those that the JSON shows to be emissive all over.

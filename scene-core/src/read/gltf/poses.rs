@@ -64,7 +64,7 @@ impl Poses {
         let digests =
             scene.provenance.digests.clone().filter(|_| !scene.animation_names().is_empty());
         let Some(digests) = digests else {
-            return Err(crate::Error::invalid("it has no animation"));
+            return Err(crate::Error::invalid("it has no animation that Kiln reads"));
         };
         let Container { text, binary_chunk, warnings } = Container::read(path)?;
         digests.verify(&Location::Json, text.as_bytes())?;
