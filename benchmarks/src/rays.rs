@@ -1,6 +1,7 @@
 //! Traversal alone, for rays that are on the device.
 
 use std::path::Path;
+use std::time::Instant;
 
 use anyhow::Result;
 use device_api::Buffer;
@@ -31,7 +32,10 @@ pub fn run(bench: &Bench, file: Option<&Path>) -> Result<()> {
     let coherent: Vec<_> = (0..side * side).map(from_eye).collect();
     let scattered: Vec<_> = (0..side * side).map(|_| (point(rng), direction(rng))).collect();
 
-    table::start("Million rays a second", &["Rays", "Closest hit", "Any hit"]);
+    table::start(
+        "Million rays a second",
+        &["Rays", "Closest hit", "Any hit", "Closest hit, the whole call"],
+    );
     for (name, lines) in [("From the camera", coherent), ("Scattered", scattered)]
         .into_iter()
         .skip(file.iter().len())
@@ -47,7 +51,13 @@ pub fn run(bench: &Bench, file: Option<&Path>) -> Result<()> {
             Ok(count as f64 / times.total() / 1e6)
         };
         let closest = rate(&|| queries.closest_hits_into(&rays, &hits, &mut ()))?;
-        table::row(name, &[closest, rate(&|| queries.any_hits_into(&rays, &blocked, &mut ()))?]);
+        let any = rate(&|| queries.any_hits_into(&rays, &blocked, &mut ()))?;
+        let call = || {
+            let start = Instant::now();
+            let _ = queries.closest_hits_into(&rays, &hits, &mut ())?;
+            Ok(start.elapsed().as_secs_f64())
+        };
+        table::row(name, &[closest, any, count as f64 / median(call, |&it| it)? / 1e6]);
     }
     Ok(())
 }

@@ -92,8 +92,10 @@ pub mod abi {
     pub use crate::arch::{CpuBlock, enter};
 }
 
-/// What the macros need. It may change in any release.
+/// What the macros and Kiln's own kernels need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(target_arch = "x86_64")]
+    pub use crate::arch::uses_avx2;
     pub use crate::fields::{DescribeArg, DescribeData, Probe, hash_name};
 }

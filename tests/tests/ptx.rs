@@ -12,8 +12,8 @@ use ptx_text::{Item, Module, words};
 /// them would not.
 const MOST_STACK_BYTES: u32 = 768;
 
-/// The same for a kernel that calls its lobes, and so keeps them and the scene's pointers in memory.
-const LOBES_STACK_BYTES: u32 = 1792;
+/// The same for a kernel that calls its lobes, and so keeps them and its job in memory.
+const LOBES_STACK_BYTES: u32 = 1184 + size_of::<kernels_ptx::stages::JobArg>() as u32;
 
 fn has_all_lobes(entry: &Item) -> bool {
     ["ALL_LOBES", "EXTENDED"].iter().any(|word| entry.name().contains(word))

@@ -4,7 +4,7 @@
 use std::f64::consts::{PI, TAU};
 
 use device_api::Device;
-use kiln::{BakePass, BakeSettings, NormalSpace, Picture, RenderPass};
+use kiln::{BakePass, BakeSettings, NormalSpace, Picture, RenderPass, Texels};
 use scene::glam::{DAffine3, DVec3, dvec3};
 use scene::{
     Camera, Environment, EnvironmentMap, Image, Light, LightKind, Material, Pixels, Primitive,
@@ -57,6 +57,16 @@ fn sun(towards: DVec3) -> Light {
 }
 
 fn bake(device: &dyn Device, scene: &Scene, pass: BakePass, side: u32, samples: u32) -> Picture {
+    bake_texels(device, scene, pass, [side, samples], Texels::Area)
+}
+
+fn bake_texels(
+    device: &dyn Device,
+    scene: &Scene,
+    pass: BakePass,
+    [side, samples]: [u32; 2],
+    texels: Texels,
+) -> Picture {
     let mut scene = scene.clone();
     scene.instances[0].name = "Baked".into();
     let mut job = BakeSettings::default();
@@ -67,6 +77,7 @@ fn bake(device: &dyn Device, scene: &Scene, pass: BakePass, side: u32, samples: 
     job.normal_space = NormalSpace::Object;
     job.bounces = 0;
     job.margin = 0;
+    job.texels = texels;
     kiln::bake(device, &scene, &job, &mut ()).unwrap().pictures.remove(0)
 }
 
@@ -92,21 +103,20 @@ fn a_coarse_ball_has_a_smooth_terminator(device: &dyn Device) {
     for (columns, lamp) in [(16, sun(towards)), (10, bulb)] {
         let scene =
             changed(scene_of(ball(columns, columns / 2), white()), |it| it.lights.push(lamp));
-        let normals = bake(device, &scene, BakePass::Normal, 48, 16);
+        // These texels are not stitched, which would move the light at a seam and not the normal.
+        let bake = |pass| bake_texels(device, &scene, pass, [48, 16], Texels::Centre);
+        let normals = bake(BakePass::Normal);
         let ideal = normals
             .pixels()
             .iter()
             .map(|&[x, y, z, _]| (widen([x, y, z]) * 2.0 - 1.0).dot(towards));
-        let light = bake(device, &scene, BakePass::Diffuse, 48, 16);
-        let shadow = bake(device, &scene, BakePass::Shadow, 48, 16);
-        let texels = ideal.zip(light.pixels().iter().zip(shadow.pixels()));
-        for (index, (ideal, (light, shadow))) in texels.enumerate() {
-            // Stitching joins the first row's texels in the pole, and the first column to the last.
-            let ideal = if index < 48 { towards.y } else { ideal };
-            if light[3] > 0.0 && (1..47).contains(&(index % 48)) {
+        let light = bake(BakePass::Diffuse);
+        let shadow = bake(BakePass::Shadow);
+        for (ideal, (light, shadow)) in ideal.zip(light.pixels().iter().zip(shadow.pixels())) {
+            if light[3] > 0.0 {
                 assert!(
                     (f64::from(light[0]) - ideal.max(0.0)).abs() < 0.03,
-                    "{light:?} for {ideal}, at texel {index}"
+                    "{light:?} for {ideal}"
                 );
                 assert!(ideal < 0.1 || shadow[0] > 0.9, "{shadow:?} for {ideal}");
             }

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use device_api::Device;
 use kiln::{BakePass, BakeSettings};
 use scene::glam::{DAffine3, DVec3, dvec3};
-use scene::{Environment, EnvironmentMap, Light, LightKind, Material, Scene, Volume};
+use scene::{Alpha, Environment, EnvironmentMap, Light, LightKind, Material, Scene, Volume};
 
 use crate::layers::glass;
 use crate::measure::{Measurement, probe, small_picture};
@@ -14,6 +14,7 @@ use crate::models::*;
 pub const CASES: crate::DeviceCases = crate::cases![
     a_lamp_shines_through_panes_with_their_tint_and_loss,
     two_faces_in_one_place_are_one_pane,
+    blended_alpha_beside_a_pane_counts_once,
     a_pane_counts_the_sky_and_an_emitter_once,
     a_small_sun_is_as_clean_through_a_pane,
     a_pane_dims_the_shadow_pass,
@@ -82,6 +83,26 @@ fn two_faces_in_one_place_are_one_pane(device: &dyn Device) {
             DAffine3::from_translation(DVec3::Y);
     }
     floor_view(device, &scene).is_within(TABLE_ERROR, LIGHT * TINT * passed(0.8), "");
+}
+
+/// Whichever of the two a shadow ray tests first, and whichever is nearer.
+fn blended_alpha_beside_a_pane_counts_once(device: &dyn Device) {
+    let veil = changed(Material::diffuse([0.0; 3]), |it| {
+        it.alpha = Alpha::Blend;
+        it.base_color[3] = 0.5;
+    });
+    let pane = glass(0.0, None);
+    for materials in [[&veil, &pane], [&pane, &veil]] {
+        for heights in [[0.02, 0.021], [0.021, 0.02]] {
+            let mut scene = white_floor();
+            scene.environment = Environment::Map(EnvironmentMap::new(4, 2, [floats(LIGHT); 8]));
+            for (material, height) in materials.into_iter().zip(heights) {
+                place(&mut scene, material.clone(), height);
+            }
+            let wanted = LIGHT * 0.5 * 0.96 * 20.0 / 21.0;
+            floor_view(device, &scene).is_within(TABLE_ERROR, wanted, heights);
+        }
+    }
 }
 
 /// The cosine-weighted mean of Schlick's weight is 1/21. The floor is black to what a pane reflects.

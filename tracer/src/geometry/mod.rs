@@ -1,7 +1,7 @@
 //! Triangles, instances and the BVH over them.
 //!
 //! The top-level BVH holds triangles in world space and instances side by side. An instance leads
-//! to a BVH of triangles in its mesh's space. Every device visits the same nodes in the same order.
+//! to a BVH of triangles in its mesh's space. For a nearest hit, every device visits the same nodes in the same order.
 //! Nothing here knows a material: a traversal asks its [`AlphaHook`] about triangles with holes.
 
 mod node;

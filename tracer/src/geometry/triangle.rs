@@ -30,8 +30,7 @@ impl Crossing {
 
 #[inline(always)]
 pub(super) fn cross(leaf: &Leaf, origin: Vec3, direction: Vec3) -> Option<Crossing> {
-    let to_a = leaf.a - origin;
-    let a = project(to_a, direction);
+    let a = project(leaf.a - origin, direction);
     let b = project(leaf.b - origin, direction);
     let c = project(leaf.c - origin, direction);
     let weights = vec3(edge(b, c), edge(c, a), edge(a, b));
@@ -40,11 +39,17 @@ pub(super) fn cross(leaf: &Leaf, origin: Vec3, direction: Vec3) -> Option<Crossi
     if negative == positive {
         return None;
     }
-    // The plane gives a distance whose error is along the normal alone, so a ray may start very
-    // close to a large floor. Interpolating the corners' depths would not.
+    let (t, clockwise) = distance(leaf, origin, direction);
+    Some(Crossing { t, clockwise, weights })
+}
+
+/// [`Crossing::t`] and [`Crossing::clockwise`], from the triangle's plane. That distance has its error along the
+/// normal alone, so a ray may start very close to a large floor. Interpolating the corners' depths would not.
+#[inline(always)]
+pub(super) fn distance(leaf: &Leaf, origin: Vec3, direction: Vec3) -> (f32, bool) {
     let normal = exact_cross(leaf.b - leaf.a, leaf.c - leaf.a);
     let approach = normal.dot(direction);
-    Some(Crossing { t: normal.dot(to_a) / approach, clockwise: approach > 0.0, weights })
+    (normal.dot(leaf.a - origin) / approach, approach > 0.0)
 }
 
 /// A bound on the rounding error of [`Crossing::t`] for this triangle and for another in its plane.

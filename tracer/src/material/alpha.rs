@@ -22,9 +22,19 @@ impl<'a, 's, F> MaterialAlpha<'a, 's, F> {
 }
 
 impl<F: Variant> AlphaHook for MaterialAlpha<'_, '_, F> {
-    /// It reads no more than alpha needs, since it runs inside the traversal's loop.
     #[inline(always)]
     fn opacity(&self, leaf: &Leaf, point: Hit) -> f32 {
+        kernel_std::subroutine(
+            #[inline(always)]
+            || self.read(leaf, point),
+        )
+    }
+}
+
+impl<F: Variant> MaterialAlpha<'_, '_, F> {
+    /// It reads no more than alpha needs, since it runs inside the traversal's loop.
+    #[inline(always)]
+    fn read(&self, leaf: &Leaf, point: Hit) -> f32 {
         let scene = self.0;
         let material = &scene.materials[leaf.material() as usize];
         if F::ALPHA_GRAPHS && material.is_driven(Input::Alpha) {

@@ -34,14 +34,14 @@ impl<'a> CpuBlock<'a> {
 mod fma;
 
 std::thread_local! {
-    /// [`CpuBlock::baseline`] of the last block that this thread entered.
-    static BASELINE: Cell<bool> = const { Cell::new(false) };
+    /// Whether the last block that this thread entered may use AVX2.
+    static USES_AVX2: Cell<Option<bool>> = const { Cell::new(None) };
 }
 
 /// Calls a kernel's body, compiled for the best instructions that this processor has.
 #[inline(always)]
 pub fn enter(block: &CpuBlock, body: impl FnOnce(Grid)) {
-    BASELINE.set(block.baseline);
+    USES_AVX2.set(block.baseline.then_some(false));
     let grid = Grid(Indices(block.indices.clone()));
     subroutine(
         #[inline(always)]
@@ -55,20 +55,33 @@ pub fn enter(block: &CpuBlock, body: impl FnOnce(Grid)) {
 pub fn subroutine<T>(body: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::is_x86_feature_detected as has;
-
         #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
         fn with_avx2<T>(body: impl FnOnce() -> T) -> T {
             body()
         }
 
-        let bits = has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt");
-        if !BASELINE.get() && has!("avx2") && has!("fma") && bits {
+        if uses_avx2() {
             // SAFETY: the processor has every feature that the function was compiled for.
             return unsafe { with_avx2(body) };
         }
     }
     body()
+}
+
+/// Whether this thread's kernels may use AVX2, FMA, BMI1, BMI2, LZCNT and POPCNT.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn uses_avx2() -> bool {
+    #[cold]
+    fn detect() -> bool {
+        use std::arch::is_x86_feature_detected as has;
+
+        let bits = has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt");
+        USES_AVX2.set(Some(has!("avx2") && has!("fma") && bits));
+        uses_avx2()
+    }
+
+    USES_AVX2.get().unwrap_or_else(detect)
 }
 
 #[derive(Debug)]

@@ -1,14 +1,17 @@
 //! BVH traversal, in steps that a warp can take together.
 //!
 //! A lane that has leaves to test visits no node until it has tested them all. So the other lanes
-//! decide only when it takes a step, and every device takes the same steps.
+//! decide only when it takes a step. A CPU has no warp to wait for, and takes all its steps at once.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+mod candidate;
 
 use kernel_std::Warp;
-use kernel_std::math::{Vec3, max, min};
+use kernel_std::math::{Vec3, max};
 
-use super::{Geometry, Hit, Instance, Leaf, Node, Visibility, triangle};
+use super::{Geometry, Hit, Instance, Leaf, Node, Visibility};
 use crate::NONE;
-use crate::sampler::{hash, unit};
 
 /// A ray in world space.
 #[derive(Clone, Copy, Debug)]
@@ -65,8 +68,8 @@ pub enum Query {
     Closest,
     /// Whether there is a hit. The one given is any, and has no barycentric coordinates.
     Any,
-    /// Like `Any` for what stops a shadow ray. If it meets nothing of that kind before a
-    /// [clear](Leaf::CLEAR) triangle, it may give the nearest of those instead.
+    /// Like `Any` for what is sure to stop a shadow ray. If it meets nothing of that kind, it gives the nearest
+    /// [clear](Leaf::CLEAR) triangle, or a nearer one whose alpha stops it by chance.
     Shadow,
     /// The nearest boundary of a [volume](Leaf::VOLUME), whatever its alpha.
     Boundary,
@@ -90,6 +93,12 @@ impl LocalRay {
             |d| 1.0 / max(d.abs(), least).copysign(d),
         );
         Self { origin, direction, inverse_direction }
+    }
+
+    #[inline(always)]
+    fn within(&self, instance: &Instance) -> Self {
+        let to_object = instance.to_object;
+        Self::new(to_object.point(self.origin), to_object.vector(self.direction))
     }
 
     /// What to `xor` a slot's number with, so that nearer slots get larger numbers.
@@ -250,6 +259,9 @@ impl Traversal {
         stack: &mut Stack,
         query: Query,
     ) {
+        if cfg!(not(target_arch = "nvptx64")) {
+            return self.finish_on_host(geometry, alpha, query);
+        }
         if (self.leaves.pending == 0) & self.children.any() {
             self.visit_node(geometry, stack, query);
         }
@@ -279,6 +291,32 @@ impl Traversal {
         alpha: &impl AlphaHook,
         query: Query,
     ) -> Self {
+        if cfg!(target_arch = "nvptx64") {
+            self.finish(geometry, alpha, query);
+        } else {
+            self.finish_on_host(geometry, alpha, query);
+        }
+        self
+    }
+
+    /// One copy of it serves all kernels, and has the registers to itself.
+    #[inline(always)]
+    fn finish_on_host(&mut self, geometry: &Geometry, alpha: &dyn AlphaHook, query: Query) {
+        #[cfg(target_arch = "x86_64")]
+        if self.is_busy() && kernel_std::internal::uses_avx2() {
+            // SAFETY: the processor has every feature that the function was compiled for.
+            return unsafe { self.finish_in_avx2(geometry, alpha, query) };
+        }
+        self.finish_apart(geometry, alpha, query);
+    }
+
+    #[inline(never)]
+    fn finish_apart(&mut self, geometry: &Geometry, alpha: &dyn AlphaHook, query: Query) {
+        self.finish(geometry, alpha, query);
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, geometry: &Geometry, alpha: &(impl AlphaHook + ?Sized), query: Query) {
         let stack = &mut Stack::default();
         while self.is_busy() {
             if self.leaves.pending == 0 {
@@ -290,7 +328,6 @@ impl Traversal {
                 self.pop(stack);
             }
         }
-        self
     }
 
     #[inline(always)]
@@ -320,7 +357,7 @@ impl Traversal {
     fn test_leaf(
         &mut self,
         geometry: &Geometry,
-        alpha: &impl AlphaHook,
+        alpha: &(impl AlphaHook + ?Sized),
         stack: &mut Stack,
         query: Query,
     ) {
@@ -331,89 +368,12 @@ impl Traversal {
         if leaf.flags & Leaf::INSTANCE != 0 {
             return self.enter(geometry, stack, leaf.instance);
         }
-
-        if query == Query::Boundary && leaf.flags & Leaf::VOLUME == 0 {
-            return;
-        }
-
-        let Some(crossing) = triangle::cross(&leaf, self.ray.origin, self.ray.direction) else {
-            return;
-        };
-        if !((crossing.t > self.min_t) & (crossing.t <= self.max_t)) {
-            return;
-        }
-        // One of the two is `NONE`, which has every bit set.
-        let instance = self.instance & leaf.instance;
-        let is_back = crossing.clockwise != (leaf.flags & Leaf::CLOCKWISE != 0);
-        let exceptions = leaf.flags & self.exceptions;
-        let is_skipped = (leaf.flags & Leaf::VOLUME != 0)
-            & (crossing.t - self.min_t < self.skips_entries_before);
-        if is_back & (exceptions & Leaf::SINGLE_SIDED != 0) | !is_back & is_skipped {
-            return;
-        }
-        if leaf.flags & Leaf::MASKED != 0 && !self.sees(&geometry.instances[instance as usize]) {
-            return;
-        }
-
-        let ends = query == Query::Any || query == Query::Shadow && leaf.flags & Leaf::CLEAR == 0;
-        let mut rank = crossing.t;
-        if !ends & is_back & (leaf.flags & (Leaf::SINGLE_SIDED | Leaf::VOLUME) != 0) {
-            let LocalRay { origin, direction, .. } = self.ray;
-            let mapping_length = geometry.instances[instance as usize].rounding_length;
-            rank += triangle::t_error(&leaf, origin, direction, mapping_length);
-        }
-        let wins = if self.hit.is_miss() {
-            crossing.t < self.max_t
-        } else {
-            ends | (rank < self.max_t)
-                || rank == self.max_t && self.wins_tie(geometry, instance, leaf.triangle)
-        };
-        if !wins {
-            return;
-        }
-
-        let mut hit = Hit { leaf: index, instance, ..Hit::MISS };
-        if query != Query::Boundary && exceptions & Leaf::HAS_ALPHA != 0 {
-            let point = Hit { barycentric: crossing.barycentric(), ..hit };
-            let triangle = leaf.triangle - geometry.instances[instance as usize].first_triangle;
-            if self.random(instance, triangle) >= alpha.opacity(&leaf, point) {
-                return;
-            }
-        }
-        if ends {
+        if self.test_triangle(geometry, alpha, (index, &leaf), query) {
             self.children.bits = 0;
             self.leaves.pending = 0;
             self.depth = 0;
             self.instance_depth = NONE;
-        } else {
-            hit.barycentric = crossing.barycentric();
-            self.t = crossing.t;
-            self.max_t = min(rank, self.max_t);
         }
-        self.hit = hit;
-    }
-
-    #[inline(always)]
-    fn sees(&self, instance: &Instance) -> bool {
-        instance.visibility.bits() & self.exceptions != 0
-    }
-
-    #[inline(always)]
-    fn wins_tie(&self, geometry: &Geometry, instance: u32, triangle: u32) -> bool {
-        instance < self.hit.instance
-            || instance == self.hit.instance
-                && triangle < geometry.leaves[self.hit.leaf as usize].triangle
-    }
-
-    /// A uniform number for the ray and a triangle of an instance's mesh. It depends neither on the
-    /// order of traversal nor on where the mesh is stored.
-    #[inline(always)]
-    fn random(&self, instance: u32, triangle: u32) -> f32 {
-        let LocalRay { origin, direction, .. } = self.ray;
-        let mix = |bits: u32, Vec3 { x, y, z }: Vec3| {
-            hash(hash(hash(bits ^ x.to_bits()) ^ y.to_bits()) ^ z.to_bits())
-        };
-        unit(mix(mix(hash(hash(instance) ^ triangle), origin), direction))
     }
 
     #[inline(always)]
@@ -427,9 +387,7 @@ impl Traversal {
         }
         stack.world = self.ray;
         stack.outer_leaves = self.leaves;
-        let to_object = instance.to_object;
-        self.ray =
-            LocalRay::new(to_object.point(self.ray.origin), to_object.vector(self.ray.direction));
+        self.ray = self.ray.within(instance);
         self.children = Children::only(instance.root);
         self.leaves.pending = 0;
         self.instance = index;

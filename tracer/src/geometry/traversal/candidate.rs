@@ -1,0 +1,106 @@
+//! Whether a triangle that a traversal has reached becomes its hit. The outcome of a ray does not depend on the order
+//! in which it reaches them.
+
+use kernel_std::math::{Vec3, min};
+
+use super::{AlphaHook, Query, Traversal};
+use crate::geometry::{Geometry, Hit, Instance, Leaf, triangle};
+use crate::sampler::{hash, unit};
+
+impl Traversal {
+    /// Returns whether the triangle in leaf `index` ends the traversal.
+    #[inline(always)]
+    pub(super) fn test_triangle(
+        &mut self,
+        geometry: &Geometry,
+        alpha: &(impl AlphaHook + ?Sized),
+        (index, leaf): (u32, &Leaf),
+        query: Query,
+    ) -> bool {
+        if query == Query::Boundary && leaf.flags & Leaf::VOLUME == 0 {
+            return false;
+        }
+        let Some(crossing) = triangle::cross(leaf, self.ray.origin, self.ray.direction) else {
+            return false;
+        };
+        if !((crossing.t > self.min_t) & (crossing.t <= self.max_t)) {
+            return false;
+        }
+        // One of the two is `NONE`, which has every bit set.
+        let instance = self.instance & leaf.instance;
+        let is_back = crossing.clockwise != (leaf.flags & Leaf::CLOCKWISE != 0);
+        let exceptions = leaf.flags & self.exceptions;
+        let is_skipped = (leaf.flags & Leaf::VOLUME != 0)
+            & (crossing.t - self.min_t < self.skips_entries_before);
+        if is_back & (exceptions & Leaf::SINGLE_SIDED != 0) | !is_back & is_skipped {
+            return false;
+        }
+        if leaf.flags & Leaf::MASKED != 0 && !self.sees(&geometry.instances[instance as usize]) {
+            return false;
+        }
+
+        let mut ends =
+            query == Query::Any || query == Query::Shadow && leaf.flags & Leaf::CLEAR == 0;
+        let mut rank = crossing.t;
+        if !ends & is_back & (leaf.flags & (Leaf::SINGLE_SIDED | Leaf::VOLUME) != 0) {
+            let mapping_length = geometry.instances[instance as usize].rounding_length;
+            rank += triangle::t_error(leaf, self.ray.origin, self.ray.direction, mapping_length);
+        }
+        // A shadow ray keeps its whole length, since something solid may lie beyond its best hit.
+        let best = if query == Query::Shadow { self.t } else { self.max_t };
+        let is_inside = crossing.t < self.max_t;
+        let wins = if self.hit.is_miss() {
+            is_inside
+        } else {
+            rank < best || rank == best && self.wins_tie(geometry, instance, leaf.triangle)
+        };
+        ends &= is_inside;
+        if !(wins | ends) {
+            return false;
+        }
+
+        let mut hit = Hit { leaf: index, instance, ..Hit::MISS };
+        if query != Query::Boundary && exceptions & Leaf::HAS_ALPHA != 0 {
+            let opacity = alpha.opacity(leaf, Hit { barycentric: crossing.barycentric(), ..hit });
+            let triangle = leaf.triangle - geometry.instances[instance as usize].first_triangle;
+            // Behind a clear triangle, it is for the shadow ray's next leg to draw.
+            ends &= (query == Query::Any) | (opacity >= 1.0);
+            if !(wins | ends) || self.random(instance, triangle) >= opacity {
+                return false;
+            }
+        }
+        if !ends {
+            hit.barycentric = crossing.barycentric();
+            if query == Query::Shadow {
+                self.t = rank;
+            } else {
+                self.t = crossing.t;
+                self.max_t = min(rank, self.max_t);
+            }
+        }
+        self.hit = hit;
+        ends
+    }
+
+    #[inline(always)]
+    pub(super) fn sees(&self, instance: &Instance) -> bool {
+        instance.visibility.bits() & self.exceptions != 0
+    }
+
+    #[inline(always)]
+    fn wins_tie(&self, geometry: &Geometry, instance: u32, triangle: u32) -> bool {
+        instance < self.hit.instance
+            || instance == self.hit.instance
+                && triangle < geometry.leaves[self.hit.leaf as usize].triangle
+    }
+
+    /// A uniform number for the ray and a triangle of an instance's mesh. It depends neither on the
+    /// order of traversal nor on where the mesh is stored.
+    #[inline(always)]
+    fn random(&self, instance: u32, triangle: u32) -> f32 {
+        let mix = |bits: u32, Vec3 { x, y, z }: Vec3| {
+            hash(hash(hash(bits ^ x.to_bits()) ^ y.to_bits()) ^ z.to_bits())
+        };
+        unit(mix(mix(hash(hash(instance) ^ triangle), self.ray.origin), self.ray.direction))
+    }
+}
