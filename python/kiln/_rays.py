@@ -78,7 +78,7 @@ class RayQueries:
         torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
         for values in inputs:
             if torch and isinstance(values, torch.Tensor) and values.is_cuda:
-                with torch.cuda.device(values.device), torch.no_grad():
+                with torch.cuda.device(values.device):
                     placed = {"dtype": torch.float32, "device": values.device}
                     return self._on_gpu(query, torch, [_tensor(torch, it, placed) for it in inputs], placed)
             if cupy and isinstance(values, cupy.ndarray):
@@ -96,8 +96,9 @@ class RayQueries:
         records = library.empty((math.prod(shape), _RECORD[query]), **placed)
         if len(records):
             self._queries.on_gpu(query, [*matrices, records])
-        shape = (*shape, _RECORD[query])
-        return records.reshape(shape), records.view(library.int32).reshape(shape)
+        if len(shape) != 1:
+            records = records.reshape(*shape, _RECORD[query])
+        return records, records.view(library.int32)
 
 
 _NAMES = ["origins", "directions", "min_t", "max_t"]
@@ -124,8 +125,16 @@ def _matrices(library: Any, inputs: list[Any]) -> tuple[tuple[int, ...], list[An
         shape = np.broadcast_shapes(shapes[0][:-1], shapes[1][:-1], *shapes[2:])
     except ValueError as error:
         raise SettingsError(f"the rays have no common shape: {error}") from None
-    vectors = [library.broadcast_to(it, (*shape, 3)).reshape(math.prod(shape), 3) for it in inputs[:2]]
-    return shape, vectors + [library.broadcast_to(it, shape).reshape(math.prod(shape), 1) for it in inputs[2:]]
+    count = math.prod(shape)
+
+    def rows(values: Any, whole: tuple[int, ...], columns: int) -> Any:
+        if values.shape == whole == (count, columns):
+            return values
+        if not values.shape:
+            return library.broadcast_to(values, (count, columns))
+        return library.broadcast_to(values, whole).reshape(count, columns)
+
+    return shape, [rows(it, (*shape, 3), 3) for it in inputs[:2]] + [rows(it, shape, 1) for it in inputs[2:]]
 
 
 def _hit(floats: Any, integers: Any) -> list[Any]:

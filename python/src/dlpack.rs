@@ -37,7 +37,7 @@ pub struct Tensor<'py> {
 
 impl<'py> Tensor<'py> {
     /// Has `stream` wait for the work that its library has queued on it so far.
-    pub fn new(tensor: &Bound<'py, PyAny>, gpu: u32, stream: usize) -> PyResult<Self> {
+    pub fn new(tensor: &Bound<'py, PyAny>, gpu: u32, stream: isize) -> PyResult<Self> {
         let keywords = [("stream", stream)].into_py_dict(tensor.py())?;
         let capsule =
             tensor.call_method("__dlpack__", (), Some(&keywords))?.cast_into::<PyCapsule>()?;

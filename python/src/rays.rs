@@ -106,11 +106,11 @@ impl RayQueries {
             return Err(refuse("the rays are on a GPU, and the scene is on the CPU"));
         };
         let mut queue = gpu.cuda_queue().map_err(raise)?;
+        // One library has made them all, so it is enough that the last waits for its stream.
         let borrow = |stream: *mut _| {
-            tensors
-                .iter()
-                .map(|it| Tensor::new(it, *index, stream as usize))
-                .collect::<PyResult<Vec<_>>>()
+            let streams = [-1, -1, -1, -1, stream as isize];
+            let both = tensors.iter().zip(streams);
+            both.map(|(it, stream)| Tensor::new(it, *index, stream)).collect::<PyResult<Vec<_>>>()
         };
         let tensors = queue.with_stream(&[], borrow).map_err(raise)??;
         py.detach(move || queue.fence()).map_err(raise)?;
@@ -134,14 +134,14 @@ impl RayQueries {
 
     fn answer_in_place<A: Answer + Send>(&self, py: Python, tensors: &[Tensor]) -> PyResult<()> {
         let (device, queries) = (&*self.device, self.queries.clone());
-        // SAFETY: the work owns the buffers, and `run` waits for it. The tensors' own work has been fenced, and the
+        // SAFETY: the work owns the buffers, and ends before this does. The tensors' own work has been fenced, and the
         // package has just made the one that is written.
         let (inputs, answers) = unsafe {
             let inputs =
                 tensors[..4].iter().map(|it| it.strided(device)).collect::<PyResult<Vec<_>>>()?;
             (inputs, tensors[4].records::<A>(device)?)
         };
-        worker::run(py, Interrupt::Waits, None, move |watch| {
+        worker::run_here(py, move |watch| {
             queries
                 .answers_from_arrays(
                     [&inputs[0], &inputs[1]],
