@@ -173,11 +173,16 @@ fn add_coarse(sums: &mut Sums, layer: &Layer, [x, y]: [i32; 2], weights: &[[[Vec
     }
 }
 
+/// It has the compiler align the stack, so that no vector which it spills there crosses a cache line or a page.
+#[cfg(not(target_arch = "nvptx64"))]
+#[repr(align(64))]
+struct Aligned(Sums);
+
 #[inline(always)]
 fn store(sums: Sums, layer: &Layer, [x, y]: [i32; 2], group: u32) {
     // Seen as it lies in memory, each group is one vector to the compiler, and so it is in the loops too.
     #[cfg(not(target_arch = "nvptx64"))]
-    let sums = core::hint::black_box(sums);
+    let Aligned(sums) = core::hint::black_box(Aligned(sums));
     let shape = layer.output_shape;
     let first = shape.float(x, y, GROUP * group) / 4;
     unrolled!(for channel in [0, 1, 2, 3, 4, 5, 6, 7] {
