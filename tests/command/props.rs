@@ -80,6 +80,14 @@ fn the_low_mesh_gets_the_whole_material_and_the_high_one_is_left_out() {
 }
 
 #[test]
+fn a_layer_that_is_not_baked_gets_a_warning() {
+    let folder = prop(json!({"extensions": {"KHR_materials_clearcoat": {"clearcoatFactor": 1}}}));
+    let warns = |flags| folder.run(&format!("{PROP} {flags}")).stderr.contains("no pass bakes");
+    assert!(warns("-o prop.glb"));
+    assert!(!warns("--pass normal -o normal.png"));
+}
+
+#[test]
 fn a_texture_that_is_not_baked_keeps_its_own_uvs() {
     let folder = Folder::with_card();
     folder.write_png("grey.png");

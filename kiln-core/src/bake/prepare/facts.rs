@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use scene::glam::{DVec3, Vec3};
 use scene::{Alpha, Material, Scene};
 use serde::{Deserialize, Serialize};
+use tracer::Features;
 
 use super::roles::{Roles, primitives};
 use super::sets::TextureSets;
@@ -51,6 +52,11 @@ impl Facts {
                 unlit: all().all(|material| material.unlit),
             }
         };
+        if high.is_some() && materials(scene, &roles.shaded).any(has_further_lobes) {
+            tracing::warn!(
+                "the high mesh has clearcoat, sheen, transmission or another such layer, which no pass bakes"
+            );
+        }
         let own = high.map_or(0, |high| scene.instances.len() - high.added_objects);
         Ok(Self {
             bounds: has(BakePass::ScaledPosition).then(|| bounds(scene, &roles.shaded)),
@@ -73,6 +79,11 @@ pub(crate) fn materials<'a>(
 ) -> impl Iterator<Item = &'a Material> {
     let all = instances.iter().flat_map(|&instance| primitives(scene, instance));
     all.map(|primitive| &scene.materials[primitive.material])
+}
+
+fn has_further_lobes(material: &Material) -> bool {
+    let further = Features::LAYERS.with(Features::GLASS).with(Features::LOBES);
+    !material.unlit && material.features().among(further) != Features::NONE
 }
 
 fn bounds(scene: &Scene, instances: &[usize]) -> [[f64; 3]; 2] {
