@@ -54,7 +54,10 @@ pub(super) fn cut(
 
     let seams = hard_edges(chosen(), 1.0 / (density * scale));
     let input = [MeshInput { seams: Some(&seams), ..MeshInput::new(&positions, &indices) }];
-    let name = || format!("mesh \"{}\"", mesh.name);
+    let name = || match mesh.name.as_str() {
+        "" => format!("mesh {}", receiver.mesh),
+        name => format!("mesh \"{name}\""),
+    };
     for _ in 0..8 {
         let options = Options {
             density: match is_alone {
