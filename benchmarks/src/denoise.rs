@@ -5,7 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 use device_api::DeviceKind;
 use kiln::{Denoise, DenoiseSettings, Picture, RenderPass, RenderSettings, Renderer};
-use tests::oidn::{self, Filter};
+use oidn_oracle::{self as oidn, Filter};
 
 use crate::{Bench, median, table};
 

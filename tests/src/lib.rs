@@ -10,7 +10,6 @@
 //! assert_eq!(trials[0].name(), "cpu_1::has_threads");
 //! ```
 
-pub mod oidn;
 pub mod validator;
 
 use std::env;

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use device_api::Device;
 use kiln::{BakePass, Denoise, DenoiseSettings, Picture, RenderPass};
-use tests::oidn::{self, Filter};
+use oidn_oracle::{self as oidn, Filter};
 
 use crate::models::{changed, job};
 use crate::{Cases, bakes, cases, settings};

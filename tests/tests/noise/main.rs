@@ -35,7 +35,7 @@ fn main() -> std::process::ExitCode {
         trials.extend(all.concat().into_iter().map(|(name, case)| device.trial(short(name), case)));
         for &(name, case) in intel::CASES {
             let trial = device.trial(short(name), case);
-            let is_ignored = trial.has_ignored_flag() || tests::oidn::folder().is_none();
+            let is_ignored = trial.has_ignored_flag() || oidn_oracle::folder().is_none();
             trials.push(trial.with_ignored_flag(is_ignored));
         }
     }
