@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -19,6 +20,9 @@ LEVEL = ROOT / "examples/lightmap/level.gltf"
 MODEL = ROOT / ".ci/model.glb"
 
 Command = Callable[..., dict[str, Any]]
+
+# A process that a script starts in the background ignores Ctrl-C, and some tests would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def need_gpu() -> None:
