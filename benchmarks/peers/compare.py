@@ -130,9 +130,9 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--peers", nargs="*", choices=["cycles", "mitsuba"], default=["cycles", "mitsuba"])
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS)
-    parser.add_argument("--smaller", type=int, help="divides each side, and the samples by twice that; 4 on a CPU")
+    parser.add_argument("--smaller", type=int, help="divides each side, and the samples by twice that; 6 on a CPU")
     args = parser.parse_args()
-    smaller = args.smaller or (4 if args.device == "cpu" else 1)
+    smaller = args.smaller or (6 if args.device == "cpu" else 1)
     args.folder.mkdir(parents=True, exist_ok=True)
     scenes.write_all(args.folder)
 
