@@ -13,8 +13,8 @@ use super::to_glam;
 use crate::error::Result;
 use crate::{Scene, limits, memory};
 
-/// What it costs to enter an instance, where a triangle costs 1.
-const INSTANCE_WEIGHT: f32 = 16.0;
+/// What an instance weighs, where a triangle weighs 1. That is less than it costs, and gives faster trees.
+const INSTANCE_WEIGHT: f32 = 3.0;
 
 /// The box of a leaf. That of an instance has the corners of its box for those of a triangle.
 pub(super) fn bounds_of(leaf: &Leaf) -> Aabb {

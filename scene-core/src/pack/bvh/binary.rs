@@ -1,18 +1,13 @@
 //! A binary BVH by the binned surface area heuristic (Wald, "On fast Construction of SAH-based
 //! Bounding Volume Hierarchies", 2007), down to one item a leaf.
 
-use glam::Vec3;
-use rayon::prelude::*;
-
 use super::aabb::Aabb;
+use super::split::split;
 use crate::error::Result;
 use crate::memory;
 
 /// Subtrees with fewer items are built by one thread.
 pub(super) const PARALLEL_ITEMS: usize = 1024;
-/// The items that one thread bins at a time.
-const CHUNK: usize = 8192;
-const BINS: usize = 24;
 
 /// What a BVH is built over: a triangle, an instance or a light.
 #[derive(Clone, Copy, Debug)]
@@ -117,115 +112,4 @@ pub(super) fn join_if<T: Send>(
     second: impl FnOnce() -> T + Send,
 ) -> (T, T) {
     if parallel { rayon::join(first, second) } else { (first(), second()) }
-}
-
-/// Maps chunks of the items in parallel, and merges the results in order.
-fn summarise<T: Send>(
-    items: &[Item],
-    map: impl Fn(&[Item]) -> T + Sync + Send,
-    merge: impl Fn(T, T) -> T,
-) -> Result<T> {
-    if items.len() <= CHUNK {
-        return Ok(map(items));
-    }
-    let summaries = memory::par_collect(items.par_chunks(CHUNK).map(map))?;
-    Ok(summaries.into_iter().reduce(merge).expect("there are several chunks"))
-}
-
-/// Moves the first child's items to the front, and returns their number, which is not 0 or all.
-fn split(items: &mut [Item], must_balance: bool) -> Result<usize> {
-    let centres = summarise(
-        items,
-        |chunk| Aabb::around(chunk.iter().map(|item| item.bounds.centre())),
-        Aabb::union,
-    )?;
-    let count = match items.len() {
-        _ if must_balance => None,
-        ..=6 => split_by_cost::<4>(items, centres)?,
-        7..=32 => split_by_cost::<8>(items, centres)?,
-        _ => split_by_cost::<BINS>(items, centres)?,
-    };
-    count.map_or_else(|| split_at_median(items, centres.extent().max_position()), Ok)
-}
-
-/// The sort is stable. The standard library's would abort if it found no memory for its copy.
-fn split_at_median(items: &mut [Item], axis: usize) -> Result<usize> {
-    let key = |item: &Item| item.bounds.centre()[axis];
-    let mut numbered = memory::collect(items.iter().copied().enumerate())?;
-    numbered.sort_unstable_by(|a, b| key(&a.1).total_cmp(&key(&b.1)).then(a.0.cmp(&b.0)));
-    items.iter_mut().zip(numbered).for_each(|(item, (_, sorted))| *item = sorted);
-    Ok(items.len() / 2)
-}
-
-#[derive(Clone, Copy)]
-struct Bin {
-    bounds: Aabb,
-    weight: f32,
-    items: u32,
-}
-
-impl Bin {
-    const EMPTY: Self = Self { bounds: Aabb::EMPTY, weight: 0.0, items: 0 };
-
-    #[inline]
-    fn merge(self, other: Self) -> Self {
-        Self {
-            bounds: self.bounds.union(other.bounds),
-            weight: self.weight + other.weight,
-            items: self.items + other.items,
-        }
-    }
-
-    fn cost(self) -> f32 {
-        self.bounds.half_area() * self.weight
-    }
-}
-
-fn split_by_cost<const N: usize>(items: &mut [Item], centres: Aabb) -> Result<Option<usize>> {
-    let scale = Vec3::splat(N as f32) / centres.extent();
-    // Along an axis with no extent this is NaN, which casts to bin 0.
-    let bins_of = |item: &Item| {
-        ((item.bounds.centre() - centres.min) * scale)
-            .to_array()
-            .map(|x| (x as u32 as usize).min(N - 1))
-    };
-    let fill = |chunk: &[Item]| {
-        let mut bins = [[Bin::EMPTY; N]; 3];
-        for item in chunk {
-            for (bins, index) in bins.iter_mut().zip(bins_of(item)) {
-                bins[index] =
-                    bins[index].merge(Bin { bounds: item.bounds, weight: item.weight, items: 1 });
-            }
-        }
-        bins
-    };
-    let bins = summarise(items, fill, |a, b| {
-        std::array::from_fn(|axis| std::array::from_fn(|i| a[axis][i].merge(b[axis][i])))
-    })?;
-
-    let mut best = (f32::INFINITY, None);
-    for (axis, bins) in bins.iter().enumerate() {
-        let mut from = *bins;
-        for i in (1..N - 1).rev() {
-            from[i] = from[i].merge(from[i + 1]);
-        }
-        let mut before = Bin::EMPTY;
-        for plane in 1..N {
-            before = before.merge(bins[plane - 1]);
-            let cost = before.cost() + from[plane].cost();
-            if before.items > 0 && from[plane].items > 0 && cost < best.0 {
-                best = (cost, Some((axis, plane)));
-            }
-        }
-    }
-
-    let Some((axis, plane)) = best.1 else { return Ok(None) };
-    let mut count = 0;
-    for i in 0..items.len() {
-        if bins_of(&items[i])[axis] < plane {
-            items.swap(count, i);
-            count += 1;
-        }
-    }
-    Ok(Some(count))
 }

@@ -10,7 +10,7 @@ use crate::memory;
 
 /// The cost of testing a node, where an item's is its weight. A node takes four times the
 /// instructions of a triangle, but more of a warp's lanes share them.
-const NODE_COST: f32 = 2.5;
+const NODE_COST: f32 = 1.5;
 
 pub(super) type Slots<'a> = ArrayVec<Subtree<'a>, 8>;
 

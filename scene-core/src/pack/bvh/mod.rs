@@ -5,6 +5,7 @@
 mod aabb;
 mod binary;
 mod collapse;
+mod split;
 mod wide;
 
 pub(crate) use aabb::Aabb;
