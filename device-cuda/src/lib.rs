@@ -67,6 +67,13 @@ pub fn list() -> Result<Vec<Result<DeviceInfo>>> {
     Ok((0..driver::count_gpus()?).map(|index| Ok(Gpu::query(index)?.info)).collect())
 }
 
+/// Does the part of loading some PTX that needs no device, so that it can be done while one opens.
+#[doc(hidden)]
+pub fn read_ahead(ptx: kernel_std::Ptx) {
+    // A fault in it is for the load to tell.
+    let _ = load::parsed(ptx);
+}
+
 /// A [`Device`] on a CUDA GPU.
 #[derive(Debug)]
 pub struct CudaDevice {

@@ -1,10 +1,10 @@
 //! Checks the kernels of a set against its PTX, and has the driver compile them side by side.
 
-use std::sync::Arc;
-use std::thread;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{io, ptr, thread};
 
 use device_api::{Error, KernelSet, Result};
-use kernel_std::RawKernel;
+use kernel_std::{Ptx, RawKernel};
 use ptx_text::Module;
 
 use crate::driver::{Context, Function, Gpu, Route, Source};
@@ -39,9 +39,21 @@ pub(crate) fn load(context: &Arc<Context>, gpu: &Gpu, set: &KernelSet) -> Result
     })
 }
 
+/// Unpacks and parses some PTX, unless it was the last. That takes longer than the driver does to find its code.
+pub(crate) fn parsed(ptx: Ptx) -> io::Result<Arc<Module>> {
+    static LAST: Mutex<Option<(Ptx, Arc<Module>)>> = Mutex::new(None);
+    let last = || LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, module)) = last().as_ref().filter(|it| ptr::eq(it.0.gzip(), ptx.gzip())) {
+        return Ok(module.clone());
+    }
+    let module = Arc::new(Module::parse(&ptx_text::decompress(ptx.gzip())?));
+    *last() = Some((ptx, module.clone()));
+    Ok(module)
+}
+
 /// Each kernel as a module of its own.
 fn sources(set: &KernelSet) -> Result<Vec<Source>> {
-    let module = ptx_text::decompress(set.ptx().gzip()).map(|text| Module::parse(&text));
+    let module = parsed(set.ptx());
     let source = |kernel: &&'static RawKernel| {
         let refuse = |cause: &str| Error::BadKernel {
             kernel: kernel.name(),

@@ -423,7 +423,13 @@ impl Session for BakeSession<'_> {
         let mut outcome = run_tiles(groups, tile.ahead.into(), watch, |group, watch| {
             // Projecting adds no sample, so this relay passes on no progress.
             let mut projecting = Relay::new(watch, group.progress());
-            if !self.project(
+            let is_as_surveyed = self.is_surveyed && !pass.spreads && shift == u32::BITS - 1;
+            let both = self.surveyed.as_ref().zip(self.projected.as_ref());
+            if let Some((surveyed, projected)) = both.filter(|_| is_as_surveyed) {
+                let mut queue = self.device.queue()?;
+                surveyed.copy_to(&mut *queue, projected)?;
+                queue.fence()?;
+            } else if !self.project(
                 (arg, self.projected.as_ref()),
                 group.len(),
                 group.samples.start,

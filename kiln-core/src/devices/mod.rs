@@ -132,7 +132,16 @@ mod cuda {
     pub(super) use device_cuda::{has_driver, list};
 
     pub(super) fn open(index: u32) -> device_api::Result<Box<dyn device_api::Device>> {
-        Ok(Box::new(device_cuda::CudaDevice::new(index)?))
+        let ((), device) = super::threads::overlap(
+            || {
+                has_driver()
+                    .then_some(kernels_ptx::PTX)
+                    .into_iter()
+                    .for_each(device_cuda::read_ahead)
+            },
+            || device_cuda::CudaDevice::new(index),
+        );
+        Ok(Box::new(device?))
     }
 }
 

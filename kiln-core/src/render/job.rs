@@ -106,6 +106,7 @@ impl<'a> JobSpec for RenderSpec<'a> {
     }
 
     fn prepare(&self, _: Scope) -> Result<Self::Prepared> {
+        let _span = tracing::debug_span!("prepare").entered();
         let packed = Packed::from_valid(self.scene, &PackOptions::default())?;
         let camera = self.camera.clone();
         glass::warn_of_hidden_lamps(&self.scene, &packed, || {

@@ -32,9 +32,9 @@ impl Encoding {
         let png = |deep: bool| pixels * if deep { 8 + 6 } else { 4 + 3 };
         match self {
             Self::Exr => {
-                // Each thread has a block of 16 rows, as it is, filtered and compressed.
-                let rows = 16 * (rayon::current_num_threads() as u64 + 2);
-                at_once * 3 * 16 * u64::from(width) * rows.min(height.into())
+                // Each thread has a block of 16 rows, as it is, filtered and compressed, and one that is done.
+                let rows = 16 * rayon::current_num_threads() as u64;
+                at_once * 4 * 16 * u64::from(width) * rows.min(height.into())
             }
             Self::Png { deep } => at_once * png(deep),
             // A map is first copied, to fill in its gaps. The scene is read, edited and joined.

@@ -2,15 +2,16 @@
 
 use std::io::{self, Seek, Write};
 
-use exr::block::UncompressedBlock;
 use exr::block::lines::LineRefMut;
 use exr::block::writer::ChunksWriter;
+use exr::block::{BlockIndex, UncompressedBlock};
 use exr::meta::BlockDescription;
 use exr::meta::attribute::LineOrder;
 use exr::meta::header::Header;
 use exr::prelude::{
     AttributeValue, ChannelDescription, Compression, IntegerBounds, SampleType, Text, Vec2, f16,
 };
+use rayon::prelude::*;
 
 use crate::Picture;
 use crate::finish::picture::Window;
@@ -63,10 +64,16 @@ pub(super) fn write(
     };
     let written = exr::block::write(file, [header].into_iter().collect(), true, |meta, writer| {
         let channels = &meta.headers[0].channels;
-        let blocks = meta.collect_ordered_block_data(|block| {
-            UncompressedBlock::collect_block_data_from_lines(channels, block, fill)
-        });
-        writer.on_progress(|_| {}).compress_all_blocks_parallel(&meta, blocks)
+        let compress = |&(place, index): &(usize, BlockIndex)| {
+            let data = UncompressedBlock::collect_block_data_from_lines(channels, index, fill);
+            Ok((place, UncompressedBlock { index, data }.compress_to_chunk(&meta.headers)?))
+        };
+        let blocks = Vec::from_iter(meta.enumerate_ordered_header_block_indices());
+        for some in blocks.chunks(2 * rayon::current_num_threads()) {
+            let chunks: exr::error::Result<Vec<_>> = some.par_iter().map(compress).collect();
+            chunks?.into_iter().try_for_each(|(place, chunk)| writer.write_chunk(place, chunk))?;
+        }
+        Ok(())
     });
     written.map_err(io::Error::other)
 }

@@ -60,8 +60,8 @@ impl OutputFile {
                 // Some file systems have none to set.
                 let _ = temporary.as_file().set_permissions(old.permissions());
             }
-            fill(temporary.as_file())?;
-            temporary.as_file().sync_all()?;
+            tracing::debug_span!("encode").in_scope(|| fill(temporary.as_file()))?;
+            tracing::debug_span!("sync").in_scope(|| temporary.as_file().sync_all())?;
             temporary.persist(target)?;
             Ok(())
         };

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use kiln::{Error, Result, Staging};
 use scene::printable;
@@ -59,7 +60,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
 
     let (first, sky, devices) = job.start(&device.device, || shots[0].load())?;
     let mut first = Some(if is_alone { Ok(first?) } else { first });
-    let (sky, devices) = (sky?, devices?);
+    let (sky, devices) = (sky?, Arc::<[_]>::from(devices?));
     let mut failures = Vec::new();
     for shot in &shots {
         let name = printable(&shot.path.to_string_lossy());
@@ -77,7 +78,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
                     .for_each(|warning| *warning = format!("{name}: {warning}"));
             }
             job.dress(&mut scene, sky.clone(), UsualSky::Studio, shot.all_paths(motion.as_ref())?)?;
-            shot.take((scene, motion), files, &devices, signals)
+            shot.take((scene, motion), files, devices.clone(), signals)
         };
         match take() {
             Ok(code) => failures.extend((code != ExitCode::SUCCESS).then_some(code)),

@@ -28,5 +28,5 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let (sky, devices) = (sky?, devices?);
     let usual = UsualSky::of(&args.scene, shot.is_lit());
     job.dress(&mut scene, sky, usual, shot.all_paths(motion.as_ref())?)?;
-    shot.take((scene, motion), files, &devices, signals)
+    shot.take((scene, motion), files, devices.into(), signals)
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::builder::PossibleValue;
 use kiln::{
@@ -19,6 +20,7 @@ use crate::runner::RunnerArgs;
 use crate::sequence::{FrameFiles, SequenceArgs, frame_output};
 use crate::signals::Signals;
 use crate::stage::StageArgs;
+use crate::threads::closing;
 
 #[derive(Debug, clap::Args)]
 pub struct ShotArgs {
@@ -169,7 +171,7 @@ impl Shot<'_> {
         &self,
         (mut scene, mut motion): (Scene, Option<Motion>),
         files: Option<RenderFiles>,
-        devices: &[Box<dyn Device>],
+        devices: Arc<[Box<dyn Device>]>,
         signals: &Signals,
     ) -> Result<ExitCode> {
         let run = self.runner.start(&self.first_output(), false, signals)?;
@@ -177,11 +179,11 @@ impl Shot<'_> {
         self.staging.apply(&*devices[0], &mut scene, &mut settings, motion.as_mut())?;
         let may_have_lamps = !scene.lights.is_empty();
         let (written, stats) = match (files, motion) {
-            (None, _) => return run.plan_or_part(devices, &scene, Job::Render(&settings)),
+            (None, _) => return run.plan_or_part(&devices, &scene, Job::Render(&settings)),
             (Some(files), None) => {
                 let rendered =
-                    run.with(devices, |runner, watch| runner.render(&scene, &settings, watch))?;
-                let written = files.write(&rendered.pictures);
+                    run.with(&devices, |runner, watch| runner.render(&scene, &settings, watch))?;
+                let written = closing(devices, || files.write(&rendered.pictures));
                 if written.iter().all(Result::is_ok) {
                     files.hint(&rendered.pictures, may_have_lamps);
                 }
@@ -191,7 +193,7 @@ impl Shot<'_> {
                 let (output, look, passes) = (&self.output, &self.args.look, &self.passes);
                 let mut frames =
                     FrameFiles { output, look, passes, may_have_lamps: Some(may_have_lamps) };
-                let stats = run.with(devices, |runner, watch| {
+                let stats = run.with(&devices, |runner, watch| {
                     runner.sequence((&scene, &settings), &motion, self.part, &mut frames, watch)
                 })?;
                 (Vec::new(), stats)

@@ -54,3 +54,12 @@ pub fn beside<A: Send, B>(open: impl Fn() -> A + Sync, load: impl FnOnce() -> B)
         (opened.unwrap_or_else(|_| open()), loaded)
     })
 }
+
+/// Closes the devices on a thread of their own while this one writes the output.
+pub fn closing<T>(devices: impl Send, write: impl FnOnce() -> T) -> T {
+    thread::scope(|scope| {
+        // A thread that fails to start drops them at once.
+        let _ = thread::Builder::new().spawn_scoped(scope, move || drop(devices));
+        write()
+    })
+}

@@ -15,7 +15,7 @@ pub use self::unwrapped::Unwrapped;
 use crate::output::{bytes_of, conclude};
 use crate::signals::Signals;
 use crate::terminal::{note, say};
-use crate::threads::start_pool;
+use crate::threads::{closing, start_pool};
 
 pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     let mut settings = args.settings()?;
@@ -78,7 +78,7 @@ pub fn run(args: &Args, signals: &Signals) -> Result<ExitCode> {
     scene.instances.truncate(own_objects);
     let has_lamps = !scene.lights.is_empty();
     let edits = files.edits(&baked, &mut scene, &settings, Some(&args.scene));
-    let written = files.write(&baked, edits, &settings, has_lamps);
+    let written = closing(devices, || files.write(&baked, edits, &settings, has_lamps));
     run.summarise(&baked.stats);
     let verdict = judge(&baked.report, &settings, args.checks.strict);
     Ok(conclude(written, &baked.stats, run.stats.as_ref()).unwrap_or(verdict))
