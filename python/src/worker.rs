@@ -133,6 +133,7 @@ pub fn run_here<T: Send>(
     py: Python,
     work: impl FnOnce(&mut dyn Watch) -> kiln::Result<T> + Send,
 ) -> PyResult<T> {
+    check_process()?;
     let mut raised = None;
     let result = py.detach(|| {
         work(&mut |_: Progress| {
@@ -143,6 +144,14 @@ pub fn run_here<T: Send>(
     raised.map_or_else(|| result.map_err(raise), Err)
 }
 
+fn check_process() -> PyResult<()> {
+    static PROCESS: OnceLock<u32> = OnceLock::new();
+    let cause =
+        "a forked process lacks Kiln's threads and devices; start it with the method \"spawn\"";
+    let is_first = *PROCESS.get_or_init(std::process::id) == std::process::id();
+    if is_first { Ok(()) } else { Err(DeviceError::new_err(cause)) }
+}
+
 /// The result of some work. An exception of a signal handler or of `progress` cancels it, and is raised.
 pub fn run<T: Send + 'static>(
     py: Python,
@@ -150,12 +159,7 @@ pub fn run<T: Send + 'static>(
     progress: Option<Bound<PyAny>>,
     work: impl FnOnce(&mut dyn Watch) -> kiln::Result<T> + Send + 'static,
 ) -> PyResult<T> {
-    static PROCESS: OnceLock<u32> = OnceLock::new();
-    if *PROCESS.get_or_init(std::process::id) != std::process::id() {
-        let cause =
-            "a forked process lacks Kiln's threads and devices; start it with the method \"spawn\"";
-        return Err(DeviceError::new_err(cause));
-    }
+    check_process()?;
     let state = Arc::new(State::default());
     let (sender, mut receiver) = mpsc::channel();
     let mut relay =

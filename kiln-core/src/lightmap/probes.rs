@@ -74,7 +74,8 @@ pub(super) fn add(scene: &mut Scene, atlas: &mut Atlas, spacing: f64) -> Result<
     let count = counts.element_product();
     require!(
         count <= f64::from(PROBES),
-        "a spacing of {spacing} gives {count} probes; the limit is {PROBES}"
+        "a spacing of {} gives {count} probes; the limit is {PROBES}",
+        spacing as f32
     );
     let origin = min.midpoint(max) - (counts - 1.0) * spacing / 2.0;
     let grid = ProbeGrid { origin: origin.into(), spacing, counts: counts.as_uvec3().into() };

@@ -26,7 +26,7 @@ pub struct Args {
     /// An object to displace; it can be repeated
     #[arg(long, value_name = "NAME", required = true)]
     object: Vec<String>,
-    /// Take heights from the first channel of a PNG, JPEG, WebP or EXR
+    /// Take heights from the first channel of a PNG, JPEG, WebP, KTX2 or EXR
     #[arg(long, value_name = "IMAGE")]
     height: Option<PathBuf>,
     /// The UV set that the image lies on

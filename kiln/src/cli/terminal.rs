@@ -70,7 +70,8 @@ pub fn usage(error: &clap::Error) -> ExitCode {
             .filter(|part| !part.starts_with("Usage:") && !part.starts_with("For more"));
         let sentences: Vec<String> =
             paragraphs.map(|part| part.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
-        say(scene::printable(&sentences.join("; ")));
+        // A list of choices is shortened apart from the mistake that it follows.
+        say(Vec::from_iter(sentences.join("; ").splitn(2, "; ").map(scene::printable)).join("; "));
     } else {
         let _ = error.print();
     }
