@@ -112,8 +112,10 @@ macro_rules! buffer_argument {
 
             #[inline(always)]
             unsafe fn view<'a>(self) -> Self::View<'a> {
+                // Unless it is opaque, LLVM reads it with its neighbour, and then checks every index in 64 bits.
+                let len = crate::opaque::opaque(self.0.len);
                 // SAFETY: the caller vouches for the span, and any bytes are a valid `T`.
-                unsafe { $make(self.0.address as _, self.0.len as _) }
+                unsafe { $make(self.0.address as _, len as _) }
             }
 
             fn spans(&self, visit: &mut dyn FnMut(SpanUse)) {

@@ -56,6 +56,9 @@ impl<'a, T: Pod, const SHARED: bool> Cells<'a, T, SHARED> {
 
     #[inline(always)]
     pub(crate) fn at(self, index: u32) -> *mut T {
+        if !SHARED {
+            return arch::checked(self.first, index, self.len);
+        }
         assert!(index < self.len, "index {index} is past the {} elements of a buffer", self.len);
         // A GPU's shared memory starts at address 0, where `add` is not defined.
         self.first.wrapping_add(index as usize)

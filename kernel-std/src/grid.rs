@@ -145,6 +145,12 @@ impl Warp {
         arch::vote(condition).count_ones()
     }
 
+    /// The number of lanes that make this call together, on the terms of [`count`](Warp::count). It takes no vote.
+    #[inline(always)]
+    pub fn active(self) -> u32 {
+        arch::active().count_ones()
+    }
+
     /// Whether `condition` holds for some lane, on the terms of [`count`](Warp::count).
     #[inline(always)]
     pub fn any(self, condition: bool) -> bool {

@@ -54,6 +54,7 @@ extern crate std;
 #[cfg_attr(not(target_arch = "nvptx64"), path = "arch/host/mod.rs")]
 mod arch;
 mod arg;
+mod at;
 mod atomic;
 mod block;
 mod cells;
@@ -61,6 +62,7 @@ mod entry;
 mod fields;
 mod grid;
 pub mod math;
+mod opaque;
 mod pixels;
 mod queue;
 mod state;
@@ -95,7 +97,10 @@ pub mod abi {
 /// What the macros and Kiln's own kernels need. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::arch::LaneMemory;
     #[cfg(target_arch = "x86_64")]
     pub use crate::arch::uses_avx2;
+    pub use crate::at::At;
     pub use crate::fields::{DescribeArg, DescribeData, Probe, hash_name};
+    pub use crate::opaque::{Scratch, opaque};
 }

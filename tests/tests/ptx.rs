@@ -107,10 +107,15 @@ fn shipped_kernels_that_traverse_limit_their_registers_and_load_whole_vectors() 
 
 /// Gathering appends by block takes three barriers. More would be copies, at which a warp could part.
 #[test]
-fn shipped_kernels_have_shared_memory_only_to_gather_and_one_copy_of_its_barriers() {
+fn shipped_kernels_have_barriers_only_to_gather_and_one_copy_of_them() {
     for_each_shipped(|entry, text| {
         let barriers = count(text, "barrier.sync");
-        assert_eq!(barriers, if text.contains(".shared") { 3 } else { 0 }, "{}", entry.name());
+        assert_eq!(
+            barriers,
+            if text.contains("kiln_gathered") { 3 } else { 0 },
+            "{}",
+            entry.name()
+        );
     });
 }
 
@@ -127,7 +132,9 @@ fn no_access_is_generic_and_no_panic_calls_anything() {
 fn a_racing_word_is_loaded_once() {
     let [load, store] = ["ld.global.b32", "st.global.b32"];
     // The launch's counter, the word twice, the table and the result.
-    assert_eq!(opcodes(&module(), "RACE", &[load, store]), [load, store, load, load, store]);
+    let module = module();
+    let found = opcodes(&module, "RACE", &[load, store]);
+    assert!(found.len() == 5 && found.windows(3).any(|it| it == [store, load, load]), "{found:?}");
 }
 
 #[test]

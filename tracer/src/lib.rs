@@ -23,6 +23,7 @@ pub mod camera;
 mod features;
 pub mod geometry;
 pub mod graph;
+mod inverse;
 pub mod light;
 pub mod material;
 pub mod medium;

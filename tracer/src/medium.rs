@@ -4,6 +4,7 @@
 //! so a drink may be modelled to reach into the wall of its glass, or to just touch it.
 
 use bytemuck::{Pod, Zeroable};
+use kernel_std::internal::At;
 use kernel_std::math::{Vec3, max, vec3};
 
 use crate::bsdf::Dielectric;
@@ -55,7 +56,7 @@ impl Medium {
     #[inline(always)]
     pub fn dielectric<F: Variant>(self, scene: &Scene) -> Dielectric {
         let Some(index) = self.number().checked_sub(1) else { return Dielectric::AIR };
-        let factors = &scene.materials[index as usize].factors;
+        let factors = &scene.materials.at(index).factors;
         Dielectric { ior: factors.ior, dispersion: if F::LOBES { factors.dispersion } else { 0.0 } }
     }
 }

@@ -4,7 +4,7 @@ use kernel_std::math::{Vec2, Vec3};
 use kernel_std::{Input, Plain, Warp, arguments};
 
 use crate::Variant;
-use crate::geometry::{GeometryArg, Query, Ray, Stack, Traversal};
+use crate::geometry::{GeometryArg, Query, Ray, Store, Traversal};
 use crate::graph::ShadersArg;
 use crate::light::LightsArg;
 use crate::material::{Material, MaterialAlpha};
@@ -42,7 +42,7 @@ impl Scene<'_> {
         &self,
         ray: Option<Ray>,
         warp: Warp,
-        stack: &mut Stack,
+        stack: &mut impl Store,
         query: Query,
     ) -> Traversal {
         let mut traversal = Traversal::start(ray);
@@ -64,7 +64,7 @@ impl Scene<'_> {
         &self,
         traversal: &mut Traversal,
         warp: Warp,
-        stack: &mut Stack,
+        stack: &mut impl Store,
         query: Query,
     ) {
         traversal.step(&self.geometry, &MaterialAlpha::<F>::new(self), warp, stack, query);

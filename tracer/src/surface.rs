@@ -1,5 +1,6 @@
 //! The geometry at a hit, and where rays may leave it.
 
+use kernel_std::internal::At;
 use kernel_std::math::{Vec2, Vec3, Vec4, max, min, vec3};
 
 use crate::geometry::{Geometry, Hit, Instance, Leaf, Triangle, exact_cross};
@@ -27,11 +28,11 @@ impl Attributes {
     /// Interpolates the attributes that every vertex has.
     #[inline(always)]
     pub fn new(geometry: &Geometry, triangle: u32, Vec2 { x, y }: Vec2) -> Self {
-        let triangle = geometry.triangles[triangle as usize];
+        let triangle = *geometry.triangles.at(triangle);
         let [a, b, c] = triangle.vertices;
-        let a = geometry.vertices[a as usize];
-        let b = geometry.vertices[b as usize];
-        let c = geometry.vertices[c as usize];
+        let a = *geometry.vertices.at(a);
+        let b = *geometry.vertices.at(b);
+        let c = *geometry.vertices.at(c);
         let weights = vec3(1.0 - x - y, x, y);
         let uvs = [
             c.uvs[0].mul_add(y, b.uvs[0].mul_add(x, a.uvs[0] * weights.x)),
@@ -52,7 +53,7 @@ impl Attributes {
             return absent;
         }
         let [a, b, c] = self.triangle.vertices;
-        blend([values[a as usize], values[b as usize], values[c as usize]], self.weights)
+        blend([*values.at(a), *values.at(b), *values.at(c)], self.weights)
     }
 }
 
@@ -97,6 +98,7 @@ pub struct Surface<'a> {
     pub corners: [Vec3; 3],
     /// What its vertices carry.
     pub attributes: Attributes,
+    smooth_normal: Vec3,
     /// Its leaf's [`flags`](Leaf::flags).
     pub flags: u32,
     /// The instance that the triangle belongs to.
@@ -109,8 +111,8 @@ impl<'a> Surface<'a> {
     /// The surface at a hit, which must not be a miss.
     #[inline(always)]
     pub fn new(geometry: &Geometry<'a>, hit: Hit) -> Self {
-        let leaf = geometry.leaves[hit.leaf as usize];
-        let instance = &geometry.instances[hit.instance as usize];
+        let leaf = *geometry.leaves.at(hit.leaf);
+        let instance = geometry.instances.at(hit.instance);
         let mut a = leaf.a;
         let mut ab = leaf.b - leaf.a;
         let mut ac = leaf.c - leaf.a;
@@ -145,7 +147,13 @@ impl<'a> Surface<'a> {
         // The second term keeps a plane through the origin from having no clearance at all.
         let clearance =
             ROUNDING * (geometric_normal.abs().dot(magnitudes) + extent.max_component() / 1024.0);
+        let mut smooth_normal = geometric_normal;
+        if attributes.normal != Vec3::ZERO {
+            smooth_normal =
+                instance.to_object.normal_back(attributes.normal).normalize_or(geometric_normal);
+        }
         Self {
+            smooth_normal,
             position: a + ac.mul_add(weights.z, ab * weights.y),
             geometric_normal,
             clearance,
@@ -166,7 +174,7 @@ impl<'a> Surface<'a> {
     /// The material itself.
     #[inline(always)]
     pub fn material_in<'s>(&self, scene: &Scene<'s>) -> &'s Material {
-        &scene.materials[self.material() as usize]
+        scene.materials.at(self.material())
     }
 
     /// Where rays start that leave on the side of `side_normal`, which is ± the geometric normal.
@@ -188,13 +196,7 @@ impl<'a> Surface<'a> {
     /// The unit normal that the vertices give, before any normal map.
     #[inline(always)]
     pub fn smooth_normal(&self) -> Vec3 {
-        self.normal_to_world(self.attributes.normal)
-    }
-
-    /// An object-space normal as a world-space unit vector, or the geometric normal if it is zero.
-    #[inline(always)]
-    pub fn normal_to_world(&self, normal: Vec3) -> Vec3 {
-        self.instance.to_object.normal_back(normal).normalize_or(self.geometric_normal)
+        self.smooth_normal
     }
 
     /// The world-space unit normal that a texel of a normal map stands for.
@@ -228,7 +230,7 @@ impl<'a> Surface<'a> {
         }
         let [a, b, c] = self.corners;
         let [first, second, third] = self.attributes.triangle.vertices;
-        let uv = |vertex: u32| geometry.vertices[vertex as usize].uvs[0];
+        let uv = |vertex: u32| geometry.vertices.at(vertex).uvs[0];
         let to_b = uv(second) - uv(first);
         let to_c = uv(third) - uv(first);
         let turn = if to_b.x * to_c.y < to_b.y * to_c.x { -1.0 } else { 1.0 };

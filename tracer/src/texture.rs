@@ -1,6 +1,7 @@
 //! Textures, filtered by hand: texture units round differently from card to card.
 
 use bytemuck::{Pod, Zeroable};
+use kernel_std::internal::At;
 use kernel_std::math::{Vec2, Vec3, Vec4, floor, saturate, vec4};
 use kernel_std::{Input, arguments};
 
@@ -93,7 +94,7 @@ impl Textures<'_> {
     /// Linear RGBA at a point with these two UVs. Colour is decoded before it is filtered.
     #[inline(always)]
     pub fn sample(&self, index: u32, [first_uv, second_uv]: [Vec2; 2]) -> Vec4 {
-        let texture = self.textures[index as usize];
+        let texture = *self.textures.at(index);
         let uv = if texture.flags & Texture::SECOND_UV != 0 { second_uv } else { first_uv };
         let uv = Vec3 { x: uv.x, y: uv.y, z: 1.0 };
         let (left, right, across) = texture.wrap[0].taps(texture.u_row.dot(uv), texture.size[0]);
@@ -108,39 +109,43 @@ impl Textures<'_> {
             |row| Texture::place(texture.size[0], 0, row),
         );
         let [left, right] = [left * Texture::STRIP, right * Texture::STRIP];
-        let upper =
-            self.texel(&texture, top + left).lerp(self.texel(&texture, top + right), across);
-        let lower =
-            self.texel(&texture, bottom + left).lerp(self.texel(&texture, bottom + right), across);
-        upper.lerp(lower, down)
+        let places = [top + left, top + right, bottom + left, bottom + right];
+        let [a, b, c, d] = self.texels_at(&texture, places);
+        a.lerp(b, across).lerp(c.lerp(d, across), down)
     }
 
+    /// It branches on the format once, so that a GPU waits for all four at the same time.
     #[inline(always)]
-    fn texel(&self, texture: &Texture, index: u32) -> Vec4 {
+    fn texels_at(&self, texture: &Texture, places: [u32; 4]) -> [Vec4; 4] {
         let color = texture.flags & Texture::COLOR != 0;
+        let mut texels = [Vec4::ZERO; 4];
         if texture.flags & Texture::DEEP != 0 {
-            let first = texture.first_word + 2 * index;
-            let rg = self.texels[first as usize];
-            let ba = self.texels[(first + 1) as usize];
-            let stored = vec4(
-                (rg & 0xffff) as f32,
-                (rg >> 16) as f32,
-                (ba & 0xffff) as f32,
-                (ba >> 16) as f32,
-            ) * (1.0 / 65535.0);
-            return if color { stored * stored.xyz().extend(1.0) } else { stored };
+            for i in 0..4 {
+                let first = texture.first_word + 2 * places[i];
+                let [rg, ba] = [*self.texels.at(first), *self.texels.at(first + 1)];
+                let [r, g, b, a] = [rg & 0xffff, rg >> 16, ba & 0xffff, ba >> 16];
+                let stored = vec4(r as f32, g as f32, b as f32, a as f32) * (1.0 / 65535.0);
+                texels[i] = if color { stored * stored.xyz().extend(1.0) } else { stored };
+            }
+            return texels;
         }
-        let [r, g, b, a] = self.texels[(texture.first_word + index) as usize].to_le_bytes();
+        let mut words = [0; 4];
+        for i in 0..4 {
+            words[i] = *self.texels.at(texture.first_word + places[i]);
+        }
         if color {
             let linear = &self.srgb_to_linear[..256];
-            vec4(
-                linear[usize::from(r)],
-                linear[usize::from(g)],
-                linear[usize::from(b)],
-                f32::from(a) * (1.0 / 255.0),
-            )
+            for i in 0..4 {
+                let [r, g, b, a] = words[i].to_le_bytes();
+                let [r, g, b] = [usize::from(r), usize::from(g), usize::from(b)];
+                texels[i] = vec4(linear[r], linear[g], linear[b], f32::from(a) * (1.0 / 255.0));
+            }
         } else {
-            vec4(r.into(), g.into(), b.into(), a.into()) * (1.0 / 255.0)
+            for i in 0..4 {
+                let [r, g, b, a] = words[i].to_le_bytes();
+                texels[i] = vec4(r.into(), g.into(), b.into(), a.into()) * (1.0 / 255.0);
+            }
         }
+        texels
     }
 }

@@ -113,7 +113,7 @@ impl Bake<'_> {
     /// The point of a texel that a sample, or a projecting ray, of this index stands for.
     #[inline(always)]
     fn point(&self, texel: &Texel, index: u32) -> Hit {
-        if self.at_centre != 0 {
+        if (self.at_centre != 0) | (texel.patches == 0) {
             return texel.centre;
         }
         texel.point(self.patches, texel.sampler(self.seed, index).point(dimension::PIXEL))

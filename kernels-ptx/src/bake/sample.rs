@@ -55,8 +55,77 @@ pub(super) fn shading_normal<F: Variant>(job: &Bake, surface: &Surface) -> Vec3 
     material::shading_normal::<F>(&job.scene, surface, -surface.geometric_normal)
 }
 
-/// Adds a chunk's samples to each texel's record. The whole warp calls `value`, so that it may trace
-/// rays; a lane that has no point gets `None`, and must give zero.
+/// A lane's texel, and its sums.
+pub(super) struct Tally<'a, 'j> {
+    job: &'a Bake<'j>,
+    texel: &'a Texel,
+    item: u32,
+    is_real: bool,
+    sum: Vec4,
+}
+
+impl Tally<'_, '_> {
+    /// The sample of this number, unless the lane has no point.
+    #[inline(always)]
+    pub(super) fn sample(&self, number: u32) -> Option<Sample> {
+        let Self { job, texel, item, .. } = *self;
+        let sampler = texel.sampler(job.seed, number);
+        let sample = Sample { point: job.point(texel, number), sampler, item };
+        (self.is_real & !texel.centre.is_miss()).then_some(sample)
+    }
+
+    /// Whether all samples have one point.
+    #[inline(always)]
+    pub(super) fn is_one_point(&self) -> bool {
+        (self.job.at_centre != 0) | (self.texel.patches == 0)
+    }
+
+    /// Adds the value of the sample of this number, which must be the next.
+    #[inline(always)]
+    pub(super) fn add(&mut self, number: u32, value: Vec3) {
+        let next = add_sample(self.sum, value.extend(1.0), number);
+        if next.is_finite() {
+            self.sum = next;
+        } else {
+            self.sum.w += 1.0;
+            self.job.dropped.fetch_add(0, 1);
+        }
+    }
+}
+
+/// Calls `work` on whole warps, to add a chunk's samples to each texel's record.
+#[inline(always)]
+pub(super) fn for_each_texel(
+    grid: Grid,
+    chunk: Chunk,
+    texels: &[Texel],
+    sums: Cells<f32>,
+    job: &Bake,
+    mut work: impl FnMut(Warp, &mut Tally),
+) {
+    grid.for_each_in_warp(
+        #[inline(always)]
+        |warp, index| {
+            let item = job.listed.item(chunk.first_item + index.unwrap_or(0));
+            let at = job.stride * item;
+            let mut sum = Vec4::ZERO;
+            if index.is_some() & (chunk.continues != 0) {
+                sum = vec4(sums.get(at), sums.get(at + 1), sums.get(at + 2), sums.get(at + 3));
+            }
+            let texel = &texels[item as usize];
+            let mut tally = Tally { job, texel, item, is_real: index.is_some(), sum };
+            work(warp, &mut tally);
+            if index.is_some() {
+                for (channel, value) in (0..).zip(tally.sum.to_array()) {
+                    sums.set(at + channel, value);
+                }
+            }
+        },
+    );
+}
+
+/// The same a sample at a time. The whole warp calls `value`, so that it may trace rays; a lane that has no
+/// point gets `None`, and must give zero.
 #[inline(always)]
 pub(super) fn accumulate(
     grid: Grid,
@@ -66,33 +135,16 @@ pub(super) fn accumulate(
     job: &Bake,
     mut value: impl FnMut(Warp, Option<Sample>) -> Vec3,
 ) {
-    grid.for_each_in_warp(
+    for_each_texel(
+        grid,
+        chunk,
+        texels,
+        sums,
+        job,
         #[inline(always)]
-        |warp, index| {
-            let item = job.listed.item(chunk.first_item + index.unwrap_or(0));
-            let texel = &texels[item as usize];
-            let at = job.stride * item;
-            let mut sum = Vec4::ZERO;
-            if index.is_some() & (chunk.continues != 0) {
-                sum = vec4(sums.get(at), sums.get(at + 1), sums.get(at + 2), sums.get(at + 3));
-            }
-            let has_point = index.is_some() & !texel.centre.is_miss();
+        |warp, tally| {
             for number in chunk.sample_range() {
-                let sampler = texel.sampler(job.seed, number);
-                let sample = Sample { point: job.point(texel, number), sampler, item };
-                let term = value(warp, has_point.then_some(sample)).extend(1.0);
-                let next = add_sample(sum, term, number);
-                if next.is_finite() {
-                    sum = next;
-                } else {
-                    sum.w += 1.0;
-                    job.dropped.fetch_add(0, 1);
-                }
-            }
-            if index.is_some() {
-                for (channel, value) in (0..).zip(sum.to_array()) {
-                    sums.set(at + channel, value);
-                }
+                tally.add(number, value(warp, tally.sample(number)));
             }
         },
     );

@@ -1,6 +1,7 @@
 //! The part of the surface that a texel shows.
 
 use bytemuck::{Pod, Zeroable};
+use kernel_std::internal::At;
 use kernel_std::math::{Vec2, saturate};
 use tracer::geometry::Hit;
 use tracer::sampler::Sampler;
@@ -105,13 +106,13 @@ impl Texel {
         let mut high = self.first_patch + self.patches - 1;
         while low < high {
             let middle = low + (high - low) / 2;
-            if random.x < patches[middle as usize].share[1] {
+            if random.x < patches.at(middle).share[1] {
                 high = middle;
             } else {
                 low = middle + 1;
             }
         }
-        let Patch { corner, edges, share: [start, end], .. } = patches[low as usize];
+        let Patch { corner, edges, share: [start, end], .. } = *patches.at(low);
         let (origin, along) = if corner.is_miss() {
             (self.centre, random - Vec2::splat(0.5))
         } else {

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use kernel_std::{Grid, Warp, Wave, WaveArg, Worker};
 use tracer::Variant;
-use tracer::geometry::{Query, REFILL_BELOW, Stack, Traversal};
+use tracer::geometry::{Query, REFILL_BELOW, SharedStack, Traversal};
 
 use super::JobArg;
 use super::{Job, State};
@@ -13,7 +13,7 @@ family! {
     /// Traces the ray of each path. It leaves the paths in their queue: lanes finish one by one here,
     /// and `SORT_HITS` appends them by whole blocks.
     #[uses(ALPHA_GRAPHS, GLASS)]
-    #[registers(80, LAYERED: 80, EXTENDED: 128)]
+    #[registers(64, LAYERED: 80, EXTENDED: 128)]
     pub static INTERSECT = |grid, wave: WaveArg, job: JobArg| {
         run::<F>(grid, wave, &job);
     };
@@ -22,7 +22,7 @@ family! {
 #[inline(always)]
 fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
     let state = State::of::<F>(wave, &job.scene);
-    let stack = &mut Stack::default();
+    let stack = &mut SharedStack::default();
     grid.drive(
         REFILL_BELOW,
         &mut Lane::<F> {
@@ -39,7 +39,7 @@ fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
 struct Lane<'a, 'w, 's, F> {
     state: State<'w>,
     job: &'a Job<'s>,
-    stack: &'a mut Stack,
+    stack: &'a mut SharedStack,
     place: u32,
     traversal: Traversal,
     variant: PhantomData<F>,

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use kernel_std::math::Vec3;
 use kernel_std::{Grid, Slots, SlotsArg, Warp, Worker};
 use tracer::Variant;
-use tracer::geometry::{Hit, Query, Stack};
+use tracer::geometry::{Hit, Query, SharedStack};
 use tracer::shadow::ShadowRay;
 
 use super::JobArg;
@@ -30,7 +30,7 @@ const REFILL_BELOW: u32 = 28;
 
 #[inline(always)]
 fn run<F: Variant>(grid: Grid, slots: Slots, job: &Job) {
-    let stack = &mut Stack::default();
+    let stack = &mut SharedStack::default();
     let path = Path::zeroed();
     let mut lane = Lane::<F> {
         job,
@@ -48,7 +48,7 @@ fn run<F: Variant>(grid: Grid, slots: Slots, job: &Job) {
 struct Lane<'a, 'j, 's, F> {
     job: &'a Job<'j>,
     slots: Slots<'s>,
-    stack: &'a mut Stack,
+    stack: &'a mut SharedStack,
     path: Path,
     /// The path's next hit, if that is known without tracing.
     hit: Hit,

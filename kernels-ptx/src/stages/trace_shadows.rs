@@ -3,7 +3,7 @@
 use core::marker::PhantomData;
 
 use kernel_std::{Grid, Warp, Wave, WaveArg, Worker};
-use tracer::geometry::{Stack, Traversal};
+use tracer::geometry::{SharedStack, Traversal};
 use tracer::shadow::ShadowRay;
 use tracer::{Scene, Variant};
 
@@ -13,7 +13,7 @@ use super::{JobArg, SHADOWS, State};
 family! {
     /// Traces one of the queues of [`SHADOWS`].
     #[uses(ALPHA_GRAPHS, GLASS, RICH_GLASS)]
-    #[registers(80, LAYERED: 128, EXTENDED: 168)]
+    #[registers(64, LAYERED: 128, EXTENDED: 168)]
     pub static TRACE_SHADOWS = |grid, wave: WaveArg, job: JobArg| {
         run::<F>(grid, wave, &job.scene);
     };
@@ -29,7 +29,7 @@ fn run<F: Variant>(grid: Grid, wave: Wave, scene: &Scene) {
         state: State::without_passages(wave),
         set: wave.refill.input - SHADOWS[0].0,
         scene,
-        stack: &mut Stack::default(),
+        stack: &mut SharedStack::default(),
         place: 0,
         traversal: Traversal::idle(),
         variant: PhantomData,
@@ -42,7 +42,7 @@ struct Lane<'a, 'w, 's, F> {
     state: State<'w>,
     set: u32,
     scene: &'a Scene<'s>,
-    stack: &'a mut Stack,
+    stack: &'a mut SharedStack,
     place: u32,
     traversal: Traversal,
     variant: PhantomData<F>,

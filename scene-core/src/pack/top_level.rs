@@ -3,7 +3,6 @@
 
 use std::collections::BTreeSet;
 
-use bytemuck::Zeroable;
 use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 use tracer::NONE;
@@ -194,6 +193,10 @@ impl Builder<'_> {
         self.mesh(instance).bvh.as_ref().filter(|_| self.placements[instance].shared)
     }
 
+    fn root(&self, instance: usize) -> u32 {
+        self.shared(instance).map_or(NONE, |bvh| bvh.stored.nodes.start as u32)
+    }
+
     fn cover(&self, instance: usize) -> &[Aabb] {
         self.shared(instance).map_or(&[], |bvh| &bvh.cover)
     }
@@ -246,7 +249,12 @@ impl Builder<'_> {
         let margin = 4.0 * f64::from(ROUNDING) * self.rounding_length(index);
         let a = narrow(min - margin);
         let b = narrow(max + margin);
-        Leaf { a, b, c: a, flags: Leaf::INSTANCE, instance: index as u32, ..Leaf::zeroed() }
+        Leaf::of_instance(
+            [a, b],
+            index as u32,
+            self.scene.instances[index].visibility,
+            self.root(index),
+        )
     }
 
     fn record(&self, index: usize) -> Instance {
@@ -254,7 +262,7 @@ impl Builder<'_> {
         let mesh = self.mesh(index);
         Instance {
             to_object: rows(placement.to_object()),
-            root: self.shared(index).map_or(NONE, |bvh| bvh.stored.nodes.start as u32),
+            root: self.root(index),
             first_emitter: NONE,
             rounding_length: self.rounding_length(index) as f32,
             handedness: placement.handedness() as f32,

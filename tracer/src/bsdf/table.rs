@@ -1,5 +1,6 @@
 //! Tables of what a lobe reflects in all, which the host fills and the kernels interpolate.
 
+use kernel_std::internal::At;
 use kernel_std::math::{Vec2, saturate, sin_cos_turns, sqrt, vec2};
 
 use crate::material::Material;
@@ -64,7 +65,7 @@ pub(super) fn interpolate<const N: usize>(
             index += if is_upper { strides[axis] } else { 0 };
             weight *= if is_upper { within[axis] } else { 1.0 - within[axis] };
         }
-        sum = albedos[index as usize].mul_add(weight, sum);
+        sum = albedos.at(index).mul_add(weight, sum);
     }
     sum
 }

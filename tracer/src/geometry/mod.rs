@@ -1,7 +1,7 @@
 //! Triangles, instances and the BVH over them.
 //!
 //! The top-level BVH holds triangles in world space and instances side by side. An instance leads
-//! to a BVH of triangles in its mesh's space. For a nearest hit, every device visits the same nodes in the same order.
+//! to a BVH of triangles in its mesh's space. What a ray hits does not depend on the nodes that it visits.
 //! Nothing here knows a material: a traversal asks its [`AlphaHook`] about triangles with holes.
 
 mod node;
@@ -14,7 +14,7 @@ use kernel_std::math::{Vec2, Vec3, Vec4, mul_add, vec3};
 use kernel_std::{Input, arguments};
 
 pub use node::Node;
-pub use traversal::{AlphaHook, Query, REFILL_BELOW, Ray, Stack, Traversal};
+pub use traversal::{AlphaHook, Query, REFILL_BELOW, Ray, SharedStack, Stack, Store, Traversal};
 pub use triangle::exact_cross;
 pub use visibility::Visibility;
 
@@ -74,7 +74,7 @@ pub struct Leaf {
 }
 
 impl Leaf {
-    /// It is the way into an instance, and has no corners.
+    /// It is the way into an instance: see [`of_instance`](Leaf::of_instance).
     pub const INSTANCE: u32 = 1;
     /// Its material has holes.
     pub const HAS_ALPHA: u32 = 2;
@@ -90,6 +90,17 @@ impl Leaf {
     pub const MASKED: u32 = 64;
     /// Where the material's index starts in the flags.
     pub const MATERIAL_SHIFT: u32 = 7;
+
+    /// The way into an instance. It has the corners of a box for those of a triangle, the instance's visibility
+    /// for a material, and the [`root`](Instance::root) for a triangle's index.
+    pub fn of_instance(
+        [a, b]: [Vec3; 2],
+        instance: u32,
+        visibility: Visibility,
+        root: u32,
+    ) -> Self {
+        Self { a, flags: Self::INSTANCE | visibility.bits(), b, instance, c: a, triangle: root }
+    }
 
     /// Index into [`Scene::materials`](crate::Scene::materials).
     #[inline(always)]

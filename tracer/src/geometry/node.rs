@@ -75,8 +75,9 @@ impl Node {
             let step = steps[axis] * inverse[axis];
             let early = mul_add(starts[axis].abs(), -Self::PADDING, starts[axis]) - after;
             let late = mul_add(starts[axis].abs(), Self::PADDING, starts[axis]) - before;
-            let near = unpack_bytes(&self.planes[axis], inverse[axis] < 0.0);
-            let far = unpack_bytes(&self.planes[axis], inverse[axis] >= 0.0);
+            let falls = inverse[axis].is_sign_negative();
+            let near = unpack_bytes(&self.planes[axis], falls);
+            let far = unpack_bytes(&self.planes[axis], !falls);
             for slot in 0..8 {
                 enter[slot] = enter[slot].max(mul_add(near[slot], step, early).to_bits() as i32);
                 leave[slot] = leave[slot].min(mul_add(far[slot], step, late).to_bits() as i32);

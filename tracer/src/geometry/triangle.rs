@@ -10,41 +10,29 @@ use kernel_std::math::{Vec2, Vec3, difference_of_products, max, vec2, vec3};
 use super::Leaf;
 use crate::surface::ROUNDING;
 
-/// Where a ray's line crosses a triangle.
-pub(super) struct Crossing {
-    /// In lengths of the ray's direction. It may be negative, or not finite.
-    pub t: f32,
-    /// Whether the corners run clockwise as the ray sees them.
-    pub clockwise: bool,
-    /// The corners' weights, all times one factor.
-    weights: Vec3,
-}
-
-impl Crossing {
-    #[inline(always)]
-    pub fn barycentric(&self) -> Vec2 {
-        let Vec3 { x, y, z } = self.weights;
-        vec2(y, z) * (1.0 / (x + y + z))
-    }
-}
-
+/// The corners' weights at the point where a ray's line meets their plane, all times one factor.
 #[inline(always)]
-pub(super) fn cross(leaf: &Leaf, origin: Vec3, direction: Vec3) -> Option<Crossing> {
+pub(super) fn weights(leaf: &Leaf, origin: Vec3, direction: Vec3) -> Vec3 {
     let a = project(leaf.a - origin, direction);
     let b = project(leaf.b - origin, direction);
     let c = project(leaf.c - origin, direction);
-    let weights = vec3(edge(b, c), edge(c, a), edge(a, b));
-    let negative = (weights.x < 0.0) | (weights.y < 0.0) | (weights.z < 0.0);
-    let positive = (weights.x > 0.0) | (weights.y > 0.0) | (weights.z > 0.0);
-    if negative == positive {
-        return None;
-    }
-    let (t, clockwise) = distance(leaf, origin, direction);
-    Some(Crossing { t, clockwise, weights })
+    vec3(edge(b, c), edge(c, a), edge(a, b))
 }
 
-/// [`Crossing::t`] and [`Crossing::clockwise`], from the triangle's plane. That distance has its error along the
-/// normal alone, so a ray may start very close to a large floor. Interpolating the corners' depths would not.
+/// Whether those weights are of a point of the triangle.
+#[inline(always)]
+pub(super) fn is_inside(Vec3 { x, y, z }: Vec3) -> bool {
+    ((x < 0.0) | (y < 0.0) | (z < 0.0)) != ((x > 0.0) | (y > 0.0) | (z > 0.0))
+}
+
+#[inline(always)]
+pub(super) fn barycentric(Vec3 { x, y, z }: Vec3) -> Vec2 {
+    vec2(y, z) * (1.0 / (x + y + z))
+}
+
+/// The distance to the triangle's plane in lengths of the direction, which may be negative or not finite, and whether
+/// the corners run clockwise as the ray sees them. That distance has its error along the normal alone, so a ray may
+/// start very close to a large floor. Interpolating the corners' depths would not.
 #[inline(always)]
 pub(super) fn distance(leaf: &Leaf, origin: Vec3, direction: Vec3) -> (f32, bool) {
     let normal = exact_cross(leaf.b - leaf.a, leaf.c - leaf.a);
@@ -52,7 +40,7 @@ pub(super) fn distance(leaf: &Leaf, origin: Vec3, direction: Vec3) -> (f32, bool
     (normal.dot(leaf.a - origin) / approach, approach > 0.0)
 }
 
-/// A bound on the rounding error of [`Crossing::t`] for this triangle and for another in its plane.
+/// A bound on the rounding error of [`distance`] for this triangle and for another in its plane.
 /// `mapping_length` is the instance's [`rounding_length`](super::Instance::rounding_length).
 #[inline(always)]
 pub(super) fn t_error(leaf: &Leaf, origin: Vec3, direction: Vec3, mapping_length: f32) -> f32 {

@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use kernel_std::internal::At;
 use kernel_std::math::{Vec3, Vec4, saturate};
 
 use super::{Input, Material, Slot};
@@ -36,7 +37,7 @@ impl<F: Variant> MaterialAlpha<'_, '_, F> {
     #[inline(always)]
     fn read(&self, leaf: &Leaf, point: Hit) -> f32 {
         let scene = self.0;
-        let material = &scene.materials[leaf.material() as usize];
+        let material = scene.materials.at(leaf.material());
         if F::ALPHA_GRAPHS && material.is_driven(Input::Alpha) {
             // A graph for alpha does not read the ray's direction.
             let at =

@@ -75,10 +75,21 @@ impl Shading {
 
         // One loop, so that lanes which read different slots still filter their texels together.
         let mut pending = material.textured & wanted.slots & const { Slot::compiled::<F>() };
+        let has_normal_map = pending & Slot::Normal.bit() != 0;
+        let mut normal_texel = Vec4::ZERO;
         while pending != 0 {
             let slot = take_lowest(&mut pending);
             let texel = material.texel(scene, slot, &surface.attributes);
-            values.apply_texel::<F>(slot, texel, &material.factors, &scene.geometry, surface);
+            if slot == Slot::Normal.bit() {
+                normal_texel = texel;
+            } else {
+                values.apply_texel::<F>(slot, texel, &material.factors, &scene.geometry, surface);
+            }
+        }
+        // Lanes come to that slot in different turns, and its basis costs as much as a lookup.
+        if has_normal_map {
+            let (slot, factors) = (Slot::Normal.bit(), &material.factors);
+            values.apply_texel::<F>(slot, normal_texel, factors, &scene.geometry, surface);
         }
 
         let mut untinted = material.reflectance;

@@ -21,6 +21,18 @@ macro_rules! access {
     };
 }
 
+/// The address of an element in global memory. Out of bounds it is one at which every access faults.
+#[inline(always)]
+pub fn checked<T>(first: *mut T, index: u32, len: u32) -> *mut T {
+    /// No process has memory this near to address 0.
+    const UNMAPPED_BYTES: usize = 4096;
+    assert!(size_of::<T>() <= UNMAPPED_BYTES || index < len);
+    let nowhere;
+    // SAFETY: it touches no memory. LLVM must not see a null pointer, or it would drop the check.
+    unsafe { asm!("mov.b64 {}, 0;", out(reg64) nowhere, options(pure, nomem, nostack)) };
+    if index < len { first.wrapping_add(index as usize) } else { nowhere }
+}
+
 /// The words that one instruction can move of a `T`.
 const fn vector_words<T>() -> usize {
     if align_of::<T>() >= 16 { 4 } else { align_of::<T>() / 4 }

@@ -6,7 +6,7 @@ use core::mem::MaybeUninit;
 use crate::abi::LaunchHeader;
 use crate::{Entry, Grid, QueueId, Queues, Warp, Worker};
 
-pub use core::f32::math::{floor, mul_add, sqrt};
+pub use core::f32::math::{floor, mul_add};
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {
@@ -51,10 +51,12 @@ macro_rules! special {
 
 // These use the macro above.
 mod block;
+mod lane;
 mod memory;
 
 pub use block::{PerThread, uniform};
-pub use memory::{load, prefetch, store, update};
+pub use lane::LaneMemory;
+pub use memory::{checked, load, prefetch, store, update};
 
 /// Starts a kernel, and marks its PTX with the two numbers.
 ///
@@ -300,6 +302,35 @@ fn ballot(condition: bool) -> u32 {
 pub fn vote(condition: bool) -> u32 {
     // SAFETY: it touches no memory, and the lanes that it names are here.
     unsafe { ballot_sync(active_lanes(), condition) }
+}
+
+/// LLVM would take its own root ahead of the branch that needs it, and that of 0 takes ten times as long as others.
+#[inline(always)]
+pub fn sqrt(x: f32) -> f32 {
+    let root;
+    // SAFETY: it touches no memory.
+    unsafe {
+        asm!("sqrt.rn.f32 {}, {};", out(reg32) root, in(reg32) x, options(pure, nomem, nostack))
+    };
+    root
+}
+
+/// The lanes that make this call together.
+#[inline(always)]
+pub fn active() -> u32 {
+    // SAFETY: it touches no memory.
+    unsafe { active_lanes() }
+}
+
+/// The same bits, of which the compiler then knows nothing: not even that they were never written.
+#[inline(always)]
+pub fn freeze(word: MaybeUninit<u32>) -> MaybeUninit<u32> {
+    let frozen: u32;
+    // SAFETY: it copies a register.
+    unsafe {
+        asm!("mov.b32 {}, {};", out(reg32) frozen, in(reg32) word, options(pure, nomem, nostack))
+    };
+    MaybeUninit::new(frozen)
 }
 
 /// A byte is a subnormal half with the value wanted. Widening a half runs at the full rate, and

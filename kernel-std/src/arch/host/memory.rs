@@ -81,3 +81,10 @@ pub unsafe fn update<T: Integer, const SHARED: bool>(
 /// bounds. A CPU reads ahead by itself.
 #[inline(always)]
 pub fn prefetch<T>(_elements: &[T], _index: usize) {}
+
+/// The address of an element. Panics if the index is out of bounds.
+#[inline(always)]
+pub fn checked<T>(first: *mut T, index: u32, len: u32) -> *mut T {
+    assert!(index < len, "index {index} is past the {len} elements of a buffer");
+    first.wrapping_add(index as usize)
+}

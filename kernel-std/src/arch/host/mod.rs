@@ -1,13 +1,16 @@
 //! Intrinsics of the CPU. `cuda` has the same items.
 
 mod block;
+mod lane;
 mod memory;
 
 use core::cell::Cell;
+use core::mem::MaybeUninit;
 use core::ops::Range;
 
 pub use block::{PerThread, uniform};
-pub use memory::{load, prefetch, store, update};
+pub use lane::LaneMemory;
+pub use memory::{checked, load, prefetch, store, update};
 
 use crate::{Entry, Grid, QueueId, Queues, Warp, Worker};
 
@@ -148,6 +151,16 @@ impl Indices {
 #[inline(always)]
 pub fn vote(condition: bool) -> u32 {
     if condition { u32::MAX } else { 0 }
+}
+
+#[inline(always)]
+pub fn active() -> u32 {
+    u32::MAX
+}
+
+#[inline(always)]
+pub fn freeze(word: MaybeUninit<u32>) -> MaybeUninit<u32> {
+    word
 }
 
 #[inline(always)]

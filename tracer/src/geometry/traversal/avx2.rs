@@ -256,13 +256,13 @@ impl Traversal {
             return (t > self.min_t) & (t <= self.max_t)
                 && self.test_triangle(geometry, alpha, (index, leaf), query);
         }
-        let instance = &geometry.instances[leaf.instance as usize];
-        if !self.sees(instance) {
+        if !self.sees(leaf.flags) {
             return false;
         }
+        let instance = &geometry.instances[leaf.instance as usize];
         let world = self.ray;
         (self.ray, self.instance) = (world.within(instance), leaf.instance);
-        let has_ended = self.descend::<ANY>(geometry, alpha, instance.root, query);
+        let has_ended = self.descend::<ANY>(geometry, alpha, leaf.triangle, query);
         (self.ray, self.instance) = (world, NONE);
         has_ended
     }

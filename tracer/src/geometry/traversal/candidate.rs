@@ -1,10 +1,11 @@
 //! Whether a triangle that a traversal has reached becomes its hit. The outcome of a ray does not depend on the order
 //! in which it reaches them.
 
+use kernel_std::internal::At;
 use kernel_std::math::{Vec3, min};
 
 use super::{AlphaHook, Query, Traversal};
-use crate::geometry::{Geometry, Hit, Instance, Leaf, triangle};
+use crate::geometry::{Geometry, Hit, Leaf, triangle};
 use crate::sampler::{hash, unit};
 
 impl Traversal {
@@ -20,35 +21,52 @@ impl Traversal {
         if query == Query::Boundary && leaf.flags & Leaf::VOLUME == 0 {
             return false;
         }
-        let Some(crossing) = triangle::cross(leaf, self.ray.origin, self.ray.direction) else {
+        let weights = triangle::weights(leaf, self.ray.origin, self.ray.direction);
+        if !triangle::is_inside(weights) {
             return false;
-        };
-        if !((crossing.t > self.min_t) & (crossing.t <= self.max_t)) {
+        }
+        let (t, clockwise) = triangle::distance(leaf, self.ray.origin, self.ray.direction);
+        if !((t > self.min_t) & (t <= self.max_t)) {
             return false;
         }
         // One of the two is `NONE`, which has every bit set.
         let instance = self.instance & leaf.instance;
-        let is_back = crossing.clockwise != (leaf.flags & Leaf::CLOCKWISE != 0);
+        let is_back = clockwise != (leaf.flags & Leaf::CLOCKWISE != 0);
+
+        // Few of a warp's lanes come this far, so most triangles are spared the rules below.
+        let sided = if query == Query::Closest { !0 } else { self.exceptions } & Leaf::SINGLE_SIDED;
+        let special = Leaf::HAS_ALPHA | Leaf::CLEAR | Leaf::VOLUME | Leaf::MASKED;
+        if (leaf.flags & (special | if is_back { sided } else { 0 }) == 0) & (t < self.max_t) {
+            self.hit = Hit { leaf: index, instance, ..Hit::MISS };
+            if query == Query::Closest {
+                self.hit.barycentric = triangle::barycentric(weights);
+                (self.t, self.max_t) = (t, t);
+            }
+            return query != Query::Closest;
+        }
+
         let exceptions = leaf.flags & self.exceptions;
-        let is_skipped = (leaf.flags & Leaf::VOLUME != 0)
-            & (crossing.t - self.min_t < self.skips_entries_before);
+        let is_skipped =
+            (leaf.flags & Leaf::VOLUME != 0) & (t - self.min_t < self.skips_entries_before);
         if is_back & (exceptions & Leaf::SINGLE_SIDED != 0) | !is_back & is_skipped {
             return false;
         }
-        if leaf.flags & Leaf::MASKED != 0 && !self.sees(&geometry.instances[instance as usize]) {
+        if leaf.flags & Leaf::MASKED != 0
+            && !self.sees(geometry.instances.at(instance).visibility.bits())
+        {
             return false;
         }
 
         let mut ends =
             query == Query::Any || query == Query::Shadow && leaf.flags & Leaf::CLEAR == 0;
-        let mut rank = crossing.t;
+        let mut rank = t;
         if !ends & is_back & (leaf.flags & (Leaf::SINGLE_SIDED | Leaf::VOLUME) != 0) {
-            let mapping_length = geometry.instances[instance as usize].rounding_length;
+            let mapping_length = geometry.instances.at(instance).rounding_length;
             rank += triangle::t_error(leaf, self.ray.origin, self.ray.direction, mapping_length);
         }
         // A shadow ray keeps its whole length, since something solid may lie beyond its best hit.
         let best = if query == Query::Shadow { self.t } else { self.max_t };
-        let is_inside = crossing.t < self.max_t;
+        let is_inside = t < self.max_t;
         let wins = if self.hit.is_miss() {
             is_inside
         } else {
@@ -61,8 +79,9 @@ impl Traversal {
 
         let mut hit = Hit { leaf: index, instance, ..Hit::MISS };
         if query != Query::Boundary && exceptions & Leaf::HAS_ALPHA != 0 {
-            let opacity = alpha.opacity(leaf, Hit { barycentric: crossing.barycentric(), ..hit });
-            let triangle = leaf.triangle - geometry.instances[instance as usize].first_triangle;
+            let opacity =
+                alpha.opacity(leaf, Hit { barycentric: triangle::barycentric(weights), ..hit });
+            let triangle = leaf.triangle - geometry.instances.at(instance).first_triangle;
             // Behind a clear triangle, it is for the shadow ray's next leg to draw.
             ends &= (query == Query::Any) | (opacity >= 1.0);
             if !(wins | ends) || self.random(instance, triangle) >= opacity {
@@ -70,11 +89,11 @@ impl Traversal {
             }
         }
         if !ends {
-            hit.barycentric = crossing.barycentric();
+            hit.barycentric = triangle::barycentric(weights);
             if query == Query::Shadow {
                 self.t = rank;
             } else {
-                self.t = crossing.t;
+                self.t = t;
                 self.max_t = min(rank, self.max_t);
             }
         }
@@ -82,16 +101,18 @@ impl Traversal {
         ends
     }
 
+    /// Whether the ray meets an instance with these bits of visibility, or whose leaf has these flags.
     #[inline(always)]
-    pub(super) fn sees(&self, instance: &Instance) -> bool {
-        instance.visibility.bits() & self.exceptions != 0
+    pub(super) fn sees(&self, visibility: u32) -> bool {
+        const { assert!((Leaf::HAS_ALPHA | Leaf::SINGLE_SIDED) & Leaf::INSTANCE == 0) };
+        visibility & self.exceptions != 0
     }
 
     #[inline(always)]
     fn wins_tie(&self, geometry: &Geometry, instance: u32, triangle: u32) -> bool {
         instance < self.hit.instance
             || instance == self.hit.instance
-                && triangle < geometry.leaves[self.hit.leaf as usize].triangle
+                && triangle < geometry.leaves.at(self.hit.leaf).triangle
     }
 
     /// A uniform number for the ray and a triangle of an instance's mesh. It depends neither on the

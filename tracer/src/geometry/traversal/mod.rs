@@ -6,12 +6,18 @@
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod candidate;
+mod stack;
 
+use bytemuck::{Pod, Zeroable};
 use kernel_std::Warp;
+use kernel_std::internal::At;
 use kernel_std::math::{Vec3, max};
 
+use self::stack::Outer;
+pub use self::stack::{SharedStack, Stack, Store};
 use super::{Geometry, Hit, Instance, Leaf, Node, Visibility};
 use crate::NONE;
+use crate::inverse::near_inverse;
 
 /// A ray in world space.
 #[derive(Clone, Copy, Debug)]
@@ -76,7 +82,8 @@ pub enum Query {
 }
 
 /// A ray in the space of the BVH that it is in.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
 struct LocalRay {
     origin: Vec3,
     direction: Vec3,
@@ -85,12 +92,12 @@ struct LocalRay {
 
 impl LocalRay {
     #[inline(always)]
-    fn new(origin: Vec3, direction: Vec3) -> Self {
+    fn new(origin: Vec3, direction: Vec3, inverse: impl Fn(f32) -> f32) -> Self {
         // An infinite inverse would make NaN of a plane through the origin.
         let least = direction.abs().max_component() * (1.0 / (1u64 << 50) as f32);
         let inverse_direction = direction.map(
             #[inline(always)]
-            |d| 1.0 / max(d.abs(), least).copysign(d),
+            |d| inverse(max(d.abs(), least)).copysign(d),
         );
         Self { origin, direction, inverse_direction }
     }
@@ -98,21 +105,28 @@ impl LocalRay {
     #[inline(always)]
     fn within(&self, instance: &Instance) -> Self {
         let to_object = instance.to_object;
-        Self::new(to_object.point(self.origin), to_object.vector(self.direction))
+        Self::new(to_object.point(self.origin), to_object.vector(self.direction), inverse_for_boxes)
     }
 
     /// What to `xor` a slot's number with, so that nearer slots get larger numbers.
     #[inline(always)]
     fn order(&self) -> u32 {
+        let rises = |inverse: f32| u32::from(inverse.is_sign_positive());
         let Vec3 { x, y, z } = self.inverse_direction;
-        u32::from(x > 0.0) | u32::from(y > 0.0) << 1 | u32::from(z > 0.0) << 2
+        rises(x) | rises(y) << 1 | rises(z) << 2
     }
 }
 
+/// Boxes have room for the error of this, and a hit does not depend on which boxes are met.
+#[inline(always)]
+fn inverse_for_boxes(x: f32) -> f32 {
+    if cfg!(target_arch = "nvptx64") { near_inverse(x) } else { 1.0 / x }
+}
+
 /// The children of one node that are still to be visited.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
 #[repr(C, align(8))]
-struct Children {
+pub struct Children {
     first: u32,
     /// The top byte has a bit for each, the next to visit highest. The lowest byte has a bit for
     /// each slot that is a node.
@@ -133,42 +147,18 @@ impl Children {
 }
 
 /// The leaves of one node that are still to be tested.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
 struct Leaves {
     first: u32,
     pending: u32,
     contents: u32,
 }
 
-/// The part of a traversal that lives in memory, apart from the rest so that the rest stays in registers.
-#[derive(Clone, Debug)]
-#[repr(C, align(16))]
-pub struct Stack {
-    world: LocalRay,
-    outer_leaves: Leaves,
-    children: [Children; Self::DEPTH],
-}
-
-impl Stack {
-    /// The most nodes from the root of the top-level BVH to the deepest leaf of an instance.
-    pub const DEPTH: usize = 40;
-}
-
-impl Default for Stack {
-    #[inline(always)]
-    fn default() -> Self {
-        Self {
-            world: LocalRay::default(),
-            outer_leaves: Leaves::default(),
-            children: [Children::default(); Self::DEPTH],
-        }
-    }
-}
-
 /// A warp draws new rays once fewer lanes than this are still traversing.
 pub const REFILL_BELOW: u32 = 24;
 /// While this many lanes have leaves to test, the others wait for them.
-const LEAF_QUORUM: u32 = 10;
+const LEAF_QUORUM: u32 = 7;
 /// Lanes with leaves wait for company while they are fewer than one in this many of the busy ones.
 const VISITORS_PER_TESTER: u32 = 2;
 
@@ -218,7 +208,7 @@ impl Traversal {
     /// Starts a traversal. A ray that is not finite misses.
     #[inline(always)]
     pub fn new(ray: &Ray) -> Self {
-        let local = LocalRay::new(ray.origin, ray.direction);
+        let local = LocalRay::new(ray.origin, ray.direction, f32::recip);
         let is_finite = (ray.origin + ray.direction + local.inverse_direction).is_finite();
         let holes = if ray.is_opaque { 0 } else { Leaf::HAS_ALPHA };
         let backs = if ray.culls_backs { Leaf::SINGLE_SIDED } else { 0 };
@@ -256,7 +246,7 @@ impl Traversal {
         geometry: &Geometry,
         alpha: &impl AlphaHook,
         warp: Warp,
-        stack: &mut Stack,
+        stack: &mut impl Store,
         query: Query,
     ) {
         if cfg!(not(target_arch = "nvptx64")) {
@@ -265,15 +255,14 @@ impl Traversal {
         if (self.leaves.pending == 0) & self.children.any() {
             self.visit_node(geometry, stack, query);
         }
-        let mut testers = warp.count(self.leaves.pending != 0);
-        if testers * VISITORS_PER_TESTER > warp.count(self.is_busy()) {
-            loop {
-                if self.leaves.pending != 0 {
+        if self.is_busy() {
+            let busy = warp.active();
+            if self.leaves.pending != 0 && warp.active() * VISITORS_PER_TESTER > busy {
+                loop {
                     self.test_leaf(geometry, alpha, stack, query);
-                }
-                testers = warp.count(self.leaves.pending != 0);
-                if testers < LEAF_QUORUM {
-                    break;
+                    if self.leaves.pending == 0 || warp.active() < LEAF_QUORUM {
+                        break;
+                    }
                 }
             }
         }
@@ -331,7 +320,7 @@ impl Traversal {
     }
 
     #[inline(always)]
-    fn visit_node(&mut self, geometry: &Geometry, stack: &mut Stack, query: Query) {
+    fn visit_node(&mut self, geometry: &Geometry, stack: &mut impl Store, query: Query) {
         let order = if query == Query::Any { 0 } else { self.ray.order() };
         let bit = 31 - self.children.bits.leading_zeros();
         self.children.bits ^= 1 << bit;
@@ -341,7 +330,7 @@ impl Traversal {
             self.push(stack);
         }
 
-        let node = geometry.nodes[index as usize];
+        let node = *geometry.nodes.at(index);
         let LocalRay { origin, inverse_direction, .. } = self.ray;
         let crossed = node.crossed(origin, inverse_direction, self.min_t, self.max_t);
         let bits = reorder(crossed & 0xff00_0000, order) | (node.contents >> Node::CHILD_SHIFT);
@@ -358,15 +347,15 @@ impl Traversal {
         &mut self,
         geometry: &Geometry,
         alpha: &(impl AlphaHook + ?Sized),
-        stack: &mut Stack,
+        stack: &mut impl Store,
         query: Query,
     ) {
         let Leaves { first, pending, contents } = self.leaves;
         let index = first + (contents & !pending & (pending - 1)).count_ones();
         self.leaves.pending &= pending - 1;
-        let leaf = geometry.leaves[index as usize];
+        let leaf = *geometry.leaves.at(index);
         if leaf.flags & Leaf::INSTANCE != 0 {
-            return self.enter(geometry, stack, leaf.instance);
+            return self.enter(geometry, stack, &leaf);
         }
         if self.test_triangle(geometry, alpha, (index, &leaf), query) {
             self.children.bits = 0;
@@ -377,41 +366,39 @@ impl Traversal {
     }
 
     #[inline(always)]
-    fn enter(&mut self, geometry: &Geometry, stack: &mut Stack, index: u32) {
-        let instance = &geometry.instances[index as usize];
-        if !self.sees(instance) {
+    fn enter(&mut self, geometry: &Geometry, stack: &mut impl Store, leaf: &Leaf) {
+        if !self.sees(leaf.flags) {
             return;
         }
+        let ray = self.ray.within(geometry.instances.at(leaf.instance));
         if self.children.any() {
             self.push(stack);
         }
-        stack.world = self.ray;
-        stack.outer_leaves = self.leaves;
-        self.ray = self.ray.within(instance);
-        self.children = Children::only(instance.root);
+        stack.set_outer(self.depth, Outer { ray: self.ray, leaves: self.leaves });
+        self.ray = ray;
+        self.children = Children::only(leaf.triangle);
         self.leaves.pending = 0;
-        self.instance = index;
+        self.instance = leaf.instance;
         self.instance_depth = self.depth;
     }
 
     #[inline(always)]
-    fn push(&mut self, stack: &mut Stack) {
-        stack.children[self.depth as usize] = self.children;
+    fn push(&mut self, stack: &mut impl Store) {
+        stack.set_children(self.depth, self.children);
         self.depth += 1;
     }
 
     /// Takes up the work that was put aside last, if there is any.
     #[inline(always)]
-    fn pop(&mut self, stack: &Stack) {
+    fn pop(&mut self, stack: &impl Store) {
         if self.depth == self.instance_depth {
-            self.ray = stack.world;
-            self.leaves = stack.outer_leaves;
+            Outer { ray: self.ray, leaves: self.leaves } = stack.outer(self.depth);
             self.instance = NONE;
             self.instance_depth = NONE;
         }
         if self.depth > 0 {
             self.depth -= 1;
-            self.children = stack.children[self.depth as usize];
+            self.children = stack.children(self.depth);
         }
     }
 }
