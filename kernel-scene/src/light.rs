@@ -44,7 +44,7 @@ impl<M: Variant> Scene<'_, M> {
     /// The sky's radiance from a unit direction.
     #[inline(always)]
     pub fn sky(&self, direction: Vec3) -> Vec3 {
-        let mapped = self.packed.lights.sky.evaluate(direction).0;
+        let mapped = self.packed.lights.sky.radiance(direction);
         light::sky_radiance::<M>(&self.packed, direction, mapped)
     }
 
@@ -67,7 +67,8 @@ impl<M: Variant> Scene<'_, M> {
             (sample, plain_share)
         } else if self.packed.lights.any() {
             let packed = self.packed_receiver(receiver);
-            (light::sample::<M>(&self.packed, &packed, numbers, dimension), 1.0 - plain_share)
+            let pick = (self.packed.lights.one_pick(&packed), 0);
+            (light::sample::<M>(&self.packed, &packed, pick, numbers, dimension), 1.0 - plain_share)
         } else {
             return None;
         };
@@ -85,7 +86,8 @@ impl<M: Variant> Scene<'_, M> {
         if lights.sky.texels.is_empty() {
             return self.plain_sky_share() * max(receiver.normal.dot(direction), 0.0) * FRAC_1_PI;
         }
-        lights.sky_pdf(&self.packed_receiver(receiver), lights.sky.evaluate(direction).1)
+        let pick = lights.one_pick(&self.packed_receiver(receiver));
+        lights.sky_and_pdf(pick, direction).1
     }
 
     /// The density with which it picks a point of a surface, which is 0 unless that is a light.
@@ -100,7 +102,9 @@ impl<M: Variant> Scene<'_, M> {
         let receiver = self.packed_receiver(receiver);
         let offset = surface.position - receiver.position;
         let cosine = surface.geometric_normal.dot(offset.normalize_or(Vec3::ZERO)).abs();
-        let pdf = self.packed.lights.emitter_pdf(&receiver, first + rank, offset, cosine);
+        let lights = &self.packed.lights;
+        let pdf =
+            lights.emitter_pdf(&receiver, lights.one_pick(&receiver), first + rank, offset, cosine);
         pdf * (1.0 - self.plain_sky_share())
     }
 

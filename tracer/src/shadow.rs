@@ -2,10 +2,11 @@
 
 use bytemuck::{Pod, Zeroable};
 use kernel_std::Warp;
+use kernel_std::internal::At;
 use kernel_std::math::{Vec3, min};
 
 use crate::bsdf::{self, Arrival};
-use crate::geometry::{Hit, Leaf, Query, Ray, Stack, Visibility};
+use crate::geometry::{Hit, Leaf, Query, Ray, Store, Visibility};
 use crate::light::LightSample;
 use crate::material::{Material, Shading, Wanted};
 use crate::medium::Medium;
@@ -44,7 +45,9 @@ impl ShadowRay {
     const PASSES_ROUGH_GLASS: u32 = 2;
     /// Its last 16 bytes are not all zero.
     const IS_LONG: u32 = 4;
-    const MEDIUM_SHIFT: u32 = 3;
+    /// It meets what a path's ray would.
+    const IS_INDIRECT: u32 = 8;
+    const MEDIUM_SHIFT: u32 = 4;
 
     /// A ray through air that passes only thin, smooth glass.
     #[inline(always)]
@@ -64,6 +67,12 @@ impl ShadowRay {
     #[inline(always)]
     pub fn pass_solid_glass(&mut self, rough: bool) {
         self.state |= Self::PASSES_SMOOTH_GLASS | if rough { Self::PASSES_ROUGH_GLASS } else { 0 };
+    }
+
+    /// Has it meet the instances that a path's own ray would, since it stands for one.
+    #[inline(always)]
+    pub fn stand_for_path(&mut self) {
+        self.state |= Self::IS_INDIRECT;
     }
 
     /// Says what absorbs its light on the next leg.
@@ -96,7 +105,11 @@ impl ShadowRay {
     pub fn leg(&self) -> Ray {
         let mut ray = Ray::new(self.origin, self.direction);
         ray.max_t = self.max_t;
-        ray.mask = Visibility::SHADOW;
+        ray.mask = if self.state & Self::IS_INDIRECT == 0 {
+            Visibility::SHADOW
+        } else {
+            Visibility::INDIRECT
+        };
         if self.is_on_detour() {
             ray.max_t = self.detour.length();
             ray.direction = self.detour * (1.0 / ray.max_t);
@@ -146,7 +159,7 @@ impl ShadowRay {
     /// Whether a leg's hit, which must not be a miss, is on a surface that may let light through.
     #[inline(always)]
     pub fn may_pass<F: Variant>(scene: &Scene, hit: Hit) -> bool {
-        F::GLASS && scene.geometry.leaves[hit.leaf as usize].flags & Leaf::CLEAR != 0
+        F::GLASS && scene.geometry.leaves.at(hit.leaf).flags & Leaf::CLEAR != 0
     }
 
     /// The light that it brings if its last leg is free. A volume that reaches the sky is open, and
@@ -195,7 +208,7 @@ impl ShadowRay {
         mut ray: Option<Self>,
         scene: &Scene,
         warp: Warp,
-        stack: &mut Stack,
+        stack: &mut impl Store,
     ) -> Vec3 {
         let mut arrived = Vec3::ZERO;
         while warp.any(ray.is_some()) {

@@ -74,7 +74,16 @@ fn connect<F: Variant>(job: &Bake, sample: Sample, plain_sky: Option<Vec3>) -> O
             let receiver = Receiver { position, normal };
             let sampler = sample.sampler.twin();
             let light = match job.value {
-                0 => light::sample::<F>(&job.scene, &receiver, sampler, dimension::direction(0)),
+                0 => {
+                    let pick = (job.scene.lights.one_pick(&receiver), 0);
+                    light::sample::<F>(
+                        &job.scene,
+                        &receiver,
+                        pick,
+                        sampler,
+                        dimension::direction(0),
+                    )
+                }
                 lamp => {
                     let square = sampler.point(dimension::direction(0));
                     job.scene.lights.lamps[lamp as usize - 1].sample(&receiver, square, 1.0)

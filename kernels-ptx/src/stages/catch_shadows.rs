@@ -46,7 +46,7 @@ pub fn catch_shadows<F: Variant>(job: &Job, slots: Slots, path: &Path, hit: Hit)
     let (slot, direction) = (path.segment.slot, path.segment.direction);
     let mut behind = path.history.throughput;
     if job.matte.is_transparent == 0 {
-        let mapped = scene.lights.sky.evaluate(direction).0;
+        let mapped = scene.lights.sky.radiance(direction);
         behind *= light::sky_radiance::<SkyOf<F>>(scene, direction, mapped);
     }
     let strength = if job.flags & Job::FADES != 0 { fade(job, slots, slot) } else { 1.0 };

@@ -28,6 +28,7 @@ mod sum_radiance;
 mod trace_shadows;
 mod vertex;
 
+use kernel_std::internal::opaque;
 use kernel_std::math::Vec3;
 use kernel_std::{Input, Plain, QueueId, arguments};
 use tracer::SceneArg;
@@ -57,12 +58,12 @@ export! {
 pub const RAYS: QueueId = QueueId(1);
 /// The places of paths whose ray left the scene.
 pub const MISSES: QueueId = QueueId(2);
-/// The places of paths whose ray hit a surface.
-pub const HITS: QueueId = QueueId(3);
-/// The indices of shadow rays to trace. A path may have one in each, and they are traced in this order.
-pub const SHADOWS: [QueueId; 2] = [QueueId(4), QueueId(5)];
+/// The places of paths whose ray hit a surface: one with a plain material, and one with any other.
+pub const HITS: [QueueId; 2] = [QueueId(3), QueueId(4)];
+/// The places of shadow rays to trace. A path may have one in each, and they are traced in this order.
+pub const SHADOWS: [QueueId; 2] = [QueueId(5), QueueId(6)];
 /// The number of queues, the free one included.
-pub const QUEUES: u32 = 6;
+pub const QUEUES: u32 = 7;
 
 /// The planes of a sample, and of a pixel of the film, which has four floats for each.
 pub mod plane {
@@ -157,7 +158,8 @@ impl Job<'_> {
     fn clamped_at(&self, bounce: u32, radiance: Vec3) -> Vec3 {
         let largest = radiance.max_component();
         if (largest > self.clamp) & (bounce > 0) {
-            radiance * (self.clamp / largest)
+            // Otherwise the compiler divides ahead of the branch, and a GPU is slow to divide infinity.
+            radiance * (opaque(self.clamp) / largest)
         } else {
             radiance
         }

@@ -93,7 +93,7 @@ pub struct Path {
 pub struct Folded {
     /// The direction that was sampled.
     pub direction: Vec3,
-    /// The share of a sky map's light from there that no light sample takes.
+    /// The share of the sky's light from there that no shadow ray takes.
     pub share: f32,
 }
 

@@ -4,11 +4,11 @@ use kernel_std::math::{Vec3, min};
 use kernel_std::{Grid, Slots, Wave, WaveArg};
 use tracer::Variant;
 use tracer::light;
-use tracer::sampling::mis_weight;
 
 use super::JobArg;
 use super::path::History;
 use super::state::add_radiance;
+use super::vertex::{rays_to_sky, shared_sky};
 use super::{Job, Path, State};
 
 family! {
@@ -39,34 +39,37 @@ pub(super) fn sky_light<F: Variant>(job: &Job, path: &Path) -> Vec3 {
     let lights = &job.scene.lights;
     let direction = path.segment.direction;
     let History { throughput, pdf_solid_angle, .. } = path.history;
-    let (radiance, sky_pdf) = lights.sky.evaluate(direction);
-    if let Some(folded) = path.folded() {
-        // A plain sky is left to the rays alone. The module `vertex` explains the rest.
-        let share = if lights.sky.texels.is_empty() { 1.0 } else { folded.share };
-        let radiance = radiance.zip(lights.sky.evaluate(folded.direction).0, min);
-        return job.clamped_along(path, throughput * radiance * share);
-    }
-    let radiance = light::sky_radiance::<F>(&job.scene, direction, radiance);
-    let mut weight = 1.0;
-    if (pdf_solid_angle < f32::INFINITY) & (sky_pdf > 0.0) {
-        let light_pdf = lights.sky_pdf(&path.receiver(), sky_pdf) * lights.picks() as f32;
-        weight = mis_weight(pdf_solid_angle, light_pdf);
-    }
-    job.clamped_along(path, throughput * radiance * weight)
+    let radiance = if let Some(folded) = path.folded() {
+        // The module `vertex` explains this.
+        lights.sky.radiance(direction).zip(lights.sky.radiance(folded.direction), min)
+            * folded.share
+    } else if pdf_solid_angle < f32::INFINITY {
+        let picks = lights.picks(&path.receiver());
+        let rays = rays_to_sky(picks, path.bounce() - 1);
+        shared_sky::<F>(&job.scene, (picks, rays), direction, pdf_solid_angle)
+    } else {
+        light::sky_radiance::<F>(&job.scene, direction, lights.sky.radiance(direction))
+    };
+    job.clamped_along(path, throughput * radiance)
 }
 
 #[inline(always)]
 fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
     let state = State::of::<F>(wave, &job.scene);
+    let sky = &job.scene.lights.sky;
+    let is_black =
+        sky.texels.is_empty() & (sky.color == Vec3::ZERO) & (job.matte.is_transparent == 0);
     grid.for_each_gathered(
         wave.queues,
         Wave::FREE,
         #[inline(always)]
         |index| {
             let place = wave.path(index);
-            let path = state.path(place);
-            let radiance = shade_background::<F>(job, wave.slots, &path);
-            add_radiance(wave.slots, path.segment.slot, radiance);
+            if !is_black {
+                let path = state.path(place);
+                let radiance = shade_background::<F>(job, wave.slots, &path);
+                add_radiance(wave.slots, path.segment.slot, radiance);
+            }
             Some(place)
         },
     );

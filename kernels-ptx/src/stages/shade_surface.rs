@@ -13,7 +13,7 @@ use tracer::surface::Surface;
 
 use super::path::Segment;
 use super::state::add_radiance;
-use super::vertex::{Vertex, emitted, passes_glass};
+use super::vertex::{Vertex, emitted, passes_glass, rays_to_sky};
 use super::{Job, JobArg, Path, RAYS, SHADOWS, State, first_hit};
 
 family! {
@@ -97,14 +97,15 @@ pub fn shade_surface<F: Variant>(
         path.passage.scatter_origin = next.origin;
         path.history.normal = bsdf.normal;
         let vertex = Vertex { job, hit, bsdf, side, convex_normal: surface.convex_normal(side) };
-        if scene.lights.any() & job.counts_light_at(path.bounce()) {
-            let count = scene.lights.picks();
-            for turn in 0..count {
-                let sampler = path.sampler().twin().branch(turn, count);
-                vertex.connect(path, sampler, &mut cast);
+        let picks = scene.lights.picks(&path.receiver());
+        let mut rays = 1;
+        if job.counts_light_at(path.bounce()) {
+            rays = rays_to_sky(picks, path.bounce());
+            for turn in 0..picks.count {
+                vertex.connect(path, (picks, turn), &mut cast);
             }
         }
-        if let Some(direction) = vertex.scatter(path) {
+        if let Some(direction) = vertex.scatter(path, (picks, rays), &mut cast) {
             next.direction = direction;
             continues = true;
         }
@@ -177,12 +178,12 @@ fn run<F: Variant>(grid: Grid, wave: Wave, job: &Job) {
                 |emitted| add_radiance(wave.slots, slot, emitted),
                 #[inline(always)]
                 |shadow_ray| {
-                    state.set_shadow_ray(cast, index, shadow_ray);
+                    state.set_shadow_ray(cast, place, shadow_ray);
                     cast += 1;
                 },
             );
             let next = if continues { RAYS } else { Wave::FREE };
-            let shadow = |i: usize| (cast > i as u32).then_some(SHADOWS[i].entry(index));
+            let shadow = |i: usize| (cast > i as u32).then_some(SHADOWS[i].entry(place));
             ([Some(next.entry(slot)), shadow(0), shadow(1)], (path, continues))
         },
         #[inline(always)]

@@ -86,7 +86,7 @@ impl<'a> State<'a> {
         Self { current: self.current ^ 1, ..*self }.set_path(place, path);
     }
 
-    /// A shadow ray lies at the index of the thread that cast it. Its last array is touched only if it
+    /// A shadow ray lies at the place of the path that cast it. Its last array is touched only if it
     /// [is long](ShadowRay::is_long).
     #[inline(always)]
     pub(super) fn shadow_ray(&self, set: u32, index: u32) -> ShadowRay {

@@ -1,7 +1,10 @@
 //! The two ways in which a path finds light, and the weights that count it once.
 //!
-//! A light sample and the next ray share a direction by multiple importance sampling. Where a shading
-//! normal faces a direction that lies *under* its triangle, they share it differently:
+//! A light sample and the next ray share a direction by multiple importance sampling: by the power heuristic for an
+//! emitter, and by the balance heuristic for the sky, where its smoother weights keep more of what strata gain. Under a
+//! soft sky, a path's first vertex takes a second sample of its BSDF, whose shadow ray looks for the sky alone.
+//!
+//! Where a shading normal faces a direction that lies *under* its triangle, they share it differently:
 //!
 //! - The next ray is [folded](tracer::surface::fold) back above the triangle, so that no energy is
 //!   lost. It gathers indirect light and a plain sky in full, and no light from an emitter that can be
@@ -13,7 +16,8 @@
 use kernel_std::math::{Vec3, max, mul_add};
 use tracer::bsdf::Bsdf;
 use tracer::geometry::{Hit, Leaf};
-use tracer::sampler::{Sampler, dimension};
+use tracer::light::{LightSample, Picks};
+use tracer::sampler::dimension;
 use tracer::sampling::mis_weight;
 use tracer::shadow::ShadowRay;
 use tracer::surface::{Surface, fold};
@@ -22,10 +26,10 @@ use tracer::{NONE, Scene, Variant, light};
 use super::{Job, Path};
 
 /// A path whose throughput falls below this is ended, or raised to it. It is lower early on, when more of
-/// a picture's light is still to be found.
+/// a picture's light is still to be found, and higher where a vertex costs two shadow rays.
 #[inline(always)]
-fn least_throughput(bounce: u32) -> f32 {
-    if bounce < 2 { 0.15 } else { 0.25 }
+fn least_throughput(bounce: u32, picks: Picks) -> f32 {
+    (if bounce < 2 { 0.15 } else { 0.25 }) * if picks.count == 2 { 1.6 } else { 1.0 }
 }
 
 /// Under a triangle, this stands for the density of any light. So a diffuse lobe leaves the light to
@@ -43,6 +47,25 @@ const LEAST_COSINE: f32 = 1.0 / 64.0;
 #[inline(always)]
 pub(super) fn passes_glass(scene: &Scene, pdf_solid_angle: f32) -> bool {
     (scene.shadows_pass_glass != 0) & (pdf_solid_angle < SHARP_PDF)
+}
+
+/// The samples of the BSDF that can find the sky from where a path scatters for the `bounce`th time.
+#[inline(always)]
+pub(super) fn rays_to_sky(picks: Picks, bounce: u32) -> u32 {
+    1 + u32::from(picks.has_sky_ray & (bounce == 0))
+}
+
+/// The sky's radiance that counts for one of so many samples of a BSDF, which has this direction and density.
+#[inline(always)]
+pub(super) fn shared_sky<F: Variant>(
+    scene: &Scene,
+    (picks, rays): (Picks, u32),
+    direction: Vec3,
+    pdf_solid_angle: f32,
+) -> Vec3 {
+    let (mapped, light_pdf) = scene.lights.sky_and_pdf(picks, direction);
+    let weight = pdf_solid_angle / mul_add(pdf_solid_angle, rays as f32, light_pdf);
+    light::sky_radiance::<F>(scene, direction, mapped) * weight
 }
 
 /// The surface's emission, weighed against the last scattering's chance of having picked it as a light.
@@ -64,9 +87,10 @@ pub(super) fn emitted(job: &Job, path: &Path, surface: &Surface, radiance: Vec3)
         let lights = &job.scene.lights;
         let receiver = path.receiver();
         let offset = surface.position - receiver.position;
-        let light_pdf = lights.emitter_pdf(&receiver, first + rank, offset, cosine.abs());
+        let picks = lights.picks(&receiver);
+        let light_pdf = lights.emitter_pdf(&receiver, picks, first + rank, offset, cosine.abs());
         if light_pdf > 0.0 {
-            weight = mis_weight(pdf_solid_angle, light_pdf * lights.picks() as f32);
+            weight = mis_weight(pdf_solid_angle, light_pdf);
         }
     }
     job.clamped_along(path, path.history.throughput * radiance * weight)
@@ -81,6 +105,15 @@ pub(super) struct Vertex<'a, 'j, F> {
     pub(super) side: Vec3,
     /// The surface's [convex normal](Surface::convex_normal) on that side.
     pub(super) convex_normal: Vec3,
+}
+
+/// A sample of its BSDF.
+#[derive(Clone, Copy)]
+struct Drawn {
+    direction: Vec3,
+    pdf_solid_angle: f32,
+    /// That of a path which goes this way.
+    throughput: Vec3,
 }
 
 impl<F: Variant> Vertex<'_, '_, F> {
@@ -98,11 +131,16 @@ impl<F: Variant> Vertex<'_, '_, F> {
 
     /// Next-event estimation: hands `cast` a shadow ray, unless the light that it picks is dark.
     #[inline(always)]
-    pub(super) fn connect(&self, path: &Path, sampler: Sampler, cast: &mut impl FnMut(ShadowRay)) {
+    pub(super) fn connect(
+        &self,
+        path: &Path,
+        pick: (Picks, u32),
+        cast: &mut impl FnMut(ShadowRay),
+    ) {
         let scene = &self.job.scene;
         let receiver = path.receiver();
         let dimension = dimension::direction(path.segment.vertex());
-        let light = light::sample::<F>(scene, &receiver, sampler, dimension);
+        let light = light::sample::<F>(scene, &receiver, pick, path.sampler().twin(), dimension);
         if light.weighted_radiance == Vec3::ZERO {
             return;
         }
@@ -118,9 +156,9 @@ impl<F: Variant> Vertex<'_, '_, F> {
             radiance *= self.harmonic(light.direction);
         }
 
-        let share = if scene.lights.picks() == 1 { 1.0 } else { 0.5 };
         let mut ray = ShadowRay::new(receiver.position, &light, radiance);
         let mut light_pdf = light.pdf_solid_angle;
+        let mut is_sky = light.max_t == f32::MAX;
         if self.side.dot(light.direction) <= 0.0 {
             if self.convex_normal.dot(light.direction) <= 0.0 {
                 return;
@@ -128,36 +166,97 @@ impl<F: Variant> Vertex<'_, '_, F> {
             // Few rays take a detour, so the corners are read again, and do not stay in registers.
             let surface = Surface::new(&scene.geometry, self.hit);
             ray.take_detour(surface.detour(self.side, light.direction));
-            light_pdf = if is_lamp { light_pdf } else { TYPICAL_LIGHT_PDF * share };
+            (light_pdf, is_sky) = (TYPICAL_LIGHT_PDF, false);
         }
-        ray.radiance *= mis_weight(light_pdf, scatter.pdf_solid_angle * share) * share;
+        if !is_lamp {
+            let ratio = scatter.pdf_solid_angle / light_pdf;
+            let factor = if is_sky { rays_to_sky(pick.0, path.bounce()) as f32 } else { ratio };
+            ray.radiance *= 1.0 / mul_add(ratio, factor, 1.0);
+        }
         ray.radiance = self.job.clamped_at(path.bounce(), ray.radiance);
+        cast(self.sent_from(path, ray, scatter.pdf_solid_angle, is_lamp));
+    }
+
+    /// Tells a shadow ray of its path, and of the glass that a ray with the BSDF's density would pass.
+    #[inline(always)]
+    fn sent_from(
+        &self,
+        path: &Path,
+        mut ray: ShadowRay,
+        pdf_solid_angle: f32,
+        is_lamp: bool,
+    ) -> ShadowRay {
+        let scene = &self.job.scene;
         ray.slot = path.segment.slot;
         if F::GLASS {
             ray.set_medium(path.passage.media.current());
             // No ray can find a lamp, so even a mirror image takes its light through smooth glass.
-            let passes_all = passes_glass(scene, scatter.pdf_solid_angle);
+            let passes_all = passes_glass(scene, pdf_solid_angle);
             if passes_all | is_lamp & (scene.shadows_pass_glass != 0) {
                 ray.pass_solid_glass(passes_all);
             }
         }
-        cast(ray);
+        ray
     }
 
-    /// Picks the next direction and plays Russian roulette. Returns the direction if the path goes on.
+    /// One of so many samples of the BSDF.
     #[inline(always)]
-    pub(super) fn scatter(&self, path: &mut Path) -> Option<Vec3> {
+    fn draw(&self, path: &Path, turn: u32, rays: u32) -> Option<Drawn> {
         let index = path.segment.vertex();
-        let direction = self.bsdf.sample(path.sampler().point(dimension::direction(index)))?;
+        let direction = self.bsdf.sample(path.sampler().point_among(
+            dimension::direction(index),
+            turn,
+            rays,
+        ))?;
         let scatter = self.bsdf.evaluate(direction);
-        let mut pdf_solid_angle =
-            (scatter.pdf_solid_angle > 0.0).then_some(scatter.pdf_solid_angle)?;
+        let pdf_solid_angle = (scatter.pdf_solid_angle > 0.0).then_some(scatter.pdf_solid_angle)?;
         let mut throughput = path.history.throughput * scatter.value * (1.0 / pdf_solid_angle);
         if (index == 0) & (self.job.harmonic != 0) {
             throughput *= self.harmonic(direction);
         }
+        Some(Drawn { direction, pdf_solid_angle, throughput })
+    }
+
+    /// The shadow ray of a second sample. Under the triangle, a sky map is left to the next ray.
+    #[inline(always)]
+    fn sky_ray(&self, path: &Path, picks: Picks, drawn: Drawn) -> Option<ShadowRay> {
+        let Drawn { direction, pdf_solid_angle, throughput } = drawn;
+        let is_above = self.side.dot(direction) > 0.0;
+        (is_above | self.job.scene.lights.sky.texels.is_empty()).then_some(())?;
+        let direction = fold(direction, self.side);
+        let sky = shared_sky::<F>(&self.job.scene, (picks, 2), direction, pdf_solid_angle);
+        let light = LightSample { direction, max_t: f32::MAX, ..LightSample::default() };
+        let mut ray = ShadowRay::new(path.passage.scatter_origin, &light, throughput * sky);
+        ray.stand_for_path();
+        Some(self.sent_from(path, ray, if is_above { pdf_solid_angle } else { 0.0 }, false))
+    }
+
+    /// Takes so many samples of the BSDF. A second one goes to `cast`. The first plays Russian roulette, and its
+    /// direction is returned if the path goes on.
+    #[inline(always)]
+    pub(super) fn scatter(
+        &self,
+        path: &mut Path,
+        (picks, rays): (Picks, u32),
+        cast: &mut impl FnMut(ShadowRay),
+    ) -> Option<Vec3> {
+        let index = path.segment.vertex();
+        let mut turn = rays;
+        // One loop, so that a kernel has one copy of the BSDF for both.
+        let Drawn { direction, mut pdf_solid_angle, mut throughput } = loop {
+            turn -= 1;
+            let drawn = self.draw(path, turn, rays);
+            if turn == 0 {
+                break drawn?;
+            }
+            if let Some(drawn) = drawn
+                && let Some(ray) = self.sky_ray(path, picks, drawn)
+            {
+                cast(ray);
+            }
+        };
         // The first ray is always traced: the camera's ray has been paid for, and dark surfaces need it.
-        let (largest, least) = (throughput.max_component(), least_throughput(path.bounce()));
+        let (largest, least) = (throughput.max_component(), least_throughput(path.bounce(), picks));
         if (path.bounce() > 0) & (largest < least) {
             if path.sampler().value(dimension::roulette(index)) * least >= largest {
                 return None;
@@ -165,9 +264,13 @@ impl<F: Variant> Vertex<'_, '_, F> {
             throughput *= least / largest;
         }
         if self.side.dot(direction) <= 0.0 {
-            let is_shared = self.convex_normal.dot(direction) > 0.0;
-            let share =
-                if is_shared { mis_weight(pdf_solid_angle, TYPICAL_LIGHT_PDF) } else { 1.0 };
+            let share = if self.job.scene.lights.sky.texels.is_empty() {
+                if rays == 2 { 0.5 } else { 1.0 }
+            } else if self.convex_normal.dot(direction) > 0.0 {
+                mis_weight(pdf_solid_angle, TYPICAL_LIGHT_PDF)
+            } else {
+                1.0
+            };
             pdf_solid_angle = -share;
             path.history.normal = direction;
         }

@@ -64,15 +64,20 @@ impl Tracer {
         let [intersect, shade_background, shade_surface, trace_shadows] = self.stages();
         let mut stages = vec![
             Stage::reading(RAYS, bound(intersect)?),
-            Stage::draining(RAYS, module.function(&SORT_HITS)?.bind(())),
+            Stage::draining(
+                RAYS,
+                module.function(&SORT_HITS)?.bind((job.scene.geometry.leaves, job.scene.materials)),
+            ),
             Stage::draining(MISSES, bound(shade_background)?),
         ];
-        stages.extend(self.catcher().map(bound).transpose()?.map(|it| Stage::reading(HITS, it)));
-        stages.extend([
-            Stage::draining(HITS, bound(shade_surface)?),
-            Stage::draining(SHADOWS[0], bound(trace_shadows)?),
-            Stage::draining(SHADOWS[1], bound(trace_shadows)?),
-        ]);
+        let catcher = self.catcher().map(bound).transpose()?;
+        for hits in HITS {
+            stages.extend(catcher.clone().map(|it| Stage::reading(hits, it)));
+            stages.push(Stage::draining(hits, bound(shade_surface)?));
+        }
+        for shadows in SHADOWS {
+            stages.push(Stage::draining(shadows, bound(trace_shadows)?));
+        }
         Ok(Pipeline::split(bound(START_PATHS.pick(self.features))?, stages, sum))
     }
 }
@@ -94,10 +99,10 @@ pub(crate) fn choose(
     pixels: u64,
 ) -> Choice {
     if asked.is_none() && device.kind == DeviceKind::Gpu {
-        // Split mode wins only with a pool that fills the device twice over, beside as much again.
+        // Split mode wins even with a pool for half of the device's threads, beside as much again.
         let path_bytes = u64::from(bytes_per_path(features));
-        if budget.available() / 2 < 2 * u64::from(device.threads) * path_bytes {
-            let reason = "the memory has no room for a pool that fills the device";
+        if budget.available() < u64::from(device.threads) * path_bytes {
+            let reason = "the memory has no room for a pool that keeps the device busy";
             return Choice::because(Mode::Mega, device, reason);
         }
         if features != Features::NONE {
@@ -127,6 +132,7 @@ mod tests {
         let layered = crate::example::shaded::layered();
         assert_eq!(mode(&plain, 1 << 30, 4096), Mode::Split);
         assert_eq!(mode(&plain, 1 << 30, 64), Mode::Mega);
+        assert_eq!(mode(&plain, 1 << 25, 4096), Mode::Split);
         assert_eq!(mode(&plain, 1 << 24, 4096), Mode::Mega);
         assert_eq!(mode(&layered, 1 << 30, 64), Mode::Split);
         assert_eq!(mode(&layered, 1 << 24, 64), Mode::Mega);

@@ -16,6 +16,7 @@ use tracer::{NONE, Scene, SceneArg};
 use super::array::Array;
 use super::materials::GlassConstants;
 use super::shaders::GraphConstants;
+use super::sky::MapIrradiance;
 
 /// The values of a packed scene that are not arrays.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,8 +25,8 @@ pub(super) struct Constants {
     pub(super) sky_color: Vec3,
     pub(super) sky_strength: f32,
     pub(super) sky_u_of_x: f32,
-    /// The irradiance that the sky's map would give at a strength of 1, roughly.
-    pub(super) sky_irradiance: f64,
+    pub(super) sky_map: MapIrradiance,
+    pub(super) sky_soft_irradiance: f32,
     pub(super) graphs: GraphConstants,
     pub(super) glass: GlassConstants,
     pub(super) distant_irradiance: f32,
@@ -203,6 +204,8 @@ impl Arrays {
                     graph: graphs.sky.unwrap_or(NONE),
                     strength: constants.sky_strength,
                     u_of_x: constants.sky_u_of_x,
+                    soft_irradiance: constants.sky_soft_irradiance,
+                    padding: 0,
                 },
                 distant_irradiance: constants.distant_irradiance,
                 sky_probability: constants.sky_probability,
@@ -274,6 +277,8 @@ impl Arrays {
                     graph: graphs.sky.unwrap_or(NONE),
                     strength: constants.sky_strength,
                     u_of_x: constants.sky_u_of_x,
+                    soft_irradiance: constants.sky_soft_irradiance,
+                    padding: 0,
                 },
                 distant_irradiance: constants.distant_irradiance,
                 sky_probability: constants.sky_probability,

@@ -13,15 +13,31 @@ use crate::{Environment, EnvironmentMap, memory};
 
 /// The BSDF's samples find an evenly lit sky as well as the sky's own would, so the sky's go to
 /// what is brighter than its mean (Karlík et al., "MIS Compensation", 2019). Darker parts keep this
-/// share, for rooms that see nothing else through their windows.
-const LEAST_SHARE: f64 = 0.125;
+/// share, so that every direction with light has a density.
+const LEAST_SHARE: f64 = 1.0 / 1024.0;
+
+/// Against other lights they count with this share, for rooms that see nothing else through their windows.
+const DIM_SHARE: f64 = 0.125;
+
+/// A sky is soft while the mean square of its brightness is under this many squares of its mean. One that is even
+/// above the horizon and black below has 2, and one with a sun has thousands.
+const MOST_SOFT_CONTRAST: f64 = 8.0;
+
+/// Roughly what a map gives in the open, at a strength of 1.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct MapIrradiance {
+    /// The part that is worth a light sample.
+    picked: f64,
+    /// All of it if the map is soft, and otherwise 0.
+    soft: f64,
+}
 
 /// The arrays of a sky's map, or nothing for a sky of one colour.
 #[derive(Default)]
 pub(super) struct PackedSky {
     texels: Vec<Vec4>,
     bins: Vec<Bin>,
-    irradiance: f64,
+    irradiance: MapIrradiance,
 }
 
 impl PackedSky {
@@ -35,18 +51,23 @@ impl PackedSky {
     pub(super) fn store(self, arrays: &mut Arrays, constants: &mut Constants) {
         *arrays.sky_texels = self.texels;
         *arrays.sky_bins = self.bins;
-        constants.sky_irradiance = self.irradiance;
+        constants.sky_map = self.irradiance;
     }
 }
 
 /// Sets the constants that need no array, as they are in a scene with no other distant light.
 pub(super) fn set_constants(environment: &Environment, constants: &mut Constants) {
-    let Constants { graphs, glass, sky_irradiance, .. } = *constants;
-    *constants = Constants { graphs, glass, sky_irradiance, ..Constants::default() };
+    let Constants { graphs, glass, sky_map, .. } = *constants;
+    *constants = Constants { graphs, glass, sky_map, ..Constants::default() };
+    let narrow = |irradiance: f64| irradiance.min(f32::MAX.into()) as f32;
     match environment {
-        Environment::Color(color) => constants.sky_color = (*color).into(),
+        Environment::Color(color) => {
+            constants.sky_color = (*color).into();
+            constants.sky_soft_irradiance = narrow(PI * f64::from(brightness(constants.sky_color)));
+        }
         Environment::Map(map) => {
-            let irradiance = (sky_irradiance * f64::from(map.strength)).min(f32::MAX.into()) as f32;
+            let irradiance = narrow(sky_map.picked * f64::from(map.strength));
+            constants.sky_soft_irradiance = narrow(sky_map.soft * f64::from(map.strength));
             constants.sky_size = [map.width, map.height];
             constants.sky_strength = map.strength;
             constants.sky_u_of_x = (0.5 + map.rotation_radians / (2.0 * PI)).rem_euclid(1.0) as f32;
@@ -64,10 +85,18 @@ fn pack_map(map: &EnvironmentMap) -> Result<PackedSky> {
     let cos_polar = |edge: usize| libm::cos(PI * edge as f64 / height as f64);
     let solid_angle = |row: usize| (cos_polar(row) - cos_polar(row + 1)) * 2.0 * PI / width as f64;
     let level = |texel: &[f32; 3]| f64::from(brightness(Vec3::from(*texel)));
-    let row_power: Vec<f64> = rows()
-        .map(|(row, texels)| texels.iter().map(level).sum::<f64>() * solid_angle(row))
-        .collect();
-    let mean = row_power.iter().sum::<f64>() / (4.0 * PI);
+    let mean_of = |value: &(dyn Fn(f64) -> f64 + Sync)| {
+        let of_row = |(row, texels): (usize, &[[f32; 3]])| {
+            texels.iter().map(level).map(value).sum::<f64>() * solid_angle(row)
+        };
+        rows().map(of_row).collect::<Vec<_>>().iter().sum::<f64>() / (4.0 * PI)
+    };
+    let mean = mean_of(&|level| level);
+    let is_soft = mean_of(&|level| level * level) < MOST_SOFT_CONTRAST * mean * mean;
+    let irradiance = MapIrradiance {
+        picked: PI * mean_of(&|level| (level - mean).max(level * DIM_SHARE)),
+        soft: if is_soft { PI * mean } else { 0.0 },
+    };
 
     // The table that picks a row comes first, and then each row's table of columns.
     let mut bins = memory::filled(Bin { below: 0.0, guide: 0 }, height + 1 + height * (width + 1))?;
@@ -92,8 +121,7 @@ fn pack_map(map: &EnvironmentMap) -> Result<PackedSky> {
         )
     };
     let texels = memory::par_collect(map.radiance.par_iter().enumerate().map(texel))?;
-    // Averaged over all orientations, a surface takes in a quarter of what crosses a point.
-    Ok(PackedSky { texels, bins, irradiance: row_weights.iter().sum::<f64>() / 4.0 })
+    Ok(PackedSky { texels, bins, irradiance })
 }
 
 /// Fills in the CDF and the guide table that pick among bins in proportion to their weights, or

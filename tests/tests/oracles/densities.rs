@@ -106,7 +106,15 @@ fn samplers() -> impl Iterator<Item = Sampler> {
 fn light_samples(packed: &Packed, receiver: Receiver) -> impl Iterator<Item = LightSample> {
     let view = packed.view();
     samplers()
-        .map(move |sampler| light::sample::<Plain>(&view, &receiver, sampler, 1))
+        .map(move |sampler| {
+            light::sample::<Plain>(
+                &view,
+                &receiver,
+                (view.lights.one_pick(&receiver), 0),
+                sampler,
+                1,
+            )
+        })
         .filter(|sample| sample.pdf_solid_angle > 0.0 && sample.pdf_solid_angle.is_finite())
 }
 
@@ -200,7 +208,7 @@ fn the_sky_is_sampled_with_its_density() {
         let packed = pack(&scene);
         let receiver = Receiver { position: narrow(DVec3::ZERO), normal: narrow(DVec3::Y) };
         let lights = packed.view().lights;
-        let density = |direction| lights.sky_pdf(&receiver, lights.sky.evaluate(direction).1);
+        let density = |direction| lights.sky_and_pdf(lights.one_pick(&receiver), direction).1;
         let mut histogram = Histogram::of_directions(|direction| density(narrow(direction)));
         let mut ratios = Vec::new();
         for sample in light_samples(&packed, receiver) {
@@ -245,7 +253,9 @@ fn emitters_are_picked_with_their_density() {
         let cosine = -(b - a).cross(c - a).normalize().dot(offset.normalize());
         let cosine = if scene.materials[i].double_sided { cosine.abs() } else { cosine.max(0.0) };
         let emitter = view.geometry.instances[i].first_emitter;
-        let density = view.lights.emitter_pdf(&receiver, emitter, narrow(offset), cosine as f32);
+        let pick = view.lights.one_pick(&receiver);
+        let density =
+            view.lights.emitter_pdf(&receiver, pick, emitter, narrow(offset), cosine as f32);
         let by_area = f64::from(density) * cosine / offset.length_squared();
         (density, if cosine > 0.0 { by_area } else { 0.0 })
     };

@@ -24,6 +24,7 @@ pub const CASES: crate::DeviceCases = crate::cases![
     a_uniform_sky_is_hidden_by_a_roof,
     one_bright_texel_lights_from_its_direction,
     many_lights_of_every_kind_add_up,
+    a_soft_sky_and_lamps_add_up_however_they_share_the_rays,
 ];
 
 const ALBEDO: DVec3 = dvec3(0.8, 0.5, 0.25);
@@ -266,4 +267,30 @@ fn many_lights_of_every_kind_add_up(device: &dyn Device) {
         }
     }
     assert_irradiance(device, &scene, DVec3::ZERO, irradiance);
+}
+
+/// From faint lamps to bright ones, a vertex spends its two shadow rays in each way that it can.
+fn a_soft_sky_and_lamps_add_up_however_they_share_the_rays(device: &dyn Device) {
+    let slope =
+        |i: usize| floats(COLOR * (0.2 + (i % 16) as f64 / 8.0 + (7 - i / 16) as f64 / 4.0));
+    let map = EnvironmentMap::new(16, 8, Vec::from_iter((0..128).map(slope)));
+    let skies = [
+        (sky_irradiance(&map, DVec3::Y), Environment::Map(map)),
+        (COLOR * PI, Environment::Color(floats(COLOR))),
+    ];
+    for (open, sky) in skies {
+        for (count, strength) in [(0, 0.0), (3, 1.0), (12, 0.01), (12, 0.2), (12, 2.0), (12, 50.0)]
+        {
+            let (mut scene, mut irradiance) = (stage(), open);
+            scene.environment = sky.clone();
+            for lamp in 0..count {
+                let position = 1.5 * on_sphere(0.6, f64::from(lamp));
+                scene
+                    .lights
+                    .push(Light::new(LightKind::Point { position }, floats(COLOR * strength)));
+                irradiance += COLOR * strength * inverse_square(position, DVec3::ZERO);
+            }
+            assert_irradiance(device, &scene, DVec3::ZERO, irradiance);
+        }
+    }
 }

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use device_api::Device;
 use scene::glam::{DAffine3, DVec3};
-use scene::{Light, LightKind, Material, Scene, Visibility};
+use scene::{Environment, Light, LightKind, Material, Scene, Visibility};
 
 use crate::measure::{Measurement, probe};
 use crate::models::*;
@@ -12,6 +12,7 @@ use crate::models::*;
 pub const CASES: crate::DeviceCases = crate::cases![
     a_roof_hides_and_shades_a_floor_by_its_mask,
     an_emitter_lights_a_floor_if_indirect_rays_see_it,
+    a_roof_hides_a_plain_sky_if_indirect_rays_see_it,
 ];
 
 /// A white floor under a roof with this material and mask.
@@ -56,5 +57,14 @@ fn an_emitter_lights_a_floor_if_indirect_rays_see_it(device: &dyn Device) {
             let found = seen_from(device, &scene, 1.0).x;
             assert!((found - wanted).abs() < 0.02, "{visibility:?}: {found}");
         }
+    }
+}
+
+fn a_roof_hides_a_plain_sky_if_indirect_rays_see_it(device: &dyn Device) {
+    for (visibility, wanted) in [(Visibility::INDIRECT, 0.0), (Visibility::SHADOW, 2.0)] {
+        let mut scene = roofed(Material::diffuse([0.0; 3]), visibility, false);
+        scene.environment = Environment::Color([2.0; 3]);
+        let found = seen_from(device, &scene, 1.0).x;
+        assert!((found - wanted).abs() < 0.02, "{visibility:?}: {found}");
     }
 }

@@ -5,18 +5,21 @@
 
 mod emitter;
 mod lamp;
+mod picks;
 mod sky;
 mod tree;
 
-use kernel_std::math::{Vec2, Vec3, clamp, floor};
+use kernel_std::internal::At;
+use kernel_std::math::{Vec2, Vec3, floor, min};
 use kernel_std::{Input, arguments};
 
 pub use emitter::Emitter;
 pub use lamp::Lamp;
+pub use picks::Picks;
 pub use sky::{Bin, Sky, SkyArg};
 pub use tree::Cluster;
 
-use crate::sampler::Sampler;
+use crate::sampler::{ALMOST_ONE, Sampler};
 use crate::sampling::choose;
 use crate::{NONE, Scene, Variant, graph};
 
@@ -65,9 +68,6 @@ pub struct LightSample {
 /// Choices that were less likely than this have left too few bits of the number that made them.
 const LEAST_REUSABLE: f32 = 1.0 / 1024.0;
 
-/// Up to this many local lights share one set of strata well enough.
-const FEW_LIGHTS: usize = 8;
-
 impl Lights<'_> {
     /// Whether [`sample`] has anything to pick.
     #[inline(always)]
@@ -75,45 +75,27 @@ impl Lights<'_> {
         !self.clusters.is_empty() | (self.distant_irradiance > 0.0)
     }
 
-    /// How many lights a surface picks: 1 or 2. Where lights are many, the choice among them is most
-    /// of the noise, and a second shadow ray costs far less than a second path.
+    /// The radiance of the sky's map or colour from a unit direction, and the density with which [`sample`] picks
+    /// that direction in all its turns.
     #[inline(always)]
-    pub fn picks(&self) -> u32 {
-        1 + u32::from(self.clusters.len() > 2 * FEW_LIGHTS)
+    pub fn sky_and_pdf(&self, picks: Picks, direction: Vec3) -> (Vec3, f32) {
+        let (radiance, own_pdf_solid_angle) = self.sky.evaluate(direction, picks.even);
+        (radiance, picks.distant * self.sky_probability * own_pdf_solid_angle)
     }
 
-    /// The density with which [`sample`] picks a direction of the sky, given the sky's own density.
+    /// That density for a point of an emitter, which lies at `offset` from the receiver and is seen at this cosine.
     #[inline(always)]
-    pub fn sky_pdf(&self, receiver: &Receiver, own_pdf_solid_angle: f32) -> f32 {
-        self.distant_probability(receiver) * self.sky_probability * own_pdf_solid_angle
-    }
-
-    /// The density with which [`sample`] picks a point of an emitter, which lies at `offset` from the
-    /// receiver and is seen at this cosine.
-    #[inline(always)]
-    pub fn emitter_pdf(&self, receiver: &Receiver, emitter: u32, offset: Vec3, cosine: f32) -> f32 {
-        let emitter = &self.emitters[emitter as usize];
+    pub fn emitter_pdf(
+        &self,
+        receiver: &Receiver,
+        picks: Picks,
+        emitter: u32,
+        offset: Vec3,
+        cosine: f32,
+    ) -> f32 {
+        let emitter = self.emitters.at(emitter);
         let probability = tree::probability(self.clusters, receiver, emitter.trail);
-        emitter.pdf_solid_angle(
-            (1.0 - self.distant_probability(receiver)) * probability,
-            offset.dot(offset),
-            cosine,
-        )
-    }
-
-    /// Neither estimate knows what is in the way, and walls often hide the sky, so the roots temper
-    /// them.
-    #[inline(always)]
-    fn distant_probability(&self, receiver: &Receiver) -> f32 {
-        if self.clusters.is_empty() {
-            1.0
-        } else if self.distant_irradiance == 0.0 {
-            0.0
-        } else {
-            let local = tree::rough_inverse_root(self.clusters[0].importance(receiver));
-            let distant = tree::rough_inverse_root(self.distant_irradiance);
-            clamp(local / (local + distant), 1.0 / 16.0, 63.0 / 64.0)
-        }
+        emitter.pdf_solid_angle(picks.local() * probability, offset.dot(offset), cosine)
     }
 }
 
@@ -138,24 +120,34 @@ fn choose_unless_sure(u: &mut f32, probability: f32) -> (bool, f32) {
     }
 }
 
-/// Picks a light and a point on it, with two of the sampler's dimensions.
+/// Picks a light and a point on it for one turn of the picks, with two of the sampler's dimensions.
 #[inline(always)]
 pub fn sample<F: Variant>(
     scene: &Scene,
     receiver: &Receiver,
+    (picks, turn): (Picks, u32),
     sampler: Sampler,
     dimension: u32,
 ) -> LightSample {
     let lights = &scene.lights;
     // The number that picks a light goes on to pick the point, so all lights share one set of strata.
-    let Vec2 { mut x, y } = sampler.point(dimension);
-    let (distant, mut probability) =
-        choose_unless_sure(&mut x, lights.distant_probability(receiver));
+    let sampler = sampler.turn(turn);
+    let Vec2 { x, y } = sampler.point(dimension);
+    // The turns lie end to end, and the distant lights have the first stretch.
+    let start = turn as f32;
+    let distant = x < picks.distant - start;
+    let (start, mut probability) =
+        if distant { (start, picks.distant) } else { (start - picks.distant, picks.local()) };
+    let mut x = x + start;
+    if probability != 1.0 {
+        x /= probability;
+    }
+    x = min(x, ALMOST_ONE);
     let lamp = if distant {
         let (sky, share) = choose_unless_sure(&mut x, lights.sky_probability);
         probability *= share;
         if sky {
-            let mut sample = lights.sky.sample(Vec2 { x, y }, probability);
+            let mut sample = lights.sky.sample(Vec2 { x, y }, picks.even, probability);
             if F::SKY_GRAPH && lights.sky.graph != NONE && sample.pdf_solid_angle > 0.0 {
                 let radiance = sky_radiance::<F>(scene, sample.direction, Vec3::ZERO);
                 sample.weighted_radiance = radiance * (1.0 / sample.pdf_solid_angle);
@@ -164,7 +156,7 @@ pub fn sample<F: Variant>(
         }
         let mut lamp = 0;
         loop {
-            let (found, share) = choose(&mut x, lights.directional_odds[lamp as usize]);
+            let (found, share) = choose(&mut x, *lights.directional_odds.at(lamp));
             probability *= share;
             if found {
                 break lamp;
@@ -179,7 +171,7 @@ pub fn sample<F: Variant>(
             if probability < LEAST_REUSABLE {
                 x = sampler.value(dimension + 1);
             }
-            return lights.emitters[light as usize].sample::<F>(
+            return lights.emitters.at(light).sample::<F>(
                 scene,
                 receiver,
                 Vec2 { x, y },
@@ -188,5 +180,5 @@ pub fn sample<F: Variant>(
         }
         light ^ Cluster::LAMP
     };
-    lights.lamps[lamp as usize].sample(receiver, Vec2 { x, y }, probability)
+    lights.lamps.at(lamp).sample(receiver, Vec2 { x, y }, probability)
 }

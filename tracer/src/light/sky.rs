@@ -7,12 +7,14 @@
 use core::f32::consts::{FRAC_1_PI, PI};
 
 use bytemuck::{Pod, Zeroable};
+use kernel_std::internal::At;
 use kernel_std::math::{
-    Vec2, Vec3, Vec4, atan2, max, min, mul_add, saturate, sin_cos_turns, sqrt, vec2, vec3,
+    Vec2, Vec3, Vec4, atan2, lerp, max, min, mul_add, saturate, sin_cos_turns, sqrt, vec2, vec3,
 };
 use kernel_std::{Input, Plain, arguments};
 
 use super::LightSample;
+use crate::sampler::ALMOST_ONE;
 use crate::sampling::tent;
 use crate::texture::Wrap;
 
@@ -46,18 +48,28 @@ arguments! {
         pub strength: f32,
         /// The map's u in the direction of +X, which is ½ unless the sky is turned.
         pub u_of_x: f32,
+        /// The irradiance that it gives in the open, roughly, if it has no sun or other small, bright part. Else 0.
+        pub soft_irradiance: f32,
+        /// Zero. It fills the last eight bytes.
+        pub padding: u32,
     }
 }
 
 impl Sky<'_> {
-    /// The radiance from a unit direction, and the density of sampling that direction.
+    /// The radiance from a unit direction.
     #[inline(always)]
-    pub fn evaluate(&self, direction: Vec3) -> (Vec3, f32) {
+    pub fn radiance(&self, direction: Vec3) -> Vec3 {
+        self.evaluate(direction, 0.0).0
+    }
+
+    /// That radiance, and the density of sampling its direction with this [`even`](super::Picks::even) share.
+    #[inline(always)]
+    pub(super) fn evaluate(&self, direction: Vec3, even: f32) -> (Vec3, f32) {
         if self.texels.is_empty() {
             return (self.color, 0.0);
         }
         let (point, sin_polar) = self.point(direction);
-        self.lookup(point, sin_polar)
+        self.lookup(point, sin_polar, even)
     }
 
     /// The point of the map in a unit direction, not wrapped, and the sine of its angle from +Y.
@@ -78,16 +90,16 @@ impl Sky<'_> {
 
     /// Picks a direction of a sky that was picked with this probability.
     #[inline(always)]
-    pub(super) fn sample(&self, random: Vec2, probability: f32) -> LightSample {
-        let (row, down) = pick(self.bins, 0, self.height, random.y);
-        let (column, across) =
-            pick(self.bins, self.height + 1 + row * (self.width + 1), self.width, random.x);
-        let u = (column as f32 + 0.5 + tent(across)) / self.width as f32;
-        // Past a pole the tent folds back, as the clamped filter has it.
-        let v = ((row as f32 + 0.5 + tent(down)) / self.height as f32).abs();
-        let point = vec2(u, if v > 1.0 { 2.0 - v } else { v });
+    pub(super) fn sample(&self, Vec2 { x, y }: Vec2, even: f32, probability: f32) -> LightSample {
+        let point = if even == 0.0 {
+            self.bright_point(x, y)
+        } else if y < even {
+            vec2(x, y / even)
+        } else {
+            self.bright_point(x, min((y - even) / (1.0 - even), ALMOST_ONE))
+        };
         let (direction, sin_polar) = Self::direction(point, self.u_of_x);
-        let (radiance, pdf_solid_angle) = self.lookup(point, sin_polar);
+        let (radiance, pdf_solid_angle) = self.lookup(point, sin_polar, even);
         let pdf_solid_angle = pdf_solid_angle * probability;
         let weight = if pdf_solid_angle > 0.0 { 1.0 / pdf_solid_angle } else { 0.0 };
         LightSample {
@@ -98,19 +110,31 @@ impl Sky<'_> {
         }
     }
 
+    /// The point of the map that its tables give for two uniform numbers.
     #[inline(always)]
-    fn lookup(&self, point: Vec2, sin_polar: f32) -> (Vec3, f32) {
+    fn bright_point(&self, x: f32, y: f32) -> Vec2 {
+        let (row, down) = pick(self.bins, 0, self.height, y);
+        let (column, across) =
+            pick(self.bins, self.height + 1 + row * (self.width + 1), self.width, x);
+        let u = (column as f32 + 0.5 + tent(across)) / self.width as f32;
+        // Past a pole the tent folds back, as the clamped filter has it.
+        let v = ((row as f32 + 0.5 + tent(down)) / self.height as f32).abs();
+        vec2(u, if v > 1.0 { 2.0 - v } else { v })
+    }
+
+    #[inline(always)]
+    fn lookup(&self, point: Vec2, sin_polar: f32, even: f32) -> (Vec3, f32) {
         let (left, right, across) = Wrap::REPEAT.taps(point.x, self.width);
         let (top, bottom, down) = Wrap::CLAMP.taps(point.y, self.height);
         let top = top * self.width;
         let bottom = bottom * self.width;
-        let upper =
-            self.texels[(top + left) as usize].lerp(self.texels[(top + right) as usize], across);
-        let lower = self.texels[(bottom + left) as usize]
-            .lerp(self.texels[(bottom + right) as usize], across);
+        let row =
+            |first: u32| self.texels.at(first + left).lerp(*self.texels.at(first + right), across);
+        let (upper, lower) = (row(top), row(bottom));
         let value = upper.lerp(lower, down);
         let radiance = (value.xyz() * self.strength).zip(Vec3::splat(f32::MAX), min);
-        (radiance, value.w / (2.0 * PI * PI * max(sin_polar, 1e-7)))
+        let density = if even == 0.0 { value.w } else { lerp(value.w, 1.0, even) };
+        (radiance, density / (2.0 * PI * PI * max(sin_polar, 1e-7)))
     }
 }
 
@@ -118,17 +142,17 @@ impl Sky<'_> {
 #[inline(always)]
 fn pick(bins: &[Bin], first: u32, count: u32, u: f32) -> (u32, f32) {
     let cell = first + ((u * count as f32) as u32).min(count - 1);
-    let mut low = bins[cell as usize].guide;
-    let mut high = bins[(cell + 1) as usize].guide;
+    let mut low = bins.at(cell).guide;
+    let mut high = bins.at(cell + 1).guide;
     while low < high {
         let middle = (low + high).div_ceil(2);
-        if bins[(first + middle) as usize].below <= u {
+        if bins.at(first + middle).below <= u {
             low = middle;
         } else {
             high = middle - 1;
         }
     }
-    let below = bins[(first + low) as usize].below;
-    let above = bins[(first + low + 1) as usize].below;
+    let below = bins.at(first + low).below;
+    let above = bins.at(first + low + 1).below;
     (low, saturate((u - below) / (above - below)))
 }

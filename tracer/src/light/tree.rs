@@ -2,10 +2,12 @@
 //! Sampling of Many Lights with Adaptive Tree Splitting", 2018), with bounds that need no angles.
 
 use bytemuck::{Pod, Zeroable};
-use kernel_std::math::{Vec3, max, mul_add, saturate};
+use kernel_std::internal::At;
+use kernel_std::math::{Vec3, max, min, mul_add, saturate};
 
 use super::Receiver;
-use crate::sampling::choose;
+use crate::inverse::{rough_inverse, rough_inverse_root};
+use crate::sampler::ALMOST_ONE;
 
 /// A node of the light tree: bounds on some lights that are near each other.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -53,24 +55,20 @@ impl Cluster {
     }
 }
 
-/// Within 0.2% of `1 / √x`, and not above it: Newton's step on the well-known guess from the bits.
+/// The probabilities of two children. Both are zero if neither can give light.
 #[inline(always)]
-pub(super) fn rough_inverse_root(x: f32) -> f32 {
-    let guess = f32::from_bits(0x5f37_59df_u32.wrapping_sub(x.to_bits() >> 1));
-    guess * mul_add(-0.5 * x * guess, guess, 1.5)
+fn probabilities(clusters: &[Cluster], children: u32, receiver: &Receiver) -> [f32; 2] {
+    let first = clusters.at(children).importance(receiver);
+    let second = clusters.at(children + 1).importance(receiver);
+    // Any two shares that add up to 1 will do, so this need not wait for a division.
+    let sum = first + second;
+    let guess = rough_inverse(sum);
+    let lesser = min(first, second) * guess * mul_add(-sum, guess, 2.0);
+    let greater = if sum > 0.0 { 1.0 - lesser } else { 0.0 };
+    if first < second { [lesser, greater] } else { [greater, lesser] }
 }
 
-/// The probability of the first of two children, or NaN if neither can give light.
-#[inline(always)]
-fn first_probability(clusters: &[Cluster], children: u32, receiver: &Receiver) -> f32 {
-    let first = clusters[children as usize].importance(receiver);
-    let second = clusters[(children + 1) as usize].importance(receiver);
-    // One is often zero, and a GPU is slow to divide that.
-    let greater = max(first, second) / (first + second);
-    if first < second { 1.0 - greater } else { greater }
-}
-
-/// Descends to a light, and multiplies `probability` by that of reaching it.
+/// Descends to a light, and multiplies `probability` by that of reaching it. What is left of `u` is uniform again.
 #[inline(always)]
 pub(super) fn pick(
     clusters: &[Cluster],
@@ -79,16 +77,19 @@ pub(super) fn pick(
     probability: &mut f32,
 ) -> Option<u32> {
     let mut cluster = &clusters[0];
+    // The numbers from 0 to this lead to the cluster.
+    let mut width = 1.0;
     while cluster.children != 0 {
-        let first = first_probability(clusters, cluster.children, receiver);
-        if first.is_nan() {
-            return None;
-        }
-        let (is_first, share) = choose(u, first);
-        *probability *= share;
-        cluster = &clusters[(cluster.children + u32::from(!is_first)) as usize];
+        let [first, second] = probabilities(clusters, cluster.children, receiver);
+        let split = width * first;
+        let is_second = *u >= split;
+        width = if is_second { width * second } else { split };
+        *u = if is_second { min(*u - split, width * ALMOST_ONE) } else { *u };
+        cluster = clusters.at(cluster.children + u32::from(is_second));
     }
-    Some(cluster.light)
+    *u = min(*u / width, ALMOST_ONE);
+    *probability *= width;
+    (width > 0.0).then_some(cluster.light)
 }
 
 /// The probability that [`pick`] follows a trail: from its lowest bit, 1 for each second child.
@@ -97,9 +98,9 @@ pub(super) fn probability(clusters: &[Cluster], receiver: &Receiver, mut trail: 
     let mut children = clusters[0].children;
     let mut probability = 1.0;
     while children != 0 {
-        let first = first_probability(clusters, children, receiver);
-        probability *= saturate(if trail & 1 == 0 { first } else { 1.0 - first });
-        children = clusters[(children + (trail & 1)) as usize].children;
+        let [first, second] = probabilities(clusters, children, receiver);
+        probability *= if trail & 1 == 0 { first } else { second };
+        children = clusters.at(children + (trail & 1)).children;
         trail >>= 1;
     }
     probability

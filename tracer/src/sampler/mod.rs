@@ -37,17 +37,30 @@ impl Sampler {
         Self { key: self.key ^ 0x68e3_1da4, ..self }
     }
 
-    /// The numbers for one of `count` turns that each sample takes. All turns are stratified together.
+    /// The numbers for one of several turns that a sample takes, on the terms of [`twin`](Sampler::twin).
     #[inline(always)]
     #[must_use]
-    pub fn branch(self, turn: u32, count: u32) -> Self {
-        Self { sample: self.sample * count + turn, ..self }
+    pub fn turn(self, turn: u32) -> Self {
+        Self { key: self.key ^ turn.wrapping_mul(0x2c1b_3c6d), ..self }
     }
 
     /// A point of the unit square, which leaves out its upper edges.
     #[inline(always)]
     pub fn point(self, dimension: u32) -> Vec2 {
-        let (index, key) = self.shuffled(dimension);
+        self.point_among(dimension, 0, 1)
+    }
+
+    /// One of `count` points, which is 1 or 2. All of a pixel's are stratified together, and those of one turn
+    /// nearly as well by themselves.
+    #[inline(always)]
+    pub fn point_among(self, dimension: u32, turn: u32, count: u32) -> Vec2 {
+        /// The digits whose parity picks a turn's point from each pair of the sequence. Of all masks it leaves the
+        /// least variance for an edge.
+        const MASK: u32 = 0x6db6;
+        let (mut index, key) = self.shuffled(dimension);
+        if count == 2 {
+            index = index << 1 | ((index & MASK).count_ones() ^ turn) & 1;
+        }
         vec2(fraction(index, key), fraction(pascal(index), hash(key)))
     }
 
@@ -131,6 +144,23 @@ mod tests {
                 }
                 assert_eq!(cells, [1; 256], "{columns} by {rows}");
             }
+        }
+    }
+
+    #[test]
+    fn two_turns_are_stratified_together_and_each_has_half_of_every_few_cells() {
+        for column_bits in 0..=8 {
+            let mut cells = [[0; 256]; 2];
+            for (sample, turn) in (128..256).flat_map(|sample| [(sample, 0), (sample, 1)]) {
+                let point = Sampler::new(3, [5, 9], sample).point_among(1, turn, 2);
+                let row = (point.y * (256 >> column_bits) as f32) as usize;
+                let column = (point.x * (1 << column_bits) as f32) as usize;
+                cells[turn as usize][row << column_bits | column] += 1;
+            }
+            assert!((0..256).all(|cell| cells[0][cell] + cells[1][cell] == 1), "{column_bits}");
+            // Eight cells that follow each other are a box, whatever the grid.
+            let counts = cells[0].chunks(8).map(|some| some.iter().sum::<u32>());
+            assert!(counts.eq([4; 32]), "{column_bits}");
         }
     }
 
