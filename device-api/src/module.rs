@@ -13,12 +13,13 @@ use crate::{Args, Error, Function, Result};
 pub struct KernelSet {
     ptx: Ptx,
     kernels: Vec<&'static RawKernel>,
+    brief: Vec<&'static RawKernel>,
 }
 
 impl KernelSet {
     /// A set with no kernels yet.
     pub fn new(ptx: Ptx) -> Self {
-        Self { ptx, kernels: Vec::new() }
+        Self { ptx, kernels: Vec::new(), brief: Vec::new() }
     }
 
     /// Adds a kernel, unless the set has it.
@@ -28,6 +29,19 @@ impl KernelSet {
             self.kernels.push(kernel.raw());
         }
         self
+    }
+
+    /// Adds a kernel that runs so briefly that a device may give up some of its speed to compile it sooner.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_brief<A>(mut self, kernel: &'static Kernel<A>) -> Self {
+        self.brief.push(kernel.raw());
+        self.with(kernel)
+    }
+
+    #[doc(hidden)]
+    pub fn is_brief(&self, kernel: &RawKernel) -> bool {
+        self.brief.iter().any(|brief| std::ptr::eq(*brief, kernel))
     }
 
     /// The code that a GPU loads the kernels from.

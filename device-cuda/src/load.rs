@@ -75,19 +75,19 @@ fn sources(set: &KernelSet) -> Result<Vec<Source>> {
     };
     let mut sources = set.kernels().iter().map(source).collect::<Result<Vec<_>>>()?;
     let all_lines = sources.iter().map(|source| source.text.lines().count()).sum();
-    for source in &mut sources {
-        source.route = route(&source.text, all_lines);
+    for (source, kernel) in sources.iter_mut().zip(set.kernels()) {
+        source.route = route(&source.text, set.is_brief(kernel), all_lines);
     }
     Ok(sources)
 }
 
 /// The linker takes a kernel with calls, which follows the calling convention as it is. It also takes a large
-/// one, if the others of the set have much to compile meanwhile.
-fn route(text: &str, all_lines: usize) -> Route {
+/// or a brief one, if the others of the set have much to compile meanwhile.
+fn route(text: &str, is_brief: bool, all_lines: usize) -> Route {
     let lines = text.lines().count();
     let others = all_lines - lines;
-    let is_large = lines > LARGE_LINES && others > lines / 2;
-    if is_large || others > 0 && text.contains(".func") { Route::Linker } else { Route::Direct }
+    let gains = (is_brief || lines > LARGE_LINES) && others > lines / 2;
+    if gains || others > 0 && text.contains(".func") { Route::Linker } else { Route::Direct }
 }
 
 #[cfg(test)]
@@ -97,10 +97,12 @@ mod tests {
     #[test]
     fn the_linker_takes_only_what_it_can_compile_beside_other_kernels() {
         let large = "\n".repeat(8000);
-        assert_eq!(route(&large, 16_000), Route::Linker);
-        assert_eq!(route(&large, 10_000), Route::Direct);
-        assert_eq!(route(&large[..5000], 16_000), Route::Direct);
-        assert_eq!(route(".func", 100), Route::Linker);
-        assert_eq!(route(".func", 1), Route::Direct);
+        assert_eq!(route(&large, false, 16_000), Route::Linker);
+        assert_eq!(route(&large, false, 10_000), Route::Direct);
+        assert_eq!(route(&large[..5000], false, 16_000), Route::Direct);
+        assert_eq!(route(&large[..5000], true, 16_000), Route::Linker);
+        assert_eq!(route(&large[..5000], true, 5100), Route::Direct);
+        assert_eq!(route(".func", false, 100), Route::Linker);
+        assert_eq!(route(".func", false, 1), Route::Direct);
     }
 }

@@ -49,14 +49,14 @@ impl WorkspaceDesc {
     ) -> Self {
         // A GPU needs launches that dwarf their tails. A CPU needs a pool that stays in its caches,
         // and few slots: they bound a launch whose paths cost far more than those before, and a cancel.
-        let (paths_per_thread, slots_per_path) = match device.kind {
-            DeviceKind::Gpu => (16, 8),
-            DeviceKind::Cpu => (4096, 4),
+        let paths_per_thread = match device.kind {
+            DeviceKind::Gpu => 32,
+            DeviceKind::Cpu => 4096,
         };
         let mut paths = device.threads.saturating_mul(paths_per_thread).clamp(1, 1 << 23);
         loop {
             paths = paths.next_multiple_of(Self::PATH_BLOCK);
-            let desc = Self { planes, slots: paths * slots_per_path, pool, paths };
+            let desc = Self { planes, slots: 4 * paths, pool, paths };
             if paths == Self::PATH_BLOCK || free_bytes.is_none_or(|free| desc.bytes() <= free / 2) {
                 return desc;
             }

@@ -41,7 +41,7 @@ pub struct History {
     /// What light that arrives along the ray is multiplied by.
     pub throughput: Vec3,
     /// The density with which the ray was picked, which is infinite if no light sample could have taken
-    /// its way. For a [folded](Path::folded) ray it is a share, with the sign bit set.
+    /// its way. For a [folded](Path::folded) ray its sign bit is set.
     pub pdf_solid_angle: f32,
     /// The normal with which the last scattering picked a light. A folded ray keeps the direction
     /// that was sampled here instead.
@@ -93,8 +93,9 @@ pub struct Path {
 pub struct Folded {
     /// The direction that was sampled.
     pub direction: Vec3,
-    /// The share of the sky's light from there that no shadow ray takes.
-    pub share: f32,
+    /// Its density, which is infinite if no shadow ray could have gone that way. Against the second ray to a sky of one
+    /// colour it is 1.
+    pub pdf_solid_angle: f32,
 }
 
 impl Path {
@@ -120,7 +121,9 @@ impl Path {
     #[inline(always)]
     pub fn folded(&self) -> Option<Folded> {
         let History { normal: direction, pdf_solid_angle, .. } = self.history;
-        pdf_solid_angle.is_sign_negative().then_some(Folded { direction, share: -pdf_solid_angle })
+        pdf_solid_angle
+            .is_sign_negative()
+            .then_some(Folded { direction, pdf_solid_angle: -pdf_solid_angle })
     }
 
     /// The ray to trace. Until it scatters, a camera's ray ends at the far plane.

@@ -41,8 +41,10 @@ pub(super) fn sky_light<F: Variant>(job: &Job, path: &Path) -> Vec3 {
     let History { throughput, pdf_solid_angle, .. } = path.history;
     let radiance = if let Some(folded) = path.folded() {
         // The module `vertex` explains this.
-        lights.sky.radiance(direction).zip(lights.sky.radiance(folded.direction), min)
-            * folded.share
+        let (under, sky_pdf) = lights.sky.evaluate(folded.direction, 0.0);
+        let rival = if lights.sky.texels.is_empty() { 1.0 } else { sky_pdf };
+        let share = 1.0 / (1.0 + rival / folded.pdf_solid_angle);
+        lights.sky.radiance(direction).zip(under, min) * share
     } else if pdf_solid_angle < f32::INFINITY {
         let picks = lights.picks(&path.receiver());
         let rays = rays_to_sky(picks, path.bounce() - 1);

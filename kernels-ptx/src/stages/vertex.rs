@@ -8,8 +8,8 @@
 //!
 //! - The next ray is [folded](tracer::surface::fold) back above the triangle, so that no energy is
 //!   lost. It gathers indirect light and a plain sky in full, and no light from an emitter that can be
-//!   sampled. Of a sky map it gets the lesser of the radiances on the two sides, so that it counts no
-//!   sun twice and sees none through the surface.
+//!   sampled. Of a sky map it gets its share of the lesser of the radiances on the two sides, so that it
+//!   counts no sun twice and sees none through the surface.
 //! - A light sample counts only if the mesh [curves towards](Surface::convex_normal) the light, and
 //!   its shadow ray then takes a [detour](Surface::detour).
 
@@ -32,7 +32,7 @@ fn least_throughput(bounce: u32, picks: Picks) -> f32 {
     (if bounce < 2 { 0.15 } else { 0.25 }) * if picks.count == 2 { 1.6 } else { 1.0 }
 }
 
-/// Under a triangle, this stands for the density of any light. So a diffuse lobe leaves the light to
+/// Under a triangle, this stands for the density of any emitter. So a diffuse lobe leaves the light to
 /// the light sample, and a mirror keeps it.
 const TYPICAL_LIGHT_PDF: f32 = 4.0;
 
@@ -158,7 +158,8 @@ impl<F: Variant> Vertex<'_, '_, F> {
 
         let mut ray = ShadowRay::new(receiver.position, &light, radiance);
         let mut light_pdf = light.pdf_solid_angle;
-        let mut is_sky = light.max_t == f32::MAX;
+        let is_sky = light.max_t == f32::MAX;
+        let mut bsdf_factor = rays_to_sky(pick.0, path.bounce()) as f32;
         if self.side.dot(light.direction) <= 0.0 {
             if self.convex_normal.dot(light.direction) <= 0.0 {
                 return;
@@ -166,12 +167,13 @@ impl<F: Variant> Vertex<'_, '_, F> {
             // Few rays take a detour, so the corners are read again, and do not stay in registers.
             let surface = Surface::new(&scene.geometry, self.hit);
             ray.take_detour(surface.detour(self.side, light.direction));
-            (light_pdf, is_sky) = (TYPICAL_LIGHT_PDF, false);
+            // A folded ray knows the density of the sky's map, and not that of having picked the sky.
+            bsdf_factor = pick.0.distant * scene.lights.sky_probability;
+            light_pdf = if is_sky { light_pdf } else { TYPICAL_LIGHT_PDF };
         }
         if !is_lamp {
             let ratio = scatter.pdf_solid_angle / light_pdf;
-            let factor = if is_sky { rays_to_sky(pick.0, path.bounce()) as f32 } else { ratio };
-            ray.radiance *= 1.0 / mul_add(ratio, factor, 1.0);
+            ray.radiance *= 1.0 / mul_add(ratio, if is_sky { bsdf_factor } else { ratio }, 1.0);
         }
         ray.radiance = self.job.clamped_at(path.bounce(), ray.radiance);
         cast(self.sent_from(path, ray, scatter.pdf_solid_angle, is_lamp));
@@ -264,14 +266,11 @@ impl<F: Variant> Vertex<'_, '_, F> {
             throughput *= least / largest;
         }
         if self.side.dot(direction) <= 0.0 {
-            let share = if self.job.scene.lights.sky.texels.is_empty() {
-                if rays == 2 { 0.5 } else { 1.0 }
-            } else if self.convex_normal.dot(direction) > 0.0 {
-                mis_weight(pdf_solid_angle, TYPICAL_LIGHT_PDF)
-            } else {
-                1.0
+            let (is_shared, density) = match self.job.scene.lights.sky.texels.is_empty() {
+                true => (rays == 2, 1.0),
+                false => (self.convex_normal.dot(direction) > 0.0, pdf_solid_angle),
             };
-            pdf_solid_angle = -share;
+            pdf_solid_angle = -if is_shared { density } else { f32::INFINITY };
             path.history.normal = direction;
         }
         path.history.throughput = throughput;

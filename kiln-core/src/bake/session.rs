@@ -98,8 +98,8 @@ impl<'a> BakeSession<'a> {
         };
         if settings.high_to_low.is_some() {
             set = match settings.has_auto_cage() {
-                true => set.with(PROJECT_FITTED.pick(features)),
-                false => set.with(PROJECT.pick(features)),
+                true => set.with_brief(PROJECT_FITTED.pick(features)),
+                false => set.with_brief(PROJECT.pick(features)),
             };
             set = set.with(&DISCOUNT_MISSES).with(&SIGN_COUNTS);
         } else if settings.surveys() {

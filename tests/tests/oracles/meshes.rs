@@ -20,6 +20,7 @@ pub const CASES: crate::DeviceCases = crate::cases![
     no_light_gets_round_a_sheet_or_a_box_with_leaning_normals,
     leaning_normals_neither_lose_nor_make_light,
     nothing_occludes_an_open_or_a_convex_surface,
+    the_dim_sky_under_a_facet_makes_no_firefly,
     any_ray_meets_the_face_that_faces_it,
     a_small_ball_has_its_shadow_on_a_huge_ground,
     a_stray_mesh_leaves_a_distant_scene_as_it_is,
@@ -174,6 +175,18 @@ fn leaning_normals_neither_lose_nor_make_light(device: &dyn Device) {
     let wanted = DVec3::splat((0.1f64.asin() + PI / 4.0).sin());
     let camera = probe(DVec3::ZERO, DVec3::Y);
     Measurement { device, scene: &scene, camera, bounces: 4 }.is(wanted, "a low sun");
+}
+
+/// Light samples seldom go to the dim part of a sky with a sun, so one that does must not carry all of its light.
+fn the_dim_sky_under_a_facet_makes_no_firefly(device: &dyn Device) {
+    let texels = changed(vec![[1.0; 3]; 2048], |texels| texels[16 * 64] = [4000.0; 3]);
+    let mut scene = scene_of(ball(12, 6), white());
+    scene.environment = Environment::Map(EnvironmentMap::new(64, 32, texels));
+    // The sun is behind it, so all that the camera sees of it has the dim sky's radiance.
+    scene.cameras = vec![parallel_view(DVec3::X * 4.0, DVec3::X, 0.55)];
+    let rendered = render(device, &scene, &settings([128; 2], 64, 0));
+    let most = rendered.pictures[0].pixels().iter().fold(0.0, |most, pixel| pixel[0].max(most));
+    assert!((0.95..1.2).contains(&most), "{most}");
 }
 
 fn nothing_occludes_an_open_or_a_convex_surface(device: &dyn Device) {

@@ -64,7 +64,7 @@ impl Sky<'_> {
 
     /// That radiance, and the density of sampling its direction with this [`even`](super::Picks::even) share.
     #[inline(always)]
-    pub(super) fn evaluate(&self, direction: Vec3, even: f32) -> (Vec3, f32) {
+    pub fn evaluate(&self, direction: Vec3, even: f32) -> (Vec3, f32) {
         if self.texels.is_empty() {
             return (self.color, 0.0);
         }
