@@ -243,20 +243,13 @@ impl<F: Variant> Vertex<'_, '_, F> {
         cast: &mut impl FnMut(ShadowRay),
     ) -> Option<Vec3> {
         let index = path.segment.vertex();
-        let mut turn = rays;
-        // One loop, so that a kernel has one copy of the BSDF for both.
-        let Drawn { direction, mut pdf_solid_angle, mut throughput } = loop {
-            turn -= 1;
-            let drawn = self.draw(path, turn, rays);
-            if turn == 0 {
-                break drawn?;
-            }
-            if let Some(drawn) = drawn
-                && let Some(ray) = self.sky_ray(path, picks, drawn)
-            {
-                cast(ray);
-            }
-        };
+        if rays == 2
+            && let Some(drawn) = self.draw(path, 1, rays)
+            && let Some(ray) = self.sky_ray(path, picks, drawn)
+        {
+            cast(ray);
+        }
+        let Drawn { direction, mut pdf_solid_angle, mut throughput } = self.draw(path, 0, rays)?;
         // The first ray is always traced: the camera's ray has been paid for, and dark surfaces need it.
         let (largest, least) = (throughput.max_component(), least_throughput(path.bounce(), picks));
         if (path.bounce() > 0) & (largest < least) {
