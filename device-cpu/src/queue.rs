@@ -12,8 +12,10 @@ use device_api::{Error, Launch, Queue, Region, Result};
 use kernel_std::abi::CpuBlock;
 use rayon::ThreadPool;
 
-/// The most indices that a thread takes at once.
-const BLOCK: u32 = 256;
+/// The most indices that a thread takes at once. It takes fewer towards the end, so that all end together.
+const BLOCK: u32 = 2048;
+/// Those are no fewer than this, unless the launch is small.
+const LAST_BLOCK: u32 = 128;
 
 #[derive(Debug)]
 pub(crate) struct Shared {
@@ -77,16 +79,18 @@ impl Queue for CpuQueue {
                 .min(unsafe { ptr::with_exposed_provenance::<u32>(address as usize).read() })
         });
 
-        let block = (count / (8 * pool.current_num_threads() as u32)).clamp(1, BLOCK);
+        let shares = 8 * pool.current_num_threads() as u32;
+        let least = (count / shares).clamp(1, LAST_BLOCK);
+        let end = |first: u32| {
+            let left = count - first;
+            first + (left / shares).clamp(least, BLOCK).min(left)
+        };
         let cursor = AtomicU32::new(0);
         let baseline = self.0.baseline;
         let work = || {
-            loop {
-                let first = cursor.fetch_add(block, Ordering::Relaxed);
-                if first >= count {
-                    break;
-                }
-                let mut block = CpuBlock::new(first..count.min(first + block), &arguments);
+            let next = |first| (first < count).then(|| end(first));
+            while let Ok(first) = cursor.try_update(Ordering::Relaxed, Ordering::Relaxed, next) {
+                let mut block = CpuBlock::new(first..end(first), &arguments);
                 block.baseline = baseline;
                 // SAFETY: a launch has its kernel's arguments, the ledger has checked their spans,
                 // `checked` keeps those alive, and the lock keeps other launches and copies out.

@@ -122,6 +122,21 @@ impl<M: Variant> Scene<'_, M> {
         ray: impl FnMut(u32) -> Ray,
         store: impl FnMut(u32, Option<Hit>),
     ) {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(mut indices) = kernel_std::internal::avx2_indices(&grid) {
+            let (mut ray, mut store) = (ray, store);
+            return self.packed.trace_all::<M, _>(
+                if ANY { Query::Any } else { Query::Closest },
+                #[inline(always)]
+                || {
+                    let index = indices.next()?;
+                    let (ray, units) = self.packed_ray(ray(index));
+                    Some((ray, (index, units)))
+                },
+                #[inline(always)]
+                |(index, units), traversal| store(index, units.hit(traversal)),
+            );
+        }
         let cold = &mut Cold::default();
         let traversal = Traversal::idle();
         let mut lane = Lane::<M, _, _, ANY> { scene: self, ray, store, cold, traversal };

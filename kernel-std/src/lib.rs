@@ -99,7 +99,7 @@ pub mod abi {
 pub mod internal {
     pub use crate::arch::LaneMemory;
     #[cfg(target_arch = "x86_64")]
-    pub use crate::arch::uses_avx2;
+    pub use crate::arch::{avx2_indices, fetch, uses_avx2};
     pub use crate::at::At;
     pub use crate::fields::{DescribeArg, DescribeData, Probe, hash_name};
     pub use crate::opaque::{Scratch, opaque};

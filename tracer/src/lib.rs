@@ -18,12 +18,17 @@
 //! in any release. `kernel-scene` is its stable interface.
 #![cfg_attr(not(test), no_std)]
 
+#[cfg(all(target_arch = "x86_64", not(test)))]
+extern crate std;
+
 pub mod bsdf;
 pub mod camera;
 mod features;
 pub mod geometry;
 pub mod graph;
 mod inverse;
+#[cfg(target_arch = "x86_64")]
+pub mod lanes;
 pub mod light;
 pub mod material;
 pub mod medium;

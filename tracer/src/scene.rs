@@ -58,6 +58,38 @@ impl Scene<'_> {
         Traversal::new(ray).finish_alone(&self.geometry, &MaterialAlpha::<F>::new(self), query)
     }
 
+    /// Traces the rays that `next` gives, in a [stream](crate::geometry::Stream). Each goes to `end` in its turn, with
+    /// the value that came beside it.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub fn trace_all<F: Variant, T: Copy>(
+        &self,
+        query: Query,
+        mut next: impl FnMut() -> Option<(Option<Ray>, T)>,
+        mut end: impl FnMut(T, &Traversal),
+    ) {
+        use crate::geometry::Stream;
+
+        let mut stream = Stream::default();
+        let mut values = arrayvec::ArrayVec::<T, { Stream::CAPACITY }>::new();
+        loop {
+            while !values.is_full()
+                && let Some((ray, value)) = next()
+            {
+                stream.push(ray, query);
+                values.push(value);
+            }
+            let traversals = stream.finish(&self.geometry, &MaterialAlpha::<F>::new(self));
+            for (&value, traversal) in values.iter().zip(traversals) {
+                end(value, traversal);
+            }
+            if !values.is_full() {
+                return;
+            }
+            values.clear();
+        }
+    }
+
     /// One [step](Traversal::step) of a traversal, for kernels that give idle lanes new rays meanwhile.
     #[inline(always)]
     pub fn step<F: Variant>(

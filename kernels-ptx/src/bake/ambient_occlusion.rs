@@ -56,6 +56,21 @@ impl Start {
         let side = surface.side_normal(normal);
         Self { origin: surface.ray_origin(side), normal, side }
     }
+
+    /// What a sample adds if its ray is open, and if it is blocked.
+    #[inline(always)]
+    fn values<const BENT: bool>(&self, job: &Bake, sample: Sample, direction: Vec3) -> [Vec3; 2] {
+        if !BENT {
+            return [Vec3::ONE, Vec3::ZERO];
+        }
+        let space = Space::new(job, sample.baked_point(job), self.normal);
+        [space.of(direction), space.of(self.normal) * BLOCKED_WEIGHT]
+    }
+}
+
+#[inline(always)]
+fn ray(job: &Bake, origin: Vec3, direction: Vec3) -> Ray {
+    Ray { max_t: job.distance, mask: Visibility::SHADOW, ..Ray::new(origin, direction) }
 }
 
 #[inline(always)]
@@ -66,6 +81,26 @@ fn run<F: Variant, const BENT: bool>(
     sums: Cells<f32>,
     job: &Bake,
 ) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(indices) = kernel_std::internal::avx2_indices(&grid) {
+        let mut start = Start::default();
+        return super::sample::accumulate_in_stream::<F, _>(
+            (indices, chunk),
+            (texels, sums),
+            (job, Query::Any),
+            #[inline(always)]
+            |sample, has_same_point| {
+                if !has_same_point {
+                    start = Start::new::<F>(job, sample);
+                }
+                let direction = sample.cosine_direction(start.normal);
+                let ray = ray(job, start.origin, fold(direction, start.side));
+                (ray, start.values::<BENT>(job, sample, direction))
+            },
+            #[inline(always)]
+            |values, traversal| values[usize::from(!traversal.hit.is_miss())],
+        );
+    }
     let mut stack = SharedStack::default();
     let mut rays = Rays::default();
     // A bent normal's values would have to be kept for each ray.
@@ -96,12 +131,7 @@ fn run<F: Variant, const BENT: bool>(
                         [start.origin.extend(0.0), fold(direction, start.side).extend(0.0)],
                     );
                     ready += 1;
-                    if_open = Vec3::ONE;
-                    if BENT {
-                        let space = Space::new(job, sample.baked_point(job), start.normal);
-                        if_open = space.of(direction);
-                        if_blocked = space.of(start.normal) * BLOCKED_WEIGHT;
-                    }
+                    [if_open, if_blocked] = start.values::<BENT>(job, sample, direction);
                 }
                 let open = open_rays::<F>(job, warp, &mut stack, (&rays, ready));
                 for turn in 0..count {
@@ -134,9 +164,7 @@ fn open_rays<F: Variant>(
             open |= u32::from(traversal.hit.is_miss()) << started;
             if started < count {
                 let [origin, direction] = rays.get(started);
-                let ray = Ray::new(origin.xyz(), direction.xyz());
-                traversal =
-                    Traversal::new(&Ray { max_t: job.distance, mask: Visibility::SHADOW, ..ray });
+                traversal = Traversal::new(&ray(job, origin.xyz(), direction.xyz()));
                 started += 1;
             }
         }

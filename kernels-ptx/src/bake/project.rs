@@ -71,6 +71,28 @@ fn run<F: Variant>(
     job: &Projection,
 ) {
     let mut stack = Stack::default();
+    #[cfg(target_arch = "x86_64")]
+    if let Some(mut indices) = kernel_std::internal::avx2_indices(&grid) {
+        let (bake, number) = (&job.bake, chunk.sample_range().end - 1);
+        return bake.scene.trace_all::<F, _>(
+            Query::Closest,
+            #[inline(always)]
+            || {
+                let item = bake.listed.item(chunk.first_item + indices.next()?);
+                let ray = ray(job, bake.point(&texels[item as usize], number));
+                Some((Some(Ray { is_opaque: true, ..ray }), (item, ray)))
+            },
+            #[inline(always)]
+            |(item, ray), &Traversal { mut hit, .. }| {
+                let (texel, leaves) = (&texels[item as usize], bake.scene.geometry.leaves);
+                if !hit.is_miss() && leaves[hit.leaf as usize].flags & Leaf::HAS_ALPHA != 0 {
+                    let chance = chance(bake, texel, number);
+                    hit = first_stop::<F>(bake, Some(ray), chance, Warp::HOST, &mut stack);
+                }
+                moved.set(item, moved_to(bake, texel, ray, hit));
+            },
+        );
+    }
     move_texels(
         grid,
         chunk,
@@ -106,16 +128,18 @@ pub(super) fn move_texels(
             let chance = index.is_some().then_some(chance(bake, texel, number));
             let (ray, centre) = trace(warp, bake.point(texel, number), chance);
             if index.is_some() {
-                let is_back = !centre.is_miss()
-                    && Surface::new(&bake.scene.geometry, centre)
-                        .geometric_normal
-                        .dot(ray.direction)
-                        > 0.0;
-                let points = if is_back { Texel::BEHIND } else { 0 };
-                moved.set(item, Texel { centre, patches: 0, points, ..*texel });
+                moved.set(item, moved_to(bake, texel, ray, centre));
             }
         },
     );
+}
+
+#[inline(always)]
+fn moved_to(bake: &Bake, texel: &Texel, ray: Ray, centre: Hit) -> Texel {
+    let is_back = !centre.is_miss()
+        && Surface::new(&bake.scene.geometry, centre).geometric_normal.dot(ray.direction) > 0.0;
+    let points = if is_back { Texel::BEHIND } else { 0 };
+    Texel { centre, patches: 0, points, ..*texel }
 }
 
 /// The number that decides where a ray stops among half-clear surfaces. A texel's numbers are stratified, so their

@@ -3,7 +3,7 @@
 use kernel_std::math::{Vec3, Vec4, vec4};
 use kernel_std::{Cells, Chunk, Grid, Warp};
 use tracer::Variant;
-use tracer::geometry::Hit;
+use tracer::geometry::{Hit, Query, Ray, Stack, Traversal};
 use tracer::material;
 use tracer::sampler::{Sampler, dimension};
 use tracer::sampling::{self, Frame};
@@ -64,7 +64,12 @@ pub(super) struct Tally<'a, 'j> {
     sum: Vec4,
 }
 
-impl Tally<'_, '_> {
+impl<'a, 'j> Tally<'a, 'j> {
+    #[inline(always)]
+    fn new(job: &'a Bake<'j>, texels: &'a [Texel], item: u32, sum: Vec4) -> Self {
+        Self { job, texel: &texels[item as usize], item, is_real: true, sum }
+    }
+
     /// The sample of this number, unless the lane has no point.
     #[inline(always)]
     pub(super) fn sample(&self, number: u32) -> Option<Sample> {
@@ -93,6 +98,18 @@ impl Tally<'_, '_> {
     }
 }
 
+#[inline(always)]
+fn read_sum(sums: Cells<f32>, at: u32) -> Vec4 {
+    vec4(sums.get(at), sums.get(at + 1), sums.get(at + 2), sums.get(at + 3))
+}
+
+#[inline(always)]
+fn write_sum(sums: Cells<f32>, at: u32, sum: Vec4) {
+    for (channel, value) in (0..).zip(sum.to_array()) {
+        sums.set(at + channel, value);
+    }
+}
+
 /// Calls `work` on whole warps, to add a chunk's samples to each texel's record.
 #[inline(always)]
 pub(super) fn for_each_texel(
@@ -110,15 +127,13 @@ pub(super) fn for_each_texel(
             let at = job.stride * item;
             let mut sum = Vec4::ZERO;
             if index.is_some() & (chunk.continues != 0) {
-                sum = vec4(sums.get(at), sums.get(at + 1), sums.get(at + 2), sums.get(at + 3));
+                sum = read_sum(sums, at);
             }
-            let texel = &texels[item as usize];
-            let mut tally = Tally { job, texel, item, is_real: index.is_some(), sum };
+            let mut tally =
+                Tally { is_real: index.is_some(), ..Tally::new(job, texels, item, sum) };
             work(warp, &mut tally);
             if index.is_some() {
-                for (channel, value) in (0..).zip(tally.sum.to_array()) {
-                    sums.set(at + channel, value);
-                }
+                write_sum(sums, at, tally.sum);
             }
         },
     );
@@ -146,6 +161,90 @@ pub(super) fn accumulate(
             for number in chunk.sample_range() {
                 tally.add(number, value(warp, tally.sample(number)));
             }
+        },
+    );
+}
+
+/// The same for samples of one ray each, whose value follows from its traversal.
+#[inline(always)]
+pub(super) fn accumulate_rays<F: Variant>(
+    (grid, chunk): (Grid, Chunk),
+    (texels, sums): (&[Texel], Cells<f32>),
+    (job, query): (&Bake, Query),
+    ray: impl Fn(Sample) -> Ray,
+    value: impl Fn(&Traversal) -> Vec3,
+) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(indices) = kernel_std::internal::avx2_indices(&grid) {
+        return accumulate_in_stream::<F, _>(
+            (indices, chunk),
+            (texels, sums),
+            (job, query),
+            #[inline(always)]
+            |sample, _| (ray(sample), ()),
+            #[inline(always)]
+            |(), traversal| value(traversal),
+        );
+    }
+    let mut stack = Stack::default();
+    accumulate(
+        grid,
+        chunk,
+        texels,
+        sums,
+        job,
+        #[inline(always)]
+        |warp, sample| {
+            let mut own = None;
+            if let Some(sample) = sample {
+                own = Some(ray(sample));
+            }
+            let traversal = job.scene.trace::<F>(own, warp, &mut stack, query);
+            if sample.is_some() { value(&traversal) } else { Vec3::ZERO }
+        },
+    );
+}
+
+/// What [`accumulate_rays`] does on a CPU that traces them in a stream. `start` may keep a value for the ray's end, and learns
+/// whether a sample has the point of the one before.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) fn accumulate_in_stream<F: Variant, T: Copy>(
+    (mut indices, chunk): (core::ops::Range<u32>, Chunk),
+    (texels, sums): (&[Texel], Cells<f32>),
+    (job, query): (&Bake, Query),
+    mut start: impl FnMut(Sample, bool) -> (Ray, T),
+    mut value: impl FnMut(T, &Traversal) -> Vec3,
+) {
+    let (mut item, mut numbers) = (0, 0..0);
+    job.scene.trace_all::<F, _>(
+        query,
+        #[inline(always)]
+        || {
+            if numbers.is_empty() {
+                item = job.listed.item(chunk.first_item + indices.next()?);
+                numbers = chunk.sample_range();
+            }
+            let number = numbers.next()?;
+            let tally = Tally::new(job, texels, item, Vec4::ZERO);
+            let Some(sample) = tally.sample(number) else {
+                return Some((None, (item, number, None)));
+            };
+            let (ray, own) = start(sample, (number != chunk.first_sample) & tally.is_one_point());
+            Some((Some(ray), (item, number, Some(own))))
+        },
+        #[inline(always)]
+        |(item, number, own), traversal| {
+            let at = job.stride * item;
+            let continues = (chunk.continues != 0) | (number != chunk.first_sample);
+            let sum = if continues { read_sum(sums, at) } else { Vec4::ZERO };
+            let mut tally = Tally::new(job, texels, item, sum);
+            let value = match own {
+                Some(own) => value(own, traversal),
+                None => Vec3::ZERO,
+            };
+            tally.add(number, value);
+            write_sum(sums, at, tally.sum);
         },
     );
 }

@@ -3,11 +3,11 @@
 use kernel_std::math::Vec3;
 use kernel_std::{Cells, Chunk, Grid, Input, Output, Plain};
 use tracer::Variant;
-use tracer::geometry::{Query, Ray, Stack};
+use tracer::geometry::{Query, Ray};
 use tracer::surface::{Surface, fold};
 
 use super::BakeArg;
-use super::sample::accumulate;
+use super::sample::{Sample, accumulate_rays};
 use super::{Bake, Texel};
 
 family! {
@@ -21,30 +21,27 @@ family! {
 
 #[inline(always)]
 fn run<F: Variant>(grid: Grid, chunk: Chunk, texels: &[Texel], sums: Cells<f32>, job: &Bake) {
-    let mut stack = Stack::default();
-    accumulate(
-        grid,
-        chunk,
-        texels,
-        sums,
-        job,
+    accumulate_rays::<F>(
+        (grid, chunk),
+        (texels, sums),
+        (job, Query::Closest),
         #[inline(always)]
-        |warp, sample| {
-            let mut ray = None;
-            if let Some(sample) = sample {
-                let surface = Surface::new(&job.scene.geometry, sample.point);
-                let inwards = -surface.smooth_normal();
-                let direction = sample.cosine_direction(inwards);
-                let side = surface.side_normal(inwards);
-                let direction = fold(direction, side);
-                ray = Some(Ray {
-                    max_t: job.distance,
-                    root: job.parts[sample.point.instance as usize].own_root,
-                    ..Ray::new(surface.ray_origin(side), direction)
-                });
-            }
-            let traversal = job.scene.trace::<F>(ray, warp, &mut stack, Query::Closest);
-            Vec3::splat(traversal.t / job.distance)
-        },
+        |sample| ray(job, sample),
+        #[inline(always)]
+        |traversal| Vec3::splat(traversal.t / job.distance),
     );
+}
+
+#[inline(always)]
+fn ray(job: &Bake, sample: Sample) -> Ray {
+    let surface = Surface::new(&job.scene.geometry, sample.point);
+    let inwards = -surface.smooth_normal();
+    let direction = sample.cosine_direction(inwards);
+    let side = surface.side_normal(inwards);
+    let direction = fold(direction, side);
+    Ray {
+        max_t: job.distance,
+        root: job.parts[sample.point.instance as usize].own_root,
+        ..Ray::new(surface.ray_origin(side), direction)
+    }
 }

@@ -1,4 +1,5 @@
-//! All the stages in one kernel. A lane whose path has ended starts another.
+//! All the stages in one kernel. A lane whose path has ended starts another. A CPU with AVX2 has a loop of its own,
+//! in `streamed`.
 
 use core::marker::PhantomData;
 
@@ -30,6 +31,10 @@ const REFILL_BELOW: u32 = 28;
 
 #[inline(always)]
 fn run<F: Variant>(grid: Grid, slots: Slots, job: &Job) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(indices) = kernel_std::internal::avx2_indices(&grid) {
+        return super::streamed::run::<F>(indices, slots, job);
+    }
     let stack = &mut SharedStack::default();
     let path = Path::zeroed();
     let mut lane = Lane::<F> {

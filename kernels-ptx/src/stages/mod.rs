@@ -24,6 +24,8 @@ mod shade_surface;
 mod sort_hits;
 mod start_paths;
 mod state;
+#[cfg(target_arch = "x86_64")]
+mod streamed;
 mod sum_radiance;
 mod trace_shadows;
 mod vertex;

@@ -36,6 +36,32 @@ pub fn shade_surface<F: Variant>(
     emit: impl FnOnce(Vec3),
     mut cast: impl FnMut(ShadowRay),
 ) -> bool {
+    meet_surface::<F>(
+        (job, slots),
+        (path, hit),
+        emit,
+        #[inline(always)]
+        |vertex, path, _| {
+            let picks = job.scene.lights.picks(&path.receiver());
+            let mut rays = 1;
+            if job.counts_light_at(path.bounce()) {
+                rays = rays_to_sky(picks, path.bounce());
+                vertex.connect(path, picks, &mut cast);
+            }
+            vertex.scatter(path, (picks, rays), &mut cast)
+        },
+    )
+}
+
+/// The same, but where the path scatters it leaves the rest to `scatter`. That gives the next ray's direction, if
+/// there is one, and learns whether the ray [enters a nested volume](Media::ray_into).
+#[inline(always)]
+pub(super) fn meet_surface<'a, 'j, F: Variant>(
+    (job, slots): (&'a Job<'j>, Slots),
+    (path, hit): (&mut Path, Hit),
+    emit: impl FnOnce(Vec3),
+    scatter: impl FnOnce(Vertex<'a, 'j, F>, &mut Path, bool) -> Option<Vec3>,
+) -> bool {
     let scene = &job.scene;
     let index = path.segment.vertex();
     let direction = path.segment.direction;
@@ -81,6 +107,7 @@ pub fn shade_surface<F: Variant>(
     let side = if event == Event::Reflects { arrival.side } else { -arrival.side };
     let is_nested = path.passage.media != Media::NONE;
     let enters_nested = F::GLASS && is_nested & (event != Event::Reflects) & arrival.from_front;
+    let enters_volume = enters_nested & (shading.flags & Material::VOLUME != 0);
     if event != Event::Reflects {
         path.passage.media = beyond;
     }
@@ -97,20 +124,12 @@ pub fn shade_surface<F: Variant>(
         path.passage.scatter_origin = next.origin;
         path.history.normal = bsdf.normal;
         let vertex = Vertex { job, hit, bsdf, side, convex_normal: surface.convex_normal(side) };
-        let picks = scene.lights.picks(&path.receiver());
-        let mut rays = 1;
-        if job.counts_light_at(path.bounce()) {
-            rays = rays_to_sky(picks, path.bounce());
-            for turn in 0..picks.count {
-                vertex.connect(path, (picks, turn), &mut cast);
-            }
-        }
-        if let Some(direction) = vertex.scatter(path, (picks, rays), &mut cast) {
+        if let Some(direction) = scatter(vertex, path, enters_volume) {
             next.direction = direction;
             continues = true;
         }
     }
-    if enters_nested & (shading.flags & Material::VOLUME != 0) {
+    if enters_volume {
         next = Media::ray_into(&surface, next.direction);
     }
     path.leave(&next, has_passed);

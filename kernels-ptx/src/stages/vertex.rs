@@ -14,10 +14,10 @@
 //!   its shadow ray then takes a [detour](Surface::detour).
 
 use kernel_std::math::{Vec3, max, mul_add};
-use tracer::bsdf::Bsdf;
+use tracer::bsdf::{Bsdf, Scatter};
 use tracer::geometry::{Hit, Leaf};
 use tracer::light::{LightSample, Picks};
-use tracer::sampler::dimension;
+use tracer::sampler::{Sampler, dimension};
 use tracer::sampling::mis_weight;
 use tracer::shadow::ShadowRay;
 use tracer::surface::{Surface, fold};
@@ -96,6 +96,12 @@ pub(super) fn emitted(job: &Job, path: &Path, surface: &Surface, radiance: Vec3)
     job.clamped_along(path, path.history.throughput * radiance * weight)
 }
 
+/// The sampler and the dimension with which a path picks its lights.
+#[inline(always)]
+pub(super) fn light_numbers(path: &Path) -> (Sampler, u32) {
+    (path.sampler().twin(), dimension::direction(path.segment.vertex()))
+}
+
 /// A point at which a path scatters.
 pub(super) struct Vertex<'a, 'j, F> {
     pub(super) job: &'a Job<'j>,
@@ -109,7 +115,7 @@ pub(super) struct Vertex<'a, 'j, F> {
 
 /// A sample of its BSDF.
 #[derive(Clone, Copy)]
-struct Drawn {
+pub(super) struct Drawn {
     direction: Vec3,
     pdf_solid_angle: f32,
     /// That of a path which goes this way.
@@ -129,18 +135,29 @@ impl<F: Variant> Vertex<'_, '_, F> {
         mul_add(along, 0.5, 0.5) / max(self.bsdf.normal.dot(direction), LEAST_COSINE)
     }
 
-    /// Next-event estimation: hands `cast` a shadow ray, unless the light that it picks is dark.
+    /// Next-event estimation: hands `cast` a shadow ray for each pick whose light is not dark.
     #[inline(always)]
-    pub(super) fn connect(
+    pub(super) fn connect(&self, path: &Path, picks: Picks, cast: &mut impl FnMut(ShadowRay)) {
+        for turn in 0..picks.count {
+            let (sampler, dimension) = light_numbers(path);
+            let receiver = path.receiver();
+            let light =
+                light::sample::<F>(&self.job.scene, &receiver, (picks, turn), sampler, dimension);
+            self.connect_to(path, picks, light, cast);
+        }
+    }
+
+    /// The same for one pick, whose light has been sampled.
+    #[inline(always)]
+    pub(super) fn connect_to(
         &self,
         path: &Path,
-        pick: (Picks, u32),
+        picks: Picks,
+        light: LightSample,
         cast: &mut impl FnMut(ShadowRay),
     ) {
         let scene = &self.job.scene;
         let receiver = path.receiver();
-        let dimension = dimension::direction(path.segment.vertex());
-        let light = light::sample::<F>(scene, &receiver, pick, path.sampler().twin(), dimension);
         if light.weighted_radiance == Vec3::ZERO {
             return;
         }
@@ -159,7 +176,7 @@ impl<F: Variant> Vertex<'_, '_, F> {
         let mut ray = ShadowRay::new(receiver.position, &light, radiance);
         let mut light_pdf = light.pdf_solid_angle;
         let is_sky = light.max_t == f32::MAX;
-        let mut bsdf_factor = rays_to_sky(pick.0, path.bounce()) as f32;
+        let mut bsdf_factor = rays_to_sky(picks, path.bounce()) as f32;
         if self.side.dot(light.direction) <= 0.0 {
             if self.convex_normal.dot(light.direction) <= 0.0 {
                 return;
@@ -168,7 +185,7 @@ impl<F: Variant> Vertex<'_, '_, F> {
             let surface = Surface::new(&scene.geometry, self.hit);
             ray.take_detour(surface.detour(self.side, light.direction));
             // A folded ray knows the density of the sky's map, and not that of having picked the sky.
-            bsdf_factor = pick.0.distant * scene.lights.sky_probability;
+            bsdf_factor = picks.distant * scene.lights.sky_probability;
             light_pdf = if is_sky { light_pdf } else { TYPICAL_LIGHT_PDF };
         }
         if !is_lamp {
@@ -204,13 +221,15 @@ impl<F: Variant> Vertex<'_, '_, F> {
     /// One of so many samples of the BSDF.
     #[inline(always)]
     fn draw(&self, path: &Path, turn: u32, rays: u32) -> Option<Drawn> {
+        let dimension = dimension::direction(path.segment.vertex());
+        let direction = self.bsdf.sample(path.sampler().point_among(dimension, turn, rays))?;
+        self.drawn(path, direction, self.bsdf.evaluate(direction))
+    }
+
+    /// The sample in a direction that the BSDF has picked, and where it has this value.
+    #[inline(always)]
+    pub(super) fn drawn(&self, path: &Path, direction: Vec3, scatter: Scatter) -> Option<Drawn> {
         let index = path.segment.vertex();
-        let direction = self.bsdf.sample(path.sampler().point_among(
-            dimension::direction(index),
-            turn,
-            rays,
-        ))?;
-        let scatter = self.bsdf.evaluate(direction);
         let pdf_solid_angle = (scatter.pdf_solid_angle > 0.0).then_some(scatter.pdf_solid_angle)?;
         let mut throughput = path.history.throughput * scatter.value * (1.0 / pdf_solid_angle);
         if (index == 0) & (self.job.harmonic != 0) {
@@ -221,7 +240,7 @@ impl<F: Variant> Vertex<'_, '_, F> {
 
     /// The shadow ray of a second sample. Under the triangle, a sky map is left to the next ray.
     #[inline(always)]
-    fn sky_ray(&self, path: &Path, picks: Picks, drawn: Drawn) -> Option<ShadowRay> {
+    pub(super) fn sky_ray(&self, path: &Path, picks: Picks, drawn: Drawn) -> Option<ShadowRay> {
         let Drawn { direction, pdf_solid_angle, throughput } = drawn;
         let is_above = self.side.dot(direction) > 0.0;
         (is_above | self.job.scene.lights.sky.texels.is_empty()).then_some(())?;
@@ -233,8 +252,7 @@ impl<F: Variant> Vertex<'_, '_, F> {
         Some(self.sent_from(path, ray, if is_above { pdf_solid_angle } else { 0.0 }, false))
     }
 
-    /// Takes so many samples of the BSDF. A second one goes to `cast`. The first plays Russian roulette, and its
-    /// direction is returned if the path goes on.
+    /// Takes so many samples of the BSDF. A second one goes to `cast`, and the path [follows](Vertex::follow) the first.
     #[inline(always)]
     pub(super) fn scatter(
         &self,
@@ -242,14 +260,25 @@ impl<F: Variant> Vertex<'_, '_, F> {
         (picks, rays): (Picks, u32),
         cast: &mut impl FnMut(ShadowRay),
     ) -> Option<Vec3> {
-        let index = path.segment.vertex();
         if rays == 2
             && let Some(drawn) = self.draw(path, 1, rays)
             && let Some(ray) = self.sky_ray(path, picks, drawn)
         {
             cast(ray);
         }
-        let Drawn { direction, mut pdf_solid_angle, mut throughput } = self.draw(path, 0, rays)?;
+        self.follow(self.draw(path, 0, rays)?, path, (picks, rays))
+    }
+
+    /// Plays Russian roulette with a sample, and returns its direction if the path goes on.
+    #[inline(always)]
+    pub(super) fn follow(
+        &self,
+        drawn: Drawn,
+        path: &mut Path,
+        (picks, rays): (Picks, u32),
+    ) -> Option<Vec3> {
+        let index = path.segment.vertex();
+        let Drawn { direction, mut pdf_solid_angle, mut throughput } = drawn;
         // The first ray is always traced: the camera's ray has been paid for, and dark surfaces need it.
         let (largest, least) = (throughput.max_component(), least_throughput(path.bounce(), picks));
         if (path.bounce() > 0) & (largest < least) {

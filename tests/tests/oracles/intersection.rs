@@ -22,22 +22,42 @@ pub const CASES: crate::HostCases = crate::cases![
     the_first_of_equal_hits_wins,
     no_ray_slips_through_an_edge_or_a_vertex,
     the_deepest_trees_fit_the_stack,
+    a_ray_may_cross_every_box,
 ];
 
 kernel! {
     /// Traces each ray twice. It is in no PTX, so it runs on the CPU alone.
     static TRACE = |grid, scene: SceneArg, rays: Input<[Vec4; 2]>, hits: Output<[Hit; 2]>| {
         grid.for_each_in_warp(|warp, index| {
-            let ray = index.map(|index| {
-                let [origin, direction] = rays[index as usize];
-                Ray { max_t: origin.w, ..Ray::new(origin.xyz(), direction.xyz()) }
-            });
+            let ray = index.map(|index| ray(rays[index as usize]));
             let found = [Query::Closest, Query::Any].map(|query| {
                 scene.trace::<tracer::Plain>(ray, warp, &mut Stack::default(), query).hit
             });
             index.into_iter().for_each(|index| hits.set(index, found));
         });
     };
+}
+
+kernel! {
+    /// Replaces those hits with the same two from a stream of rays, on a CPU that has one.
+    static STREAM = |grid, scene: SceneArg, rays: Input<[Vec4; 2]>, hits: Output<[Hit; 2]>| {
+        let _ = (&grid, scene, rays, hits);
+        #[cfg(target_arch = "x86_64")]
+        if let Some(indices) = kernel_std::internal::avx2_indices(&grid) {
+            for (side, query) in [Query::Closest, Query::Any].into_iter().enumerate() {
+                let mut rays = indices.clone().map(|index| (Some(ray(rays[index as usize])), index));
+                scene.trace_all::<tracer::Plain, _>(query, || rays.next(), |index, traversal| {
+                    let mut both = hits.get(index);
+                    both[side] = traversal.hit;
+                    hits.set(index, both);
+                });
+            }
+        }
+    };
+}
+
+fn ray([origin, direction]: [Vec4; 2]) -> Ray {
+    Ray { max_t: origin.w, ..Ray::new(origin.xyz(), direction.xyz()) }
 }
 
 /// What rounding may move a point by, as a part of the coordinates that went into it.
@@ -104,7 +124,7 @@ fn packings(scene: &Scene) -> [Packed; 2] {
         .map(Result::unwrap)
 }
 
-/// The closest hit and any hit of each line.
+/// The closest hit and any hit of each line. They must be the same in a stream, but for which one is any.
 fn trace(packed: &Packed, lines: &[Line]) -> Vec<[Hit; 2]> {
     let device = &CpuDevice::new(Some(1)).unwrap();
     let ray = |line: &Line| {
@@ -114,9 +134,18 @@ fn trace(packed: &Packed, lines: &[Line]) -> Vec<[Hit; 2]> {
     let rays = Buffer::upload(device, "rays", &lines.iter().map(ray).collect::<Vec<_>>()).unwrap();
     let hits = Buffer::zeroed(device, "hits", lines.len()).unwrap();
     let (scene, queue) = (packed.upload(device, 0).unwrap(), &mut *device.queue().unwrap());
-    let kernel = device.load(&KernelSet::new(PTX).with(&TRACE)).unwrap().function(&TRACE).unwrap();
-    kernel.launch(queue, rays.len(), (scene.arg(), rays.input(), hits.output())).unwrap();
-    hits.to_vec(queue).unwrap()
+    let [alone, streamed] = [&TRACE, &STREAM].map(|kernel| {
+        let kernel =
+            device.load(&KernelSet::new(PTX).with(kernel)).unwrap().function(kernel).unwrap();
+        kernel.launch(queue, rays.len(), (scene.arg(), rays.input(), hits.output())).unwrap();
+        hits.to_vec(queue).unwrap()
+    });
+    let outcome =
+        |&[closest, any]: &[Hit; 2]| (bytemuck::cast::<_, [u32; 4]>(closest), any.is_miss());
+    for ((alone, streamed), line) in alone.iter().zip(&streamed).zip(lines) {
+        assert_eq!(outcome(alone), outcome(streamed), "{line:?}");
+    }
+    alone
 }
 
 fn is_on(packed: &Packed, hit: Hit, instance: usize, triangle: usize) -> bool {
@@ -396,4 +425,19 @@ fn the_deepest_trees_fit_the_stack() {
         let lines = (0..60).map(|_| Line::towards(DVec3::ZERO, DVec3::ONE + 0.3 * point(rng)));
         assert_hits(&scene, &lines.collect::<Vec<_>>());
     }
+}
+
+/// Large triangles through one point, in instances that lie on each other: every node puts all its children aside.
+fn a_ray_may_cross_every_box() {
+    let rng = &mut Rng::with_seed(9);
+    let triangle = |_| {
+        let [a, b] = [direction(rng), direction(rng)];
+        [a, b, -a - b].map(|corner| corner + 0.01 * point(rng))
+    };
+    let triangles: Vec<_> = (0..600).map(triangle).collect();
+    let material = changed(Material::default(), |it| it.double_sided = true);
+    let mut scene = scene_of(soup(&triangles), material);
+    scene.instances = (0..60).map(|_| Instance::new("", 0, rotation(rng))).collect();
+    let lines = (0..20).map(|_| Line::towards(3.0 * direction(rng), 0.05 * point(rng)));
+    assert_hits(&scene, &lines.collect::<Vec<_>>());
 }

@@ -2,6 +2,7 @@
 
 use core::f32::consts::PI;
 
+use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{
     Vec2, Vec3, atan2, lerp, max, mul_add, saturate, sin_cos_turns, sqrt, sqrt_or_zero, vec2, vec3,
 };
@@ -15,7 +16,8 @@ use crate::{Full, Variant};
 pub const LEAST_COSINE: f32 = 1.0 / 256.0;
 
 /// The distribution as seen from one direction.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
 pub struct Ggx {
     alpha: f32,
     /// The alpha along the view's tangent, which is greater if it is anisotropic.

@@ -102,6 +102,13 @@ macro_rules! lobes {
                 sum
             }
 
+            /// Whether all that need a feature are absent.
+            #[cfg(target_arch = "x86_64")]
+            #[inline(always)]
+            fn has_only_plain<F: Variant>(&self) -> bool {
+                true $($(& (!F::$feature || self.$name.probability == 0.0))?)+
+            }
+
             /// Adds their values, and their densities times their probabilities.
             #[inline(always)]
             fn add_to<F: Variant>(&self, sum: &mut Scatter, view: &View, incoming: Vec3) {

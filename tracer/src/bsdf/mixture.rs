@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use bytemuck::{Pod, Zeroable};
 use kernel_std::math::{Vec2, Vec3, min, mul_add};
 
 use super::lambert::Lambert;
@@ -16,15 +17,16 @@ use crate::sampling;
 pub struct Bsdf<F> {
     /// The unit normal of the base, or else that of the lobes. Light sampling favours its hemisphere.
     pub normal: Vec3,
-    base: Lambert,
+    pub(super) base: Lambert,
     /// The lobes' own, since their normal may have been bent.
-    view: View,
-    lobes: Lobes,
+    pub(super) view: View,
+    pub(super) lobes: Lobes,
     variant: PhantomData<F>,
 }
 
 /// The scattering for one incoming direction.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub struct Scatter {
     /// The BSDF times the cosine.
     pub value: Vec3,

@@ -11,6 +11,8 @@
 //! and a vertex costs one shadow ray whatever the material.
 
 mod arrival;
+#[cfg(target_arch = "x86_64")]
+mod batch;
 mod dielectric;
 mod dispersion;
 pub mod ggx;
@@ -27,6 +29,8 @@ mod thin_film;
 use kernel_std::math::{Vec2, Vec3, clamp, max};
 
 pub use self::arrival::{Arrival, Dielectric};
+#[cfg(target_arch = "x86_64")]
+pub use self::batch::sample_all;
 pub use self::dielectric::SMOOTH;
 use self::glass::Glass;
 use self::lobe::{Listed, lobes};

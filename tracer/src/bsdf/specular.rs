@@ -16,11 +16,11 @@ use crate::material::Shading;
 /// The specular lobe of a metal or a dielectric.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Specular {
-    ggx: Ggx,
+    pub(super) ggx: Ggx,
     /// The reflectance at normal incidence.
-    f0: Vec3,
+    pub(super) f0: Vec3,
     /// The reflectance at grazing incidence.
-    f90: Vec3,
+    pub(super) f90: Vec3,
     film: Film,
     /// Multiplies the film's reflectance, which is added to Schlick's.
     film_weight: Vec3,
@@ -101,7 +101,18 @@ impl Specular {
     /// A lobe whose facets reflect the same at every angle.
     #[inline(always)]
     pub(super) fn tinted(ggx: Ggx, tint: Vec3) -> Self {
-        Self { ggx, f0: tint, f90: tint, ..Self::default() }
+        Self::bare(ggx, tint, tint)
+    }
+
+    #[inline(always)]
+    pub(super) fn has_film(&self) -> bool {
+        self.film.strength > 0.0
+    }
+
+    /// A lobe with no film.
+    #[inline(always)]
+    pub(super) fn bare(ggx: Ggx, f0: Vec3, f90: Vec3) -> Self {
+        Self { ggx, f0, f90, ..Self::default() }
     }
 }
 
@@ -110,7 +121,7 @@ impl Lobe for Specular {
     fn eval<F: Variant>(&self, view: &View, incoming: Vec3) -> Tinted {
         let reflection = self.ggx.reflect::<F>(view, incoming);
         let mut fresnel = self.f0.lerp(self.f90, ggx::schlick_weight(reflection.cos_facet));
-        if F::LOBES && self.film.strength > 0.0 {
+        if F::LOBES && self.has_film() {
             fresnel += self.film.reflectance(reflection.cos_facet) * self.film_weight;
         }
         Tinted { color: fresnel, scale: reflection.value }

@@ -14,6 +14,8 @@ use kernel_std::math::{Vec2, Vec3, Vec4, mul_add, vec3};
 use kernel_std::{Input, arguments};
 
 pub use node::Node;
+#[cfg(target_arch = "x86_64")]
+pub use traversal::Stream;
 pub use traversal::{AlphaHook, Query, REFILL_BELOW, Ray, SharedStack, Stack, Store, Traversal};
 pub use triangle::exact_cross;
 pub use visibility::Visibility;

@@ -3,6 +3,11 @@
 //! Lights are distant (the sky's map and directional lamps) or local (emissive triangles, point and
 //! spot lamps). A sky of one colour is left to the BSDF's samples, which suit it best.
 
+#[cfg(target_arch = "x86_64")]
+mod batch;
+mod choice;
+#[cfg(target_arch = "x86_64")]
+mod descents;
 mod emitter;
 mod lamp;
 mod picks;
@@ -10,17 +15,18 @@ mod sky;
 mod tree;
 
 use kernel_std::internal::At;
-use kernel_std::math::{Vec2, Vec3, floor, min};
+use kernel_std::math::{Vec2, Vec3, floor};
 use kernel_std::{Input, arguments};
 
+#[cfg(target_arch = "x86_64")]
+pub use batch::{Request, sample_all};
+pub use choice::sample;
 pub use emitter::Emitter;
 pub use lamp::Lamp;
 pub use picks::Picks;
 pub use sky::{Bin, Sky, SkyArg};
 pub use tree::Cluster;
 
-use crate::sampler::{ALMOST_ONE, Sampler};
-use crate::sampling::choose;
 use crate::{NONE, Scene, Variant, graph};
 
 arguments! {
@@ -65,9 +71,6 @@ pub struct LightSample {
     pub pdf_solid_angle: f32,
 }
 
-/// Choices that were less likely than this have left too few bits of the number that made them.
-const LEAST_REUSABLE: f32 = 1.0 / 1024.0;
-
 impl Lights<'_> {
     /// Whether [`sample`] has anything to pick.
     #[inline(always)]
@@ -108,77 +111,4 @@ pub fn sky_radiance<F: Variant>(scene: &Scene, direction: Vec3, mapped: Vec3) ->
     }
     let Vec2 { x, y } = sky.point(direction).0;
     graph::on_sky(scene, sky.graph, Vec2 { x: x - floor(x), y }) * sky.strength
-}
-
-/// Most scenes lack some kind of light, and then save a division.
-#[inline(always)]
-fn choose_unless_sure(u: &mut f32, probability: f32) -> (bool, f32) {
-    if (probability == 0.0) | (probability == 1.0) {
-        (probability == 1.0, 1.0)
-    } else {
-        choose(u, probability)
-    }
-}
-
-/// Picks a light and a point on it for one turn of the picks, with two of the sampler's dimensions.
-#[inline(always)]
-pub fn sample<F: Variant>(
-    scene: &Scene,
-    receiver: &Receiver,
-    (picks, turn): (Picks, u32),
-    sampler: Sampler,
-    dimension: u32,
-) -> LightSample {
-    let lights = &scene.lights;
-    // The number that picks a light goes on to pick the point, so all lights share one set of strata.
-    let sampler = sampler.turn(turn);
-    let Vec2 { x, y } = sampler.point(dimension);
-    // The turns lie end to end, and the distant lights have the first stretch.
-    let start = turn as f32;
-    let distant = x < picks.distant - start;
-    let (start, mut probability) =
-        if distant { (start, picks.distant) } else { (start - picks.distant, picks.local()) };
-    let mut x = x + start;
-    if probability != 1.0 {
-        x /= probability;
-    }
-    x = min(x, ALMOST_ONE);
-    let lamp = if distant {
-        let (sky, share) = choose_unless_sure(&mut x, lights.sky_probability);
-        probability *= share;
-        if sky {
-            let mut sample = lights.sky.sample(Vec2 { x, y }, picks.even, probability);
-            if F::SKY_GRAPH && lights.sky.graph != NONE && sample.pdf_solid_angle > 0.0 {
-                let radiance = sky_radiance::<F>(scene, sample.direction, Vec3::ZERO);
-                sample.weighted_radiance = radiance * (1.0 / sample.pdf_solid_angle);
-            }
-            return sample;
-        }
-        let mut lamp = 0;
-        loop {
-            let (found, share) = choose(&mut x, *lights.directional_odds.at(lamp));
-            probability *= share;
-            if found {
-                break lamp;
-            }
-            lamp += 1;
-        }
-    } else {
-        let Some(light) = tree::pick(lights.clusters, receiver, &mut x, &mut probability) else {
-            return LightSample::default();
-        };
-        if light & Cluster::LAMP == 0 {
-            if probability < LEAST_REUSABLE {
-                x = sampler.value(dimension + 1);
-            }
-            return lights.emitters.at(light).sample::<F>(
-                scene,
-                receiver,
-                Vec2 { x, y },
-                probability,
-            );
-        }
-        light ^ Cluster::LAMP
-    };
-    lights.lamps.at(lamp).sample(receiver, Vec2 { x, y }, probability)
 }

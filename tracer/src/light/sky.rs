@@ -98,6 +98,12 @@ impl Sky<'_> {
         } else {
             self.bright_point(x, min((y - even) / (1.0 - even), ALMOST_ONE))
         };
+        self.sample_at(point, even, probability)
+    }
+
+    /// The sample at a point of the map that was picked so.
+    #[inline(always)]
+    pub(super) fn sample_at(&self, point: Vec2, even: f32, probability: f32) -> LightSample {
         let (direction, sin_polar) = Self::direction(point, self.u_of_x);
         let (radiance, pdf_solid_angle) = self.lookup(point, sin_polar, even);
         let pdf_solid_angle = pdf_solid_angle * probability;
@@ -113,9 +119,25 @@ impl Sky<'_> {
     /// The point of the map that its tables give for two uniform numbers.
     #[inline(always)]
     fn bright_point(&self, x: f32, y: f32) -> Vec2 {
-        let (row, down) = pick(self.bins, 0, self.height, y);
-        let (column, across) =
-            pick(self.bins, self.height + 1 + row * (self.width + 1), self.width, x);
+        self.point_in(self.row(y), x)
+    }
+
+    /// The row that a uniform number picks, and where in the row it lies.
+    #[inline(always)]
+    pub(super) fn row(&self, y: f32) -> (u32, f32) {
+        pick(self.bins, 0, self.height, y)
+    }
+
+    /// Where the table of a row's columns starts.
+    #[inline(always)]
+    pub(super) fn columns(&self, row: u32) -> u32 {
+        self.height + 1 + row * (self.width + 1)
+    }
+
+    /// The point that a uniform number picks in such a row.
+    #[inline(always)]
+    pub(super) fn point_in(&self, (row, down): (u32, f32), x: f32) -> Vec2 {
+        let (column, across) = pick(self.bins, self.columns(row), self.width, x);
         let u = (column as f32 + 0.5 + tent(across)) / self.width as f32;
         // Past a pole the tent folds back, as the clamped filter has it.
         let v = ((row as f32 + 0.5 + tent(down)) / self.height as f32).abs();
@@ -138,10 +160,16 @@ impl Sky<'_> {
     }
 }
 
+/// The entry whose [guide](Bin::guide) serves `u`.
+#[inline(always)]
+pub(super) fn cell(count: u32, u: f32) -> u32 {
+    ((u * count as f32) as u32).min(count - 1)
+}
+
 /// The bin that holds `u` in the table that starts at `first`, and where in the bin it lies.
 #[inline(always)]
 fn pick(bins: &[Bin], first: u32, count: u32, u: f32) -> (u32, f32) {
-    let cell = first + ((u * count as f32) as u32).min(count - 1);
+    let cell = first + cell(count, u);
     let mut low = bins.at(cell).guide;
     let mut high = bins.at(cell + 1).guide;
     while low < high {

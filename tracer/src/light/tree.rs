@@ -60,6 +60,12 @@ impl Cluster {
 fn probabilities(clusters: &[Cluster], children: u32, receiver: &Receiver) -> [f32; 2] {
     let first = clusters.at(children).importance(receiver);
     let second = clusters.at(children + 1).importance(receiver);
+    shares(first, second)
+}
+
+/// The same, of their importances.
+#[inline(always)]
+pub(super) fn shares(first: f32, second: f32) -> [f32; 2] {
     // Any two shares that add up to 1 will do, so this need not wait for a division.
     let sum = first + second;
     let guess = rough_inverse(sum);
@@ -77,19 +83,45 @@ pub(super) fn pick(
     probability: &mut f32,
 ) -> Option<u32> {
     let mut cluster = &clusters[0];
-    // The numbers from 0 to this lead to the cluster.
-    let mut width = 1.0;
+    let mut descent = Descent::new(*u);
     while cluster.children != 0 {
-        let [first, second] = probabilities(clusters, cluster.children, receiver);
-        let split = width * first;
-        let is_second = *u >= split;
-        width = if is_second { width * second } else { split };
-        *u = if is_second { min(*u - split, width * ALMOST_ONE) } else { *u };
+        let is_second = descent.choose(probabilities(clusters, cluster.children, receiver));
         cluster = clusters.at(cluster.children + u32::from(is_second));
     }
-    *u = min(*u / width, ALMOST_ONE);
-    *probability *= width;
-    (width > 0.0).then_some(cluster.light)
+    descent.end(u, probability).then_some(cluster.light)
+}
+
+/// A number that is spent on the way down to a cluster.
+#[derive(Clone, Copy)]
+pub(super) struct Descent {
+    /// The numbers from 0 to this lead to the cluster.
+    pub(super) width: f32,
+    pub(super) u: f32,
+}
+
+impl Descent {
+    #[inline(always)]
+    pub(super) fn new(u: f32) -> Self {
+        Self { width: 1.0, u }
+    }
+
+    /// Whether it goes on to the second of two children with these probabilities.
+    #[inline(always)]
+    pub(super) fn choose(&mut self, [first, second]: [f32; 2]) -> bool {
+        let split = self.width * first;
+        let is_second = self.u >= split;
+        self.width = if is_second { self.width * second } else { split };
+        self.u = if is_second { min(self.u - split, self.width * ALMOST_ONE) } else { self.u };
+        is_second
+    }
+
+    /// Ends as [`pick`] does. Returns whether the cluster can give light.
+    #[inline(always)]
+    pub(super) fn end(self, u: &mut f32, probability: &mut f32) -> bool {
+        *u = min(self.u / self.width, ALMOST_ONE);
+        *probability *= self.width;
+        self.width > 0.0
+    }
 }
 
 /// The probability that [`pick`] follows a trail: from its lowest bit, 1 for each second child.

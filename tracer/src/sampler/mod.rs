@@ -54,14 +54,7 @@ impl Sampler {
     /// nearly as well by themselves.
     #[inline(always)]
     pub fn point_among(self, dimension: u32, turn: u32, count: u32) -> Vec2 {
-        /// The digits whose parity picks a turn's point from each pair of the sequence. Of all masks it leaves the
-        /// least variance for an edge.
-        const MASK: u32 = 0x6db6;
-        let (mut index, key) = self.shuffled(dimension);
-        if count == 2 {
-            index = index << 1 | ((index & MASK).count_ones() ^ turn) & 1;
-        }
-        vec2(fraction(index, key), fraction(pascal(index), hash(key)))
+        point_at(self.shuffled(dimension), turn, count)
     }
 
     /// The first coordinate of [`point`](Sampler::point).
@@ -75,14 +68,63 @@ impl Sampler {
     /// run of 2¹⁶ samples has keys of its own.
     #[inline(always)]
     fn shuffled(self, dimension: u32) -> (u32, u32) {
+        let key = self.key_of(dimension);
+        self.shuffled_by(key, orders::place(dimension, self.sample & 0xffff))
+    }
+
+    #[inline(always)]
+    fn key_of(self, dimension: u32) -> u32 {
         let run = self.sample >> 16;
-        let sample = self.sample & 0xffff;
-        let key = hash(self.key.wrapping_add((run << 16 | dimension).wrapping_mul(0x9e37_79b9)));
-        match orders::place(dimension, sample) {
+        hash(self.key.wrapping_add((run << 16 | dimension).wrapping_mul(0x9e37_79b9)))
+    }
+
+    /// The same, given the dimension's key and the sample's place in its order, if it has one.
+    #[inline(always)]
+    fn shuffled_by(self, key: u32, place: Option<u32>) -> (u32, u32) {
+        match place {
             Some(place) => (place, key),
-            None => (scramble(sample.reverse_bits(), key).reverse_bits(), hash(key)),
+            None => {
+                (scramble((self.sample & 0xffff).reverse_bits(), key).reverse_bits(), hash(key))
+            }
         }
     }
+}
+
+#[inline(always)]
+fn point_at((mut index, key): (u32, u32), turn: u32, count: u32) -> Vec2 {
+    /// The digits whose parity picks a turn's point from each pair of the sequence. Of all masks it leaves the
+    /// least variance for an edge.
+    const MASK: u32 = 0x6db6;
+    if count == 2 {
+        index = index << 1 | ((index & MASK).count_ones() ^ turn) & 1;
+    }
+    vec2(fraction(index, key), fraction(pascal(index), hash(key)))
+}
+
+/// Hands `end` each item's [point](Sampler::point_among). `start` gives its sampler, and its dimension, turn and count.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn points<T>(
+    items: &mut [T],
+    mut start: impl FnMut(&T) -> (Sampler, [u32; 3]),
+    end: impl FnMut(&mut T, Vec2),
+) {
+    crate::lanes::in_lanes(
+        items,
+        #[inline(always)]
+        |item| {
+            let (Sampler { key, sample }, [dimension, turn, count]) = start(item);
+            let place = orders::place(dimension, sample & 0xffff).unwrap_or(crate::NONE);
+            [key, sample, dimension, place, turn, count]
+        },
+        #[inline(always)]
+        |[key, sample, dimension, place, turn, count]| {
+            let (sampler, place) =
+                (Sampler { key, sample }, (place != crate::NONE).then_some(place));
+            point_at(sampler.shuffled_by(sampler.key_of(dimension), place), turn, count)
+        },
+        end,
+    );
 }
 
 /// The digits of the second Sobol coordinate. Its matrix is Pascal's triangle modulo 2, which factors

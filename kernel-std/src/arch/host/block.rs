@@ -15,7 +15,7 @@ impl Indices {
     /// Calls `work` with each index, and the address of its shared memory, zeroed.
     #[inline(always)]
     pub fn for_each_block<const BYTES: usize>(self, work: impl Fn(u32, *mut Vec4)) {
-        for index in self.0 {
+        for index in self.range {
             let mut shared = Aligned([0; BYTES]);
             work(index, (&raw mut shared.0).cast());
         }

@@ -45,11 +45,18 @@ std::thread_local! {
 #[inline(always)]
 pub fn enter(block: &CpuBlock, body: impl FnOnce(Grid)) {
     USES_AVX2.set(block.baseline.then_some(false));
-    let grid = Grid(Indices(block.indices.clone()));
-    subroutine(
-        #[inline(always)]
-        move || body(grid),
-    );
+    let range = block.indices.clone();
+    #[cfg(target_arch = "x86_64")]
+    if uses_avx2() {
+        // SAFETY: the processor has every feature that the function was compiled for.
+        return unsafe {
+            with_avx2(
+                #[inline(always)]
+                move || body(Grid(Indices { range, is_avx2: true })),
+            )
+        };
+    }
+    body(Grid(Indices { range, is_avx2: false }));
 }
 
 /// Wraps the body of an `#[inline(never)]` function that kernels call, so that on a CPU it gets the
@@ -57,18 +64,41 @@ pub fn enter(block: &CpuBlock, body: impl FnOnce(Grid)) {
 #[inline(always)]
 pub fn subroutine<T>(body: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
-    {
-        #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-        fn with_avx2<T>(body: impl FnOnce() -> T) -> T {
-            body()
-        }
-
-        if uses_avx2() {
-            // SAFETY: the processor has every feature that the function was compiled for.
-            return unsafe { with_avx2(body) };
-        }
+    if uses_avx2() {
+        // SAFETY: the processor has every feature that the function was compiled for.
+        return unsafe { with_avx2(body) };
     }
     body()
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+fn with_avx2<T>(body: impl FnOnce() -> T) -> T {
+    body()
+}
+
+/// A thread's indices in the copy of a kernel that is compiled for AVX2, and `None` in the other. So each copy
+/// keeps only its own side of a branch on this.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn avx2_indices(grid: &Grid) -> Option<Range<u32>> {
+    grid.0.is_avx2.then_some(grid.0.range.clone())
+}
+
+/// Starts to bring an element into the cache. The index may be out of bounds.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn fetch<T>(elements: &[T], index: u32) {
+    use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+
+    let first = elements.as_ptr().wrapping_add(index as usize).cast::<i8>();
+    // SAFETY: every x86-64 has SSE, and a prefetch cannot fault.
+    unsafe {
+        _mm_prefetch::<_MM_HINT_T0>(first);
+        if size_of::<T>() > 16 {
+            _mm_prefetch::<_MM_HINT_T0>(first.wrapping_add(size_of::<T>() - 1));
+        }
+    }
 }
 
 /// Whether this thread's kernels may use AVX2, FMA, BMI1, BMI2, LZCNT and POPCNT.
@@ -88,7 +118,11 @@ pub fn uses_avx2() -> bool {
 }
 
 #[derive(Debug)]
-pub struct Indices(Range<u32>);
+pub struct Indices {
+    range: Range<u32>,
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+    is_avx2: bool,
+}
 
 /// The indices that a thread works through before it takes room for their items in the queues.
 const GATHERED: usize = 64;
@@ -96,7 +130,7 @@ const GATHERED: usize = 64;
 impl Indices {
     #[inline(always)]
     pub fn for_each(self, mut work: impl FnMut(Option<u32>)) {
-        for index in self.0 {
+        for index in self.range {
             work(Some(index));
         }
     }
@@ -108,7 +142,7 @@ impl Indices {
         mut work: impl FnMut(u32) -> ([Option<Entry>; N], T),
         mut store: impl FnMut(T, [Option<u32>; N]),
     ) {
-        let mut indices = self.0;
+        let mut indices = self.range;
         let mut gathered = [None; GATHERED];
         while !indices.is_empty() {
             let gathered = &mut gathered[..indices.len().min(GATHERED)];
@@ -133,7 +167,7 @@ impl Indices {
 
     #[inline(always)]
     pub fn drive(self, warp: Warp, _refill_below: u32, worker: &mut impl Worker) {
-        for index in self.0 {
+        for index in self.range {
             worker.begin(index);
             loop {
                 while worker.is_busy() {

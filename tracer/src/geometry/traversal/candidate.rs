@@ -29,6 +29,19 @@ impl Traversal {
         if !((t > self.min_t) & (t <= self.max_t)) {
             return false;
         }
+        self.take_crossing(geometry, alpha, (index, leaf), (weights, t, clockwise), query)
+    }
+
+    /// The same for a triangle that the ray is known to cross within its bounds.
+    #[inline(always)]
+    pub(super) fn take_crossing(
+        &mut self,
+        geometry: &Geometry,
+        alpha: &(impl AlphaHook + ?Sized),
+        (index, leaf): (u32, &Leaf),
+        (weights, t, clockwise): (Vec3, f32, bool),
+        query: Query,
+    ) -> bool {
         // One of the two is `NONE`, which has every bit set.
         let instance = self.instance & leaf.instance;
         let is_back = clockwise != (leaf.flags & Leaf::CLOCKWISE != 0);

@@ -13,6 +13,8 @@ use kernel_std::Warp;
 use kernel_std::internal::At;
 use kernel_std::math::{Vec3, max};
 
+#[cfg(target_arch = "x86_64")]
+pub use self::avx2::Stream;
 use self::stack::Outer;
 pub use self::stack::{SharedStack, Stack, Store};
 use super::{Geometry, Hit, Instance, Leaf, Node, Visibility};

@@ -1,61 +1,14 @@
-//! A whole traversal in AVX2: a node's eight boxes at once, and the edges of two triangles at once.
-//!
-//! It has the arithmetic of [`Node::crossed`], and so visits the nodes that a GPU does. A ray for any hit takes
-//! them in another order. Triangles that it cannot rule out go to the test that every device runs.
+//! One ray, from its root to its end. It rules out two triangles at once by their edges.
 
 use core::arch::x86_64::*;
 
 use bytemuck::{cast, cast_ref};
-use kernel_std::math::{BYTE_UNIT, Vec3, mul_add};
+use kernel_std::math::Vec3;
 
-use super::{AlphaHook, LocalRay, Query, Stack, Traversal};
+use super::{OCTANTS, cross_boxes, enclose, spread};
 use crate::NONE;
+use crate::geometry::traversal::{AlphaHook, LocalRay, Query, Stack, Traversal};
 use crate::geometry::{Geometry, Leaf, Node, triangle};
-
-/// What depends on a ray's [order](LocalRay::order) alone. Lane `i` tests slot `i ^ order`, so the highest lanes
-/// have the nearest boxes.
-#[repr(align(32))]
-struct Octant {
-    /// For each axis, the shuffles that widen the bytes of the planes at which the ray enters, and leaves.
-    planes: [[[u32; 8]; 2]; 3],
-    /// For each set of slots, their lanes.
-    lanes: [u8; 256],
-    /// For each set of lanes, the bits that their leaves have in a node's contents.
-    leaves: [u32; 256],
-}
-
-static OCTANTS: [Octant; 8] = {
-    let mut octants = [const { Octant::new(0) }; 8];
-    let mut order = 1;
-    while order < 8 {
-        octants[order] = Octant::new(order);
-        order += 1;
-    }
-    octants
-};
-
-impl Octant {
-    const fn new(order: usize) -> Self {
-        let mut octant = Self { planes: [[[0; 8]; 2]; 3], lanes: [0; 256], leaves: [0; 256] };
-        let mut i = 0;
-        while i < 3 * 2 * 8 {
-            let (axis, side, lane) = (i / 16, i / 8 % 2, i % 8);
-            let is_upper = side == order >> axis & 1;
-            // A shuffle gives zero for each byte whose top bit is set.
-            octant.planes[axis][side][lane] =
-                0xffff_ff00 | (2 * (lane ^ order) + is_upper as usize) as u32;
-            i += 1;
-        }
-        let mut set = 1_usize;
-        while set < 256 {
-            let (lowest, rest) = (set.trailing_zeros() as usize ^ order, set & (set - 1));
-            octant.lanes[set] = octant.lanes[rest] | 1 << lowest;
-            octant.leaves[set] = octant.leaves[rest] | 7 << (3 * lowest);
-            set += 1;
-        }
-        octant
-    }
-}
 
 /// A ray, with x, y, z and a zero in each half of a vector.
 struct Lanes {
@@ -76,13 +29,6 @@ fn twice(Vec3 { x, y, z }: Vec3) -> __m256 {
     _mm256_set_m128(half, half)
 }
 
-/// Each of x, y and z in all lanes.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn spread(xyz: __m256) -> [__m256; 3] {
-    [_mm256_permute_ps::<0x00>(xyz), _mm256_permute_ps::<0x55>(xyz), _mm256_permute_ps::<0xaa>(xyz)]
-}
-
 impl Lanes {
     #[inline]
     #[target_feature(enable = "avx2")]
@@ -100,32 +46,6 @@ impl Lanes {
             start: _mm256_permutevar_ps(origin, axes),
             across: spread(_mm256_permutevar_ps(twice(ray.direction), axes)),
         }
-    }
-
-    /// The lanes whose boxes the ray crosses. `before` and `after` enclose its start, and `end` counts from `before`.
-    #[inline]
-    #[target_feature(enable = "avx2,fma")]
-    fn cross_boxes(&self, octant: &Octant, node: &Node, [before, after, end]: [__m256; 3]) -> u8 {
-        const STEPS: [u32; 4] = [0x0302_ffff, 0x0100_ffff, 0x0706_0504, 0xffff_ffff];
-        let word = |i: usize| _mm256_broadcastsi128_si256(cast_ref::<Node, [__m128i; 5]>(node)[i]);
-        let corner = _mm256_blend_ps::<0x88>(cast(word(0)), _mm256_setzero_ps());
-        let start = _mm256_mul_ps(_mm256_sub_ps(corner, self.origin), self.inverse);
-        let size = _mm256_andnot_ps(_mm256_set1_ps(-0.0), start);
-        let padding = _mm256_set1_ps(Node::PADDING);
-        let early = spread(_mm256_sub_ps(_mm256_fnmadd_ps(size, padding, start), after));
-        let late = spread(_mm256_sub_ps(_mm256_fmadd_ps(size, padding, start), before));
-        let steps = cast(_mm256_shuffle_epi8(word(1), cast([STEPS; 2])));
-        let steps =
-            spread(_mm256_mul_ps(steps, _mm256_mul_ps(self.inverse, _mm256_set1_ps(BYTE_UNIT))));
-        let distance = |axis: usize, side: usize, starts: [__m256; 3]| -> __m256i {
-            let planes = _mm256_shuffle_epi8(word(2 + axis), cast(octant.planes[axis][side]));
-            cast(_mm256_fmadd_ps(_mm256_cvtepi32_ps(planes), steps[axis], starts[axis]))
-        };
-        let enter = _mm256_max_epi32(distance(0, 0, early), distance(1, 0, early));
-        let leave = _mm256_min_epi32(distance(0, 1, late), distance(1, 1, late));
-        let enter = _mm256_max_epi32(enter, _mm256_max_epi32(distance(2, 0, early), cast([0; 8])));
-        let leave = _mm256_min_epi32(leave, _mm256_min_epi32(distance(2, 1, late), cast(end)));
-        !_mm256_movemask_ps(cast(_mm256_cmpgt_epi32(enter, leave))) as u8
     }
 
     /// For each of two leaves, whether it is an instance, or the ray's line may pass on one side of all its edges.
@@ -171,7 +91,7 @@ struct Waiting {
 impl Traversal {
     /// Takes all the steps of a traversal that has taken none.
     #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-    pub(super) fn finish_in_avx2(
+    pub(in crate::geometry::traversal) fn finish_in_avx2(
         &mut self,
         geometry: &Geometry,
         alpha: &dyn AlphaHook,
@@ -198,8 +118,7 @@ impl Traversal {
         let order = self.ray.order() & 7;
         let ray = Lanes::new(&self.ray);
         let octant = &OCTANTS[order as usize];
-        let before = mul_add(self.min_t.abs(), -Node::PADDING, self.min_t);
-        let after = mul_add(self.min_t.abs(), Node::PADDING, self.min_t);
+        let [before, after] = enclose(self.min_t);
         let [before, after] = [_mm256_set1_ps(before), _mm256_set1_ps(after)];
 
         let mut stack = arrayvec::ArrayVec::<Waiting, { Stack::DEPTH }>::new();
@@ -207,7 +126,8 @@ impl Traversal {
         loop {
             let node = &geometry.nodes[index as usize];
             let end = _mm256_sub_ps(_mm256_set1_ps(self.max_t), before);
-            let crossed = ray.cross_boxes(octant, node, [before, after, end]);
+            let crossed =
+                cross_boxes([ray.origin, ray.inverse], octant, node, [before, after, end]);
             let slots = (node.contents >> Node::CHILD_SHIFT) as u8;
             let lanes = crossed & octant.lanes[usize::from(slots)];
             let mut next = Waiting { first: node.first_child, slots, lanes };
