@@ -4,7 +4,9 @@ use core::arch::x86_64::*;
 
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 
-/// Hands `end` each item with `work` of what `start` gives of it. `work` must have no loop, call or index that
+/// For each item, `start` gives the input of `work`, and `end` takes its output.
+///
+/// `work` must have no loop, call or index that
 /// varies, or else it runs for one item at a time. It gives the same bits either way, and may also get stale or
 /// zero values, for which it must not panic.
 #[inline(always)]

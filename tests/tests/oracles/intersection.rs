@@ -20,6 +20,7 @@ pub const CASES: crate::HostCases = crate::cases![
     a_mask_has_holes,
     rays_along_the_axes_hit_boxes_with_no_thickness,
     the_first_of_equal_hits_wins,
+    the_first_of_equal_backs_wins_where_a_ray_ends_just_behind_them,
     no_ray_slips_through_an_edge_or_a_vertex,
     the_deepest_trees_fit_the_stack,
     a_ray_may_cross_every_box,
@@ -38,20 +39,17 @@ kernel! {
     };
 }
 
+#[cfg(target_arch = "x86_64")]
 kernel! {
-    /// Replaces those hits with the same two from a stream of rays, on a CPU that has one.
-    static STREAM = |grid, scene: SceneArg, rays: Input<[Vec4; 2]>, hits: Output<[Hit; 2]>| {
-        let _ = (&grid, scene, rays, hits);
-        #[cfg(target_arch = "x86_64")]
-        if let Some(indices) = kernel_std::internal::avx2_indices(&grid) {
-            for (side, query) in [Query::Closest, Query::Any].into_iter().enumerate() {
-                let mut rays = indices.clone().map(|index| (Some(ray(rays[index as usize])), index));
-                scene.trace_all::<tracer::Plain, _>(query, || rays.next(), |index, traversal| {
-                    let mut both = hits.get(index);
-                    both[side] = traversal.hit;
-                    hits.set(index, both);
-                });
-            }
+    /// The same for all rays, in streams. It takes one index.
+    static STREAM = |_grid, scene: SceneArg, rays: Input<[Vec4; 2]>, hits: Output<[Hit; 2]>| {
+        for (side, query) in [Query::Closest, Query::Any].into_iter().enumerate() {
+            let mut rays = rays.iter().map(|&it| Some(ray(it))).zip(0..);
+            scene.trace_all::<tracer::Plain, _>(query, || rays.next(), |index, traversal| {
+                let mut both = hits.get(index);
+                both[side] = traversal.hit;
+                hits.set(index, both);
+            });
         }
     };
 }
@@ -132,17 +130,19 @@ fn trace(packed: &Packed, lines: &[Line]) -> Vec<[Hit; 2]> {
         [origin.extend(line.length as f32), narrow(line.direction).extend(0.0)]
     };
     let rays = Buffer::upload(device, "rays", &lines.iter().map(ray).collect::<Vec<_>>()).unwrap();
-    let hits = Buffer::zeroed(device, "hits", lines.len()).unwrap();
     let (scene, queue) = (packed.upload(device, 0).unwrap(), &mut *device.queue().unwrap());
-    let [alone, streamed] = [&TRACE, &STREAM].map(|kernel| {
+    let mut launch = |kernel, indices| {
+        let hits = Buffer::<[Hit; 2]>::zeroed(device, "hits", lines.len()).unwrap();
         let kernel =
             device.load(&KernelSet::new(PTX).with(kernel)).unwrap().function(kernel).unwrap();
-        kernel.launch(queue, rays.len(), (scene.arg(), rays.input(), hits.output())).unwrap();
+        kernel.launch(queue, indices, (scene.arg(), rays.input(), hits.output())).unwrap();
         hits.to_vec(queue).unwrap()
-    });
-    let outcome =
-        |&[closest, any]: &[Hit; 2]| (bytemuck::cast::<_, [u32; 4]>(closest), any.is_miss());
-    for ((alone, streamed), line) in alone.iter().zip(&streamed).zip(lines) {
+    };
+    let alone = launch(&TRACE, rays.len());
+    #[cfg(target_arch = "x86_64")]
+    for ((alone, streamed), line) in alone.iter().zip(&launch(&STREAM, 1)).zip(lines) {
+        let outcome =
+            |&[closest, any]: &[Hit; 2]| (bytemuck::cast::<_, [u32; 4]>(closest), any.is_miss());
         assert_eq!(outcome(alone), outcome(streamed), "{line:?}");
     }
     alone
@@ -374,6 +374,23 @@ fn the_first_of_equal_hits_wins() {
                 (0..distinct).any(|triangle| is_on(&packed, closest, 0, triangle)),
                 "{closest:?}"
             );
+        }
+    }
+}
+
+/// A back counts as a little farther than it is, which may be past the ray's end.
+fn the_first_of_equal_backs_wins_where_a_ray_ends_just_behind_them() {
+    let corners = [dvec3(-2.0, -1.0, 0.0), dvec3(2.0, -1.0, 0.0), dvec3(0.0, 2.0, 0.0)];
+    let mut scene = scene_of(soup(&[corners; 40]), Material::default());
+    scene.instances = vec![Instance::new("", 0, DAffine3::IDENTITY); 30];
+    let ends = std::iter::successors(Some(1f32), |end| Some(end.next_up())).take(40);
+    let line = |end: f32| Line { origin: -DVec3::Z, direction: DVec3::Z, length: end.into() };
+    let lines: Vec<_> = ends.map(line).collect();
+    for packed in packings(&scene) {
+        let hits = trace(&packed, &lines);
+        assert!(hits[0][0].is_miss());
+        for [closest, _] in &hits[1..] {
+            assert!(is_on(&packed, *closest, 0, 0), "{closest:?}");
         }
     }
 }

@@ -47,6 +47,7 @@ pub fn sample_all<F: Variant>(scene: &Scene, requests: &mut [Request]) {
         requests,
         #[inline(always)]
         |request| {
+            debug_assert!(request.pick.0.even == 0.0);
             let (sampler, dimension) = request.numbers_of_turn();
             (sampler, [dimension, 0, 1])
         },

@@ -36,6 +36,11 @@ impl<'a> CpuBlock<'a> {
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod fma;
 
+/// Whether each multiply-add goes through that module.
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+const CHECKS_FOR_FMA: bool =
+    cfg!(all(any(windows, target_vendor = "apple"), not(target_feature = "fma")));
+
 std::thread_local! {
     /// Whether the last block that this thread entered may use AVX2.
     static USES_AVX2: Cell<Option<bool>> = const { Cell::new(None) };
@@ -78,11 +83,11 @@ fn with_avx2<T>(body: impl FnOnce() -> T) -> T {
 }
 
 /// A thread's indices in the copy of a kernel that is compiled for AVX2, and `None` in the other. So each copy
-/// keeps only its own side of a branch on this.
+/// keeps only its own side of a branch on this. It is always `None` where no loop with a multiply-add takes vector lanes.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub fn avx2_indices(grid: &Grid) -> Option<Range<u32>> {
-    grid.0.is_avx2.then_some(grid.0.range.clone())
+    (grid.0.is_avx2 & !CHECKS_FOR_FMA).then_some(grid.0.range.clone())
 }
 
 /// Starts to bring an element into the cache. The index may be out of bounds.
@@ -201,7 +206,7 @@ pub fn freeze(word: MaybeUninit<u32>) -> MaybeUninit<u32> {
 #[allow(clippy::disallowed_methods, reason = "every other multiply-add comes through here")]
 pub fn mul_add(a: f32, b: f32, c: f32) -> f32 {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    if cfg!(all(any(windows, target_vendor = "apple"), not(target_feature = "fma"))) {
+    if CHECKS_FOR_FMA {
         return fma::mul_add(a, b, c);
     }
     a.mul_add(b, c)

@@ -95,16 +95,17 @@ fn shade<F: Variant>(
     next: &mut Paths,
     shadow_rays: &mut ShadowRays,
 ) {
+    // Misses gather at the start and hits at the end, without a branch.
     let mut order = [0u8; PATHS];
-    let (mut first_hit, mut last) = (0, paths.len());
+    let (mut missed, mut last) = (0, paths.len());
     for (index, (_, hit)) in (0..).zip(paths) {
-        (order[first_hit], order[last - 1]) = (index, index);
-        first_hit += usize::from(hit.is_miss());
+        (order[missed], order[last - 1]) = (index, index);
+        missed += usize::from(hit.is_miss());
         last -= usize::from(!hit.is_miss());
     }
     let of = |index: &u8| &paths[usize::from(*index)];
-    let misses = order[..first_hit].iter().map(of);
-    let hits = order[first_hit..paths.len()].iter().map(of);
+    let misses = order[..missed].iter().map(of);
+    let hits = order[missed..paths.len()].iter().map(of);
 
     let (geometry, sky) = (&job.scene.geometry, &job.scene.lights.sky);
     let triangle = |hit: &Hit| geometry.leaves[hit.leaf as usize].triangle;

@@ -43,6 +43,7 @@ pub(super) fn connect<F: Variant>(
     scatterings: &[Scattering<F>],
     shadow_rays: &mut ShadowRays,
 ) {
+    const { assert!(2 * PATHS <= Request::MOST) };
     let mut requests = ArrayVec::<_, { Request::MOST }>::new();
     let mut askers = ArrayVec::<_, { Request::MOST }>::new();
     for asker @ Scattering { path, picks, turns, .. } in scatterings {

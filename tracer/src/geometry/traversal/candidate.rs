@@ -8,6 +8,9 @@ use super::{AlphaHook, Query, Traversal};
 use crate::geometry::{Geometry, Hit, Leaf, triangle};
 use crate::sampler::{hash, unit};
 
+/// Among a traversal's exceptions: the rank of its best hit was cut off at the ray's end, which `max_t` thus still is.
+const RANKS_LAST: u32 = Leaf::CLOCKWISE;
+
 impl Traversal {
     /// Returns whether the triangle in leaf `index` ends the traversal.
     #[inline(always)]
@@ -54,6 +57,7 @@ impl Traversal {
             if query == Query::Closest {
                 self.hit.barycentric = triangle::barycentric(weights);
                 (self.t, self.max_t) = (t, t);
+                self.exceptions &= !RANKS_LAST;
             }
             return query != Query::Closest;
         }
@@ -79,12 +83,16 @@ impl Traversal {
         }
         // A shadow ray keeps its whole length, since something solid may lie beyond its best hit.
         let best = if query == Query::Shadow { self.t } else { self.max_t };
+        let is_whole =
+            self.hit.is_miss() | (query == Query::Shadow) | (self.exceptions & RANKS_LAST != 0);
+        if is_whole & (query != Query::Shadow) {
+            rank = min(rank, self.max_t);
+        }
         let is_inside = t < self.max_t;
-        let wins = if self.hit.is_miss() {
-            is_inside
-        } else {
-            rank < best || rank == best && self.wins_tie(geometry, instance, leaf.triangle)
-        };
+        let wins = (is_inside | !is_whole)
+            && (self.hit.is_miss()
+                || rank < best
+                || rank == best && self.wins_tie(geometry, instance, leaf.triangle));
         ends &= is_inside;
         if !(wins | ends) {
             return false;
@@ -106,8 +114,10 @@ impl Traversal {
             if query == Query::Shadow {
                 self.t = rank;
             } else {
-                self.t = t;
-                self.max_t = min(rank, self.max_t);
+                let ranks_last = is_whole & (rank == self.max_t);
+                (self.t, self.max_t) = (t, rank);
+                self.exceptions =
+                    self.exceptions & !RANKS_LAST | if ranks_last { RANKS_LAST } else { 0 };
             }
         }
         self.hit = hit;
@@ -117,7 +127,7 @@ impl Traversal {
     /// Whether the ray meets an instance with these bits of visibility, or whose leaf has these flags.
     #[inline(always)]
     pub(super) fn sees(&self, visibility: u32) -> bool {
-        const { assert!((Leaf::HAS_ALPHA | Leaf::SINGLE_SIDED) & Leaf::INSTANCE == 0) };
+        const { assert!((Leaf::HAS_ALPHA | Leaf::SINGLE_SIDED | RANKS_LAST) & Leaf::INSTANCE == 0) };
         visibility & self.exceptions != 0
     }
 

@@ -16,7 +16,8 @@ use super::enclose;
 use crate::geometry::traversal::{AlphaHook, Leaves, LocalRay, Query, Ray, Stack, Traversal};
 use crate::geometry::{Geometry, Node};
 
-/// Rays that a CPU traces together. That is faster than one by one, and gives the same hits.
+/// Rays that a CPU traces together. That is faster than one by one, and gives the same
+/// outcome, where a query leaves no choice of hit.
 #[derive(Debug, Default)]
 pub struct Stream {
     traversals: ArrayVec<Traversal, { Self::CAPACITY }>,
@@ -32,9 +33,10 @@ impl Stream {
     /// The most rays between two calls of [`finish`](Stream::finish).
     pub const CAPACITY: usize = 192;
 
-    /// Adds a ray. `None` misses.
+    /// Adds a ray, for any query but that of a boundary. `None` misses.
     #[inline(always)]
     pub fn push(&mut self, ray: Option<Ray>, query: Query) {
+        assert!(query != Query::Boundary, "a stream does not tell volumes from other meshes");
         self.traversals.truncate(self.queries.len());
         self.traversals.push(Traversal::start(ray));
         self.queries.push(query);
@@ -78,8 +80,8 @@ const LEAVES: usize = 8 * Node::SLOT_LEAVES as usize;
 const INSTANCE: u32 = 1 << 31;
 /// The entry below all those of an instance.
 const LEAVE: u32 = u32::MAX;
-/// Each level leaves up to seven nodes on a stack, and the last may add instances. Its first entry is not used, and
-/// eight are written at a time. An odd number of cache lines spreads the stacks over the cache's sets.
+/// Each level leaves up to seven nodes on a stack, which holds the instances of one node at a time. Its first entry is
+/// not used, and eight are written at once. An odd number of cache lines spreads the stacks over the cache's sets.
 const ENTRIES: usize = (1 + 7 * Stack::DEPTH + LEAVES + 8).next_multiple_of(32) + 16;
 
 /// All that most steps need of a ray, in one cache line.
