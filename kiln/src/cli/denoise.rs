@@ -14,6 +14,7 @@ use crate::terminal::note;
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("size", |size| size.hide(true).conflicts_with("picture")))]
+#[command(mut_arg("output", |it| it.help("A .png, .jpg, .webp or .exr (linear float)")))]
 pub struct Args {
     /// A noisy picture of linear light: OpenEXR or Radiance HDR
     #[arg(value_name = "IN.exr")]

@@ -15,6 +15,7 @@ use crate::terminal::summarise;
 use crate::{advice, parse};
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("output", |it| it.help("A .png, .jpg, .webp or .exr (linear float)")))]
 pub struct Args {
     /// A shader graph
     #[arg(value_name = "GRAPH.json")]

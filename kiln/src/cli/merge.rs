@@ -18,6 +18,7 @@ use crate::threads::{allotted_cores, start_pool};
 
 #[derive(Debug, clap::Args)]
 #[command(mut_arg("size", |size| size.hide(true).conflicts_with("parts")))]
+#[command(mut_arg("output", |it| it.help("As for the render or the bake that made the parts")))]
 pub struct Args {
     /// Every part of one job, in any order
     #[arg(value_name = "PART", required = true)]
