@@ -61,7 +61,16 @@ pub fn enter(block: &CpuBlock, body: impl FnOnce(Grid)) {
             )
         };
     }
-    body(Grid(Indices { range, is_avx2: false }));
+    with_baseline(
+        #[inline(always)]
+        move || body(Grid(Indices { range, is_avx2: false })),
+    );
+}
+
+/// A call of its own, so that an unoptimised build does not have the frames of both copies on its stack.
+#[inline(never)]
+fn with_baseline(body: impl FnOnce()) {
+    body();
 }
 
 /// Wraps the body of an `#[inline(never)]` function that kernels call, so that on a CPU it gets the
