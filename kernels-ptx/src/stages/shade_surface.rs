@@ -54,13 +54,14 @@ pub fn shade_surface<F: Variant>(
 }
 
 /// The same, but where the path scatters it leaves the rest to `scatter`. That gives the next ray's direction, if
-/// there is one, and learns whether the ray [enters a nested volume](Media::ray_into).
+/// there is one, and learns whether the ray [enters a nested volume](Media::ray_into). A vertex given by value would
+/// take the path to a GPU's stack with it.
 #[inline(always)]
 pub(super) fn meet_surface<'a, 'j, F: Variant>(
     (job, slots): (&'a Job<'j>, Slots),
     (path, hit): (&mut Path, Hit),
     emit: impl FnOnce(Vec3),
-    scatter: impl FnOnce(Vertex<'a, 'j, F>, &mut Path, bool) -> Option<Vec3>,
+    scatter: impl FnOnce(&Vertex<'a, 'j, F>, &mut Path, bool) -> Option<Vec3>,
 ) -> bool {
     let scene = &job.scene;
     let index = path.segment.vertex();
@@ -124,7 +125,7 @@ pub(super) fn meet_surface<'a, 'j, F: Variant>(
         path.passage.scatter_origin = next.origin;
         path.history.normal = bsdf.normal;
         let vertex = Vertex { job, hit, bsdf, side, convex_normal: surface.convex_normal(side) };
-        if let Some(direction) = scatter(vertex, path, enters_volume) {
+        if let Some(direction) = scatter(&vertex, path, enters_volume) {
             next.direction = direction;
             continues = true;
         }

@@ -103,6 +103,7 @@ pub(super) fn light_numbers(path: &Path) -> (Sampler, u32) {
 }
 
 /// A point at which a path scatters.
+#[derive(Clone, Copy)]
 pub(super) struct Vertex<'a, 'j, F> {
     pub(super) job: &'a Job<'j>,
     pub(super) hit: Hit,

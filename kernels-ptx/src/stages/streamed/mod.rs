@@ -140,7 +140,7 @@ fn shade<F: Variant>(
             |emitted| add_radiance(slots, slot, emitted),
             #[inline(always)]
             |vertex, path, enters_volume| {
-                vertices.push((vertex, *path, enters_volume));
+                vertices.push((*vertex, *path, enters_volume));
                 None
             },
         );
